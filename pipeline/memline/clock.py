@@ -1,0 +1,32 @@
+"""Times are aware and in UTC everywhere; a clock is passed in so that tests can move it."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from pydantic import TypeAdapter
+
+from memline.errors import InvalidInputError
+
+Clock = Callable[[], datetime]
+
+# Wide enough for any chat, and narrow enough that adding a retention period cannot overflow.
+_YEARS = range(1970, 3000)
+_DATETIME = TypeAdapter(datetime)
+
+
+def utc_now() -> datetime:
+    return datetime.now(UTC)
+
+
+def parse_time(value: object) -> datetime:
+    """Read ISO 8601 (`T` or a space) or epoch seconds or milliseconds. No zone means UTC."""
+    try:
+        moment = _DATETIME.validate_python(value.strip() if isinstance(value, str) else value)
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise InvalidInputError(
+            f"{str(value)[:40]!r} is not a time; write it like 2026-03-01T10:00:00Z or as epoch seconds"
+        ) from None
+    if moment.year not in _YEARS:
+        raise InvalidInputError(f"the year {moment.year} is outside {_YEARS[0]} to {_YEARS[-1]}")
+    return moment

@@ -1,0 +1,51 @@
+"""Settings: keyword arguments, over `MEMLINE_*` variables, over `memline.toml` in the home folder."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
+
+from memline.config.claude import ClaudeSettings
+from memline.config.context import ContextSettings
+from memline.config.core import CoreSettings, default_home
+from memline.config.lifecycle import LifecycleSettings
+from memline.config.recall import RecallSettings
+from memline.config.server import ServerSettings
+from memline.errors import ConfigError
+
+__all__ = ["Settings", "load_settings"]
+
+
+class Settings(
+    CoreSettings,
+    RecallSettings,
+    LifecycleSettings,
+    ClaudeSettings,
+    ContextSettings,
+    ServerSettings,
+    BaseSettings,
+):
+    model_config = SettingsConfigDict(
+        env_prefix="MEMLINE_", env_ignore_empty=True, extra="forbid", frozen=True, allow_inf_nan=False
+    )
+
+
+def load_settings(**overrides: Any) -> Settings:
+    home = Path(overrides.get("home") or os.environ.get("MEMLINE_HOME") or default_home())
+    file = home.expanduser() / "memline.toml"
+    try:
+        saved = tomllib.loads(file.read_text("utf-8-sig")) if file.is_file() else {}
+    except (OSError, ValueError) as error:
+        raise ConfigError(f"{file} cannot be read as UTF-8 TOML: {error}") from None
+    try:
+        return Settings(**(saved | EnvSettingsSource(Settings)() | overrides | {"home": home}))
+    except SettingsError as error:
+        raise ConfigError(f"{error}; write it as JSON") from None
+    except ValidationError as error:
+        problem = error.errors(include_input=False)[0]
+        name = str(problem["loc"][0])
+        reason = "there is no such setting" if problem["type"] == "extra_forbidden" else problem["msg"]
+        raise ConfigError(f"setting {name} (MEMLINE_{name.upper()}, or in {file}): {reason}") from None

@@ -1,0 +1,41 @@
+"""Every error memline raises on purpose. Messages name the cause and the mend, never a user's text."""
+
+
+class MemlineError(Exception):
+    """The root of memline's errors."""
+
+
+class ConfigError(MemlineError):
+    """A setting is missing or wrong."""
+
+
+class InvalidInputError(MemlineError, ValueError):
+    """An event, file or argument cannot be used. Nothing was changed."""
+
+
+class LimitError(InvalidInputError):
+    """The input is past one of the documented limits."""
+
+
+class NotFoundError(MemlineError, LookupError):
+    """No such memory or event belongs to this user."""
+
+
+class StoreError(MemlineError):
+    """The store cannot be opened or used."""
+
+
+class UnavailableError(MemlineError):
+    """A service is away or a spend limit is reached. Work pauses and uses up no attempts."""
+
+    def __init__(self, message: str, *, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class TransientError(MemlineError):
+    """This try went wrong and another may not. It uses up an attempt."""
+
+
+class PermanentError(MemlineError):
+    """Trying again cannot help, so the event fails at once."""

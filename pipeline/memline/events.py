@@ -1,0 +1,186 @@
+"""The conversation-completed event, and the limits on it."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from memline.clock import parse_time
+from memline.errors import InvalidInputError, LimitError
+from memline.text import storable
+
+MAX_EVENT_BYTES = 32 * 1024 * 1024
+MAX_MESSAGES = 10_000
+MAX_NESTING = 64
+MAX_ID_LENGTH = 256
+
+Role = Literal["user", "assistant", "system", "tool"]
+
+_ROLE_ALIASES = {
+    "human": "user",
+    "ai": "assistant",
+    "bot": "assistant",
+    "gpt": "assistant",
+    "model": "assistant",
+    "developer": "system",
+    "function": "tool",
+}
+_TEXT_BLOCKS = ("text", "input_text", "output_text")
+
+
+def check_id(value: str) -> str:
+    """Ids are literal: one that a store could not keep as it is is refused, not altered."""
+    if not value:
+        raise InvalidInputError("an id cannot be empty")
+    if len(value) > MAX_ID_LENGTH:
+        raise LimitError(f"an id is limited to {MAX_ID_LENGTH} characters")
+    if storable(value) != value:
+        raise InvalidInputError("an id cannot hold NUL or half of a surrogate pair")
+    return value
+
+
+def _number_as_text(value: object) -> object:
+    return str(value) if type(value) is int else value
+
+
+def _blank_as_none(value: object) -> object:
+    return None if value == "" else value
+
+
+def _role(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    role = value.strip().lower()
+    return _ROLE_ALIASES.get(role, role)
+
+
+def _storable(value: object) -> object:
+    return storable(value) if isinstance(value, str) else value
+
+
+def _block_text(block: object) -> str:
+    if isinstance(block, str):
+        return block
+    if not isinstance(block, Mapping):
+        raise InvalidInputError("a block must be a string or an object with a type")
+    if block.get("type", "text") not in _TEXT_BLOCKS:
+        return ""
+    if not isinstance(text := block.get("text"), str):
+        raise InvalidInputError('a text block needs a string in "text"')
+    return text
+
+
+def _content_text(content: object) -> str:
+    """Only text blocks are words that someone wrote: tool results and images are left out."""
+    if content is None:
+        return ""
+    if isinstance(content, list):
+        content = "\n".join(filter(None, map(_block_text, content)))
+    if not isinstance(content, str):
+        raise InvalidInputError("must be a string or a list of blocks")
+    return storable(content).replace("\r\n", "\n")
+
+
+Id = Annotated[str, BeforeValidator(_number_as_text), AfterValidator(check_id)]
+OptionalId = Annotated[Id | None, BeforeValidator(_blank_as_none)]
+OptionalTime = Annotated[
+    Annotated[datetime, BeforeValidator(parse_time)] | None, BeforeValidator(_blank_as_none)
+]
+
+
+class Message(BaseModel):
+    """One turn. `name` tells speakers apart where several people speak."""
+
+    model_config = ConfigDict(frozen=True)
+
+    role: Annotated[Role, BeforeValidator(_role)]
+    content: Annotated[
+        str, BeforeValidator(_content_text, json_schema_input_type=str | list[str | dict[str, Any]] | None)
+    ]
+    id: OptionalId = None
+    at: OptionalTime = None
+    name: OptionalId = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _allow_a_bare_tool_call(cls, message: object) -> object:
+        if isinstance(message, Mapping) and ("tool_calls" in message or "function_call" in message):
+            return {"content": None, **message}
+        return message
+
+
+class Conversation(BaseModel):
+    """A finished conversation, or all of it so far.
+
+    Conversations that share an `id_namespace` share message ids, as resumed transcripts do.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+    messages: list[Message] = Field(min_length=1)
+    conversation_id: OptionalId = None
+    user: Id | None = None
+    project: OptionalId = None
+    title: Annotated[str | None, BeforeValidator(_storable)] = None
+    completed_at: OptionalTime = None
+    id_namespace: OptionalId = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_limits(cls, event: object) -> object:
+        messages = event.get("messages") if isinstance(event, Mapping) else None
+        if isinstance(messages, list) and len(messages) > MAX_MESSAGES:
+            raise LimitError(f"an event is limited to {MAX_MESSAGES:,} messages; publish it in parts")
+        _check_size_and_nesting(event)
+        return event
+
+    @classmethod
+    def parse(cls, event: object) -> Self:
+        """Validate an event. The error names the field and never repeats the conversation."""
+        if isinstance(event, cls):
+            return event
+        if not isinstance(event, Mapping):
+            raise InvalidInputError('an event must be an object with a "messages" list')
+        try:
+            return cls.model_validate(event)
+        except ValidationError as error:
+            raise explain(error) from None
+
+
+def _check_size_and_nesting(event: object) -> None:
+    size, level = 0, [event]
+    for _ in range(MAX_NESTING + 1):
+        inner: list[object] = []
+        for value in level:
+            if isinstance(value, Message):
+                value = value.content
+            if isinstance(value, str):
+                size += len(value if value.isascii() else value.encode(errors="replace"))
+            elif isinstance(value, dict | list):
+                inner += value.values() if isinstance(value, dict) else value
+                size += len(value)
+            if size > MAX_EVENT_BYTES:
+                raise LimitError(f"an event is limited to {MAX_EVENT_BYTES >> 20} MiB; publish it in parts")
+        if not inner:
+            return
+        level = inner
+    raise LimitError(f"an event is limited to {MAX_NESTING} levels of nesting")
+
+
+def explain(error: ValidationError) -> InvalidInputError:
+    """Turn a validation error into one line about its first problem."""
+    problem = error.errors(include_input=False)[0]
+    cause = problem.get("ctx", {}).get("error")
+    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])
+    reason = str(cause) if cause else problem["msg"][0].lower() + problem["msg"][1:]
+    kind = LimitError if isinstance(cause, LimitError) else InvalidInputError
+    return kind(f"{path.lstrip('.')}: {reason}" if path else reason)

@@ -1,0 +1,58 @@
+"""Words, in spaced scripts and in Chinese, for comparing and searching statements."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
+MAX_TAGS = 4
+MAX_TAG_LENGTH = 40
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_CJK_CHARACTER = re.compile(f"[{CJK}]")
+# Keeps `c++`, `c#` and `3.11` whole: they differ from `c` and `3`.
+_TOKEN = re.compile(rf"[{CJK}]+|\d+(?:\.\d+)+|[^\W_{CJK}]+(?:\+\+|#(?!\w))?")
+_SENTENCE_PUNCTUATION = re.compile(r"[。、]|[.,;:!]+(?=\s|$)|(?<=\D)[,;!]")
+
+
+def storable(text: str) -> str:
+    """Replace NUL, which PostgreSQL rejects, and lone surrogates, which are not UTF-8."""
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def has_cjk(text: str) -> bool:
+    return _CJK_CHARACTER.search(text) is not None
+
+
+def fold(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+
+
+def tokens(text: str) -> list[str]:
+    """Folded words in order. A run of CJK characters is one token."""
+    return _TOKEN.findall(fold(text))
+
+
+def normalise(text: str) -> str:
+    """Equal for texts that differ only in case, width, spacing or sentence punctuation.
+
+    Symbols stay, because `>= 3` is not `<= 3`.
+    """
+    spaced = _CJK_CHARACTER.sub(r" \g<0> ", _SENTENCE_PUNCTUATION.sub(" ", fold(text)))
+    return " ".join(spaced.split())
+
+
+def word_count(text: str) -> int:
+    """Words, with two CJK characters counted as one."""
+    rest, characters = _CJK_CHARACTER.subn(" ", text)
+    return len(rest.split()) + (characters + 1) // 2
+
+
+def normalise_tags(tags: Iterable[str]) -> list[str]:
+    """One spelling for each tag, so that `Postgres` and `#postgres` are the same."""
+    spelled = (re.sub(r"[\s_]+", "-", fold(storable(tag)).strip().lstrip("#")) for tag in tags)
+    return list(dict.fromkeys(tag[:MAX_TAG_LENGTH] for tag in spelled if tag))
+
+
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1].rstrip() + "…"

@@ -1,0 +1,1 @@
+"""The celery-beat timetable and its periodic tasks."""

@@ -1,0 +1,1 @@
+"""Celery workers: a queue and one thin task for each stage."""
