@@ -1,0 +1,1 @@
+"""Local models: exported once to int8 ONNX, then run without torch."""

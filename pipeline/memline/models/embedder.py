@@ -1,0 +1,60 @@
+"""Sentence vectors."""
+
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from memline.models.cache import GRAPH, ensure_exported, folder_of
+from memline.models.graph import Floats, Graph
+
+_RECENT_TEXTS = 4096
+
+
+class Embedder(Protocol):
+    name: str
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        """One unit-length row for each of one or more texts."""
+
+
+class SentenceEmbedder:
+    """A sentence-transformers model, loaded at first use so that a worker can fork before it."""
+
+    def __init__(self, name: str, cache: Path, threads: int = 0) -> None:
+        self.name = name
+        self._cache = cache
+        self._threads = threads
+        self._encode: Callable[[Sequence[str]], Floats] | None = None
+        self._loading = threading.Lock()
+        # The keyless extractor, the embed stage and the judge ask about the same sentences in turn.
+        self._recent: dict[str, Floats] = {}
+
+    @property
+    def prepared(self) -> bool:
+        """Whether it can be used without a download."""
+        return folder_of(self._cache, "embedder", self.name).exists()
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        recent = self._recent
+        if missing := [text for text in dict.fromkeys(texts) if text not in recent]:
+            vectors = self._encoder()(missing).astype(np.float32)
+            vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
+            recent.update(zip(missing, vectors, strict=True))
+        if len(recent) > _RECENT_TEXTS:
+            self._recent = {}
+        return np.stack([recent[text] for text in texts])
+
+    def _encoder(self) -> Callable[[Sequence[str]], Floats]:
+        with self._loading:
+            if self._encode is None:
+                folder = ensure_exported(self._cache, "embedder", self.name)
+                if (folder / GRAPH).exists():
+                    self._encode = Graph(folder, self._threads).run
+                else:
+                    from sentence_transformers import SentenceTransformer
+
+                    self._encode = SentenceTransformer(self.name).encode
+            return self._encode

@@ -1,0 +1,104 @@
+"""Download a model and write it as int8 ONNX. `cache.py` runs this as a child process."""
+
+import json
+import logging
+import sys
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from memline.models.cache import FAILURE, GRAPH, MANIFEST, TOKENIZER
+from memline.models.graph import Graph
+
+_SAMPLES = ["We chose PostgreSQL for the shop, because of its row locks.", "我每天早上喝咖啡。", "Tabs"]
+_LEAST_AGREEMENT = 0.95
+_CLASSIFIER_TOKENS = 192
+
+
+class _Embedding(torch.nn.Module):  # type: ignore[misc]
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, input_ids: Any, token_type_ids: Any) -> Any:
+        features = {"input_ids": input_ids, "attention_mask": torch.ones_like(input_ids)}
+        return self.model(features)["sentence_embedding"]
+
+
+class _Classification(torch.nn.Module):  # type: ignore[misc]
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, input_ids: Any, token_type_ids: Any) -> Any:
+        segments = {"token_type_ids": token_type_ids} if self.model.config.type_vocab_size > 1 else {}
+        return self.model(input_ids=input_ids, attention_mask=torch.ones_like(input_ids), **segments).logits
+
+
+def _write_graph(module: Any, tokenizer: Any, max_tokens: int, folder: Path) -> None:
+    from onnxruntime.quantization import quantize_dynamic
+
+    print("memline: exporting it to ONNX", file=sys.stderr)
+    fast = tokenizer.backend_tokenizer
+    fast.no_padding()
+    fast.enable_truncation(max_tokens)
+    fast.save(str(folder / TOKENIZER), pretty=False)
+    ids = torch.tensor([fast.encode(_SAMPLES[0]).ids])
+    names = ["input_ids", "token_type_ids"]
+    full_size = folder / "float.onnx"
+    torch.onnx.export(
+        module.eval(),
+        (ids, torch.zeros_like(ids)),
+        str(full_size),
+        input_names=names,
+        dynamic_axes={name: {1: "tokens"} for name in names},
+        opset_version=17,
+        dynamo=False,
+    )
+    print("memline: quantising it to int8", file=sys.stderr)
+    quantize_dynamic(full_size, folder / GRAPH, per_channel=True)
+    full_size.unlink()
+
+
+def export_embedder(name: str, folder: Path) -> dict[str, Any]:
+    from sentence_transformers import SentenceTransformer
+
+    model = SentenceTransformer(name, device="cpu")
+    expected = model.encode(_SAMPLES, normalize_embeddings=True)
+    try:
+        _write_graph(_Embedding(model), model.tokenizer, model.max_seq_length, folder)
+        actual = Graph(folder, threads=1).run(_SAMPLES)
+        agreement = ((actual * expected).sum(axis=1) / np.linalg.norm(actual, axis=1)).min()
+    except Exception:  # noqa: BLE001 - a model can fail to trace in any way, and still runs on torch
+        agreement = 0
+    if not agreement >= _LEAST_AGREEMENT:
+        print(f"memline: {name} does not export, so it will run on sentence-transformers", file=sys.stderr)
+        for leftover in folder.iterdir():
+            leftover.unlink()
+    return {}
+
+
+def export_classifier(name: str, folder: Path) -> dict[str, Any]:
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    model = AutoModelForSequenceClassification.from_pretrained(name, dtype=torch.float32)
+    _write_graph(_Classification(model), AutoTokenizer.from_pretrained(name), _CLASSIFIER_TOKENS, folder)
+    return {"labels": [label.lower() for _, label in sorted(model.config.id2label.items())]}
+
+
+def main(kind: str, name: str, folder: Path) -> None:
+    warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
+    try:
+        details = (export_embedder if kind == "embedder" else export_classifier)(name, folder)
+    except (OSError, ValueError) as error:
+        (folder / FAILURE).write_text(str(error).partition("\n")[0], "utf-8")
+        sys.exit(1)
+    (folder / MANIFEST).write_text(json.dumps({"model": name, **details}), "utf-8")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
