@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from memline.text import CJK
 
@@ -26,8 +26,9 @@ _MACHINE_START = re.compile(
     r"""
     \[?(?:\d{4}[-/]\d\d[-/]\d\d[T\ ])?\d\d:\d\d:\d\d | \w{3}\ +\d\d?\ \d\d:\d\d:\d\d
     | \[?(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|CRITICAL|PASSED|FAILED)\b
-    | \[(?:[\d.\ :/-]+|info|warn|error|debug)\] | npm\ (?:ERR|WARN|warn|error) | (?:error|warning|fatal)[:\[]
-    | Traceback\ \( | During\ handling\ of | The\ above\ exception | File\ " | Caused\ by: | at\ \S+\ ?\(
+    | \[(?:[\d.\ :/-]+|info|warn|error|debug)\] | npm\ (?:ERR|WARN|warn|error)
+    | (?:error|warning|fatal)[:\[] | [-dl](?:[-r][-w][-xst]){3} | Traceback\ \(
+    | During\ handling\ of | The\ above\ exception | File\ " | Caused\ by: | at\ \S+\ ?\(
     | [\w.]*(?:Error|Exception|Warning): | [\w./-]+\.\w+:\d+: | Requirement\ already
     | diff\ -- | index\ \w+\.\. | @@ | \+\+\+ | --- | [+-](?:\t|\ {2}) | \$\ | >>> | // | /\* | \#(?:!|include)
     | [\w.-]+@[\w.-]+[:\ ]\S*[$\#] | ["'][\w.-]+["']: | </?\w+[^<>]*> | [a-z_][\w.-]*:(?:\ \S+)?$(?<!:)
@@ -41,11 +42,11 @@ _MACHINE_START = re.compile(
 _CODE_END = re.compile(r"(?:[{\[(]|[)\]}];|=.*;)$")
 _CJK_RUN = re.compile(f"[{CJK}]{{1,2}}")
 _WORD = re.compile(r"""[("'“‘*_]*[^\W\d_]{1,24}(?:['’&-][^\W_]+)*[)"'”’*_.,;:!?…]*""")
-_CODE_SIGN = re.compile(r"[=<>{}\[\]|\\_]|\w\(|\d[:,]\d\d?[:,]")
+_CODE_SIGN = re.compile(r"[=<>{}\[\]|\\_]|\w\(|\d:\d\d:|,\D[^,]*,.")
 _PAUSE = re.compile("[，。！？；：、（）“”—]")
 _PIECE = re.compile(rf"[{CJK}]|[^\W{CJK}]+|\S")
 _HAS_DIGIT = re.compile(r"\d")
-_SENTENCE_END = re.compile(r"[.!?:](?=\s)|[。！？：]")
+_SENTENCE_END = re.compile(r"[.!?:](?=\s)|[。！？：\n]")
 
 
 def looks_typed(line: str) -> bool:
@@ -148,26 +149,25 @@ def _typed_edges(text: str) -> str:
     """
     edge = min(_EDGE, len(text) // 3)
     middle = [_shape(piece) for piece in _PIECE.findall(text[edge:-edge][:_UNTYPABLE])]
-    head = text[:edge]
-    tail = text[-edge:][::-1]
+    head, tail = text[:edge], text[-edge:]
     before = _unlike(head, middle, backwards=False)
-    after = _unlike(tail, middle[::-1], backwards=True)
-    if before is None or not looks_typed(before):
-        before = _SENTENCE_END.split(head.partition("\n")[0])[0] if before != "" else ""
-        before = "" if len(before) == edge else head[: len(before) + bool(before)]
-    if after is None or not looks_typed(after[::-1]):
-        ends = list(_SENTENCE_END.finditer(text[-edge:].rstrip()[:-1]))
-        after = text[-edge:][ends[-1].end() :][::-1] if ends and after != "" else ""
-    start, end = (part.strip() if looks_typed(part) else "" for part in (before, after[::-1]))
-    return _around(start, end)
+    if before is None or (before.strip() and not looks_typed(before)):
+        first = _SENTENCE_END.search(head)
+        before = head[: first.end()] if first else ""
+    mirrored = _unlike(tail[::-1], middle[::-1], backwards=True)
+    after = (mirrored or "")[::-1].lstrip("]}) ")
+    if mirrored is None or (after.strip() and not looks_typed(after)):
+        last = list(_SENTENCE_END.finditer(tail.rstrip()[:-1]))
+        after = tail[last[-1].end() :] if last else ""
+    return _around(*(part.strip() if looks_typed(part.strip()) else "" for part in (before, after)))
 
 
 def _unlike(edge: str, middle: list[str], *, backwards: bool) -> str | None:
     """The start of `edge`, up to where it goes on like `middle`; None if it never does."""
     pieces = list(_PIECE.finditer(edge))
     shapes = [_shape(piece[0][::-1] if backwards else piece[0]) for piece in pieces]
-    familiar = set(zip(middle, middle[1:], strict=False))
-    known = [pair in familiar for pair in zip(shapes, shapes[1:], strict=False)]
+    familiar = set(pairwise(middle))
+    known = [pair in familiar for pair in pairwise(shapes)]
     for index in range(len(known) - 12):
         if all(known[index : index + 3]) and sum(known[index : index + 12]) >= 10:
             ends_sentence = index > 0 and not backwards and shapes[index] in ".!?:。！？："

@@ -69,18 +69,19 @@ _SETTINGS = tuple(
     re.compile(pattern + _VALUE, re.ASCII | re.IGNORECASE)
     for pattern in (
         rf"{_NAME}(?:_?\d|_(?:prod|dev|test))?(?:\\?[\"'`]\]?|\*\*)?(?:: ?str)?"
-        r"[ \t]{0,40}(?P<sign>=>|:=|=(?!=)|:(?!:)|：)(?:\*\* )?[ \t]{0,40}",
+        r"[ \t]{0,40}(?P<sign>=>|:=|=(?!=)|:(?!:|//)|：)(?:\*\* )?[ \t]{0,40}",
         rf"(?<![\w-])--[a-z-]{{0,24}}?{_NAME}(?P<sign> )(?!-)",
         rf"{_NAME}(?: (?:for|to|on|of)(?: [\w.@'-]{{1,40}}){{1,4}}?)?"
         r"(?: (?:is|was)(?: now| still| set to)?:?| to|'s|(?<=word)|(?<=key)|(?<=token)) (?!is |was )",
         r"(?:(?P<password>密码|口令|password)|(?P<credential>密钥|秘钥|令牌|token|key)) ?"
-        r"(?:(?:就是|是|为|[改设换]置?[成为]了?) ?[:：]?|(?P<sign>[:：=])|(?<![a-z ])) ?",
+        r"(?:(?:就是|是|为|[改设换]置?[成为]了?) ?[:：]?|(?<![a-z ]) ?(?P<sign>[:：=])|(?<![a-z ])) ?",
     )
 )
 _UNMISTAKABLE = re.compile(
     r"(authorization[\"']?[:=] ?[\"']?(?:bearer|basic|token) (?=[\w+/.~-]{8})"
     r"|bearer (?=[\w+/.~-]{0,40}\d)(?=[\w+/.~-]{12})|bearer (?=[\w+/.~-]{24}))[\w+/.~=-]+"
-    r"|(curl [^\n]{0,200}?(?:-u|--user) ['\"]?[\w.@-]{1,64}:|mysql\w{0,8} [^\n]{0,200}?(?<= )(?-i:-p))[!#-&(-~]+",
+    r"|(curl [^\n]{0,200}?(?:-u|--user) ['\"]?[\w.@-]{1,64}:"
+    r"|mysql\w{0,8} [^\n]{0,200}?(?<= )(?-i:-p))[!#-&(-~]+",
     re.ASCII | re.IGNORECASE,
 )
 _CUE = re.compile("pass|pw|secret|token|key|credential|密|秘钥|口令|令牌")
@@ -89,7 +90,7 @@ _COMMAND_CUE = re.compile("bearer |authorization|curl |mysql")
 # A value that stands for a secret without being one: a variable, a call, a path, a type or a blank.
 _STAND_IN = re.compile(
     r"\$\{?[A-Z_]+\}?$|\$[({]|\{\{|\{\w*\}$|<[\w -]*>?$|%s$|[*x.…]+$|\W{1,2}$|[~.]{0,2}/[a-z._-]+(?:/|$)"
-    r"|https?://|[a-zA-Z_.]+[(\[](?:$|[\"')\]]|[a-z_]+(?:$|[,)\]]))"
+    r"|https?://|[a-zA-Z_.]+[(\[](?:$|[\"')\]]|[a-z_]+\]?$)"
     r"|(?:os|self|env|process|settings|config|args|request|req|user|secrets)\.[a-zA-Z_.]+$"
     r"|(?i:str|string|int|bool|bytes|any|none|null|nil|true|false|undefined|secretstr|required|optional"
     r"|(?:[a-z]+_)*(?:password|token|api_?key))$",
@@ -97,23 +98,31 @@ _STAND_IN = re.compile(
 )
 _TECHNICAL_WORD = re.compile(
     r"(?:argon2\w*|(?:sha|aes|rsa|utf|[hre]s)-?\d+|base\d\d|pbkdf2|md5|oauth2|ed25519|2fa|1password)(?:-\w+)?"
-    r"|\d+\+?-[a-z]+|\d{1,3}\+?",
+    r"|\d+\+?-[a-z]+|\d{1,3}\+?|\d{4}-\d\d-\d\d",
     re.IGNORECASE,
 )
 # What people say about a password, as opposed to the password.
 _DESCRIPTION = re.compile(
     r"\w+(?:ed|ing|ly|less|ble)|wrong|(?:in)?correct|(?:in)?valid|weak|strong|long|short|empty|blank|broken"
     r"|fine|ok|okay|good|bad|set|reset|safe|(?:in)?secure|secret|different|there|here|it|that|this|what"
-    r"|gone|lost|unknown|right|new|old|simple|easy|hidden|sent|too|not|the|an?|in|case-sensitive",
+    r"|gone|lost|unknown|right|new|old|simple|easy|hidden|sent|too|not|the|an?|in|case-sensitive"
+    r"|plaintext|temporary|mandatory|random|public|private|unique|stale|complex",
     re.IGNORECASE,
 )
 _CLAUSE_END = re.compile(r"[ \t]{0,8}(?:$|[\r\n#]|[^ -~]|and |but |so )")
-_OWNER = re.compile(r"\b(?:my|our|wi-?fi|admin|root|db|database) (?:\w+ )?$", re.IGNORECASE)
+_OWNER = re.compile(r"\b(?:my|our|the|wi-?fi|admin|root|db|database) (?:\w+ )?$", re.IGNORECASE)
 _WRAPPING = "\"'`\\“”「」"
 
 
 def redact(text: str) -> str:
     """Replace each secret with `REDACTED`. Redacting the result again changes nothing."""
+    # Removing one secret can lay bare the name or the bounds of its neighbour.
+    while (redacted := _redact_once(text)) != text:
+        text = redacted
+    return text
+
+
+def _redact_once(text: str) -> str:
     if "PRIVATE KEY" in text or "PuTTY-" in text:
         text = _PRIVATE_KEY.sub(lambda key: " " * key[0].startswith(" ") + REDACTED, text)
     if "://" in text and "@" in text:

@@ -14,7 +14,6 @@ PASTES = {
     "log": "\n".join(LOG),
     "log that reads like prose": "\n".join(PROSE_LOG),
     "fence": "```text\n" + "\n".join(PROSE_LOG[:30]) + "\n```",
-    "unclosed fence": "```\n" + "\n".join(LOG[:30]),
     "trace": "Traceback (most recent call last):\n"
     + '  File "app.py", line 3, in run\n    return work(item)\n' * 20
     + "ValueError: the item is not valid",
@@ -62,6 +61,10 @@ def test_a_long_paste_goes_and_the_words_around_it_stay(kind):
 def test_words_on_the_same_line_as_a_paste_stay(paste, before, after):
     result = without_pastes(f"{before} {paste} {after}")
     assert [part.strip() for part in result.split(OMITTED)] == [before, after]
+
+
+def test_a_fence_left_open_does_not_swallow_the_words_after_it():
+    assert without_pastes("\n".join([BEFORE, "```", *LOG[:30], AFTER])) == f"{BEFORE}\n{OMITTED}\n{AFTER}"
 
 
 def test_a_short_snippet_stays():

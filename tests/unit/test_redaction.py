@@ -1,3 +1,4 @@
+import random
 import subprocess
 import sys
 
@@ -43,6 +44,8 @@ def test_the_whole_token_goes_and_nothing_else(token, frame):
         ("login --password {} --verbose", "swordfish"),
         ("aws_secret_access_key = {}", RANDOM[:20] + "/" + RANDOM[:19]),
         ("my password is {}.", PASSWORD),
+        ("the password is {}", "swordfish"),
+        ("password={}", "Abc(def)" + "1"),
         ("my wifi password is {}", "swordfish"),
         ("the password for the staging box is {}, thanks", PASSWORD),
         ("数据库密码是{}，别忘了", PASSWORD),
@@ -65,6 +68,7 @@ def test_a_named_secret_goes_once_and_its_surroundings_stay(frame, secret):
     [
         "the password reset flow is broken",
         "my password is wrong, and the password is stored in 1Password",
+        "I changed my password 2023-05-01",
         "my password manager is Bitwarden",
         "max_tokens=1024, token: str, password: str",
         "password = os.environ['DB_PASSWORD']",
@@ -81,6 +85,28 @@ def test_a_named_secret_goes_once_and_its_surroundings_stay(frame, secret):
 )
 def test_ordinary_talk_is_left_alone(text):
     assert redact(text) == text
+
+
+def test_redacting_twice_changes_nothing_however_secrets_are_jumbled():
+    parts = [
+        "password",
+        "token",
+        "=",
+        ": ",
+        " is ",
+        '"',
+        " ",
+        "\n",
+        "密码是",
+        "://u:",
+        "@h",
+        PASSWORD,
+        *TOKENS,
+    ]
+    chance = random.Random(1)
+    for _ in range(1000):
+        redacted = redact("".join(chance.choices(parts, k=8)))
+        assert redact(redacted) == redacted
 
 
 def test_words_after_a_key_that_was_cut_off_stay():
