@@ -1,0 +1,56 @@
+"""The formats, in the order they are tried. A new one is a module here and a line in one of the lists."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from memline.importers.chats import Chat, Skip
+from memline.importers.formats import chatgpt, claude_ai, claude_code, codex, messages, native, sharegpt
+from memline.importers.formats.fields import Json
+
+
+@dataclass(frozen=True)
+class Export:
+    """Each record is a whole conversation. `read` may raise InvalidInputError."""
+
+    name: str
+    recognises: Callable[[Json], bool]
+    read: Callable[[Json], Iterable[Chat | Skip]]
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """The file is one log. `read` gets every record from the first recognised one on, and the file's name."""
+
+    name: str
+    recognises: Callable[[Json], bool]
+    read: Callable[[Iterable[Json], str], Iterable[Chat | Skip]]
+
+
+EXPORTS = (
+    Export("chatgpt", chatgpt.recognises, chatgpt.read),
+    Export("claude-ai", claude_ai.recognises, claude_ai.read),
+    Export("sharegpt", sharegpt.recognises, sharegpt.read),
+    Export("native", native.recognises, native.read),
+    Export("messages", messages.recognises, messages.read),
+)
+TRANSCRIPTS = (
+    Transcript("claude-code", claude_code.recognises, claude_code.read),
+    Transcript("codex", codex.recognises, codex.read),
+)
+
+
+def recognise(record: object) -> Export | Transcript | None:
+    if not isinstance(record, dict):
+        return None
+    formats: tuple[Export | Transcript, ...] = (*EXPORTS, *TRANSCRIPTS)
+    return next((known for known in formats if known.recognises(record)), None)
+
+
+def is_turn(record: object) -> bool:
+    return isinstance(record, dict) and (messages.is_turn(record) or sharegpt.is_turn(record))
+
+
+def chat_of(turns: list[object], chat_id: object = None) -> Json:
+    """Put turns that stand on their own in a file into a record that an export format reads."""
+    is_sharegpt = isinstance(turns[0], dict) and sharegpt.is_turn(turns[0])
+    return {"id": chat_id, "conversations" if is_sharegpt else "messages": turns}

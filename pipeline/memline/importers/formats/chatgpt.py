@@ -1,0 +1,80 @@
+"""ChatGPT's data export: each conversation is a tree of nodes, of which one branch survives."""
+
+import re
+from collections.abc import Iterator
+
+from memline.importers.chats import Chat, Skip
+from memline.importers.formats.fields import Json, as_object, as_text, first, join, role_of, surviving_branch
+from memline.importers.results import DO_NOT_REMEMBER
+
+# The same in every chat and every export, so that one wording of the instructions is one message.
+INSTRUCTIONS_ID = "chatgpt-custom-instructions"
+
+_CITATION = re.compile("\ue200[^\ue200\ue201]*\ue201|【\\d+(?::\\d+)?†[^【】]*】|[\ue200-\ue206]")
+_INSTRUCTION_FIELDS = {"user_profile": "about_user_message", "user_instructions": "about_model_message"}
+
+
+def recognises(record: Json) -> bool:
+    return isinstance(record.get("mapping"), dict) and any(
+        key in record for key in ("current_node", "create_time", "conversation_id", "title")
+    )
+
+
+def read(record: Json) -> Iterator[Chat | Skip]:
+    if record.get("is_do_not_remember"):
+        yield Skip(DO_NOT_REMEMBER)
+        return
+    nodes = {key: as_object(node) for key, node in record["mapping"].items()}
+    messages = {key: as_object(node.get("message")) for key, node in nodes.items()}
+    branch = surviving_branch(
+        parents={key: as_text(node.get("parent")) for key, node in nodes.items()},
+        times={key: message.get("create_time") for key, message in messages.items()},
+        leaf=as_text(record.get("current_node")),
+    )
+    turns, at = [], record.get("create_time") or None
+    for key in branch:
+        message = messages[key]
+        at = message.get("create_time") or at
+        for field, text in _instructions(message):
+            turn = {"id": field, "role": "user", "content": text, "at": at}
+            yield Chat([turn], id=INSTRUCTIONS_ID, title="Custom instructions")
+        role = role_of(as_object(message.get("author")).get("role"))
+        if role and _is_shown(message):
+            turns.append({"id": key, "role": role, "content": _text(message), "at": at})
+    yield Chat(turns, id=first(record, "conversation_id", "id"), title=record.get("title"))
+
+
+def _is_shown(message: Json) -> bool:
+    return (
+        message.get("weight") != 0
+        and message.get("recipient") in (None, "all")
+        and not as_object(message.get("metadata")).get("is_visually_hidden_from_conversation")
+    )
+
+
+def _text(message: Json) -> str:
+    content = as_object(message.get("content"))
+    parts = content.get("parts")
+    if content.get("content_type") not in ("text", "multimodal_text") or not isinstance(parts, list):
+        return ""
+    return _CITATION.sub("", join([_part_text(part) for part in parts]))
+
+
+def _part_text(part: object) -> str:
+    if isinstance(part, dict) and part.get("content_type") == "audio_transcription":
+        return as_text(part.get("text"))
+    return as_text(part)
+
+
+def _instructions(message: Json) -> Iterator[tuple[str, str]]:
+    """The person's own words, without the preamble and code fence that ChatGPT puts around them."""
+    content = as_object(message.get("content"))
+    as_typed = as_object(as_object(message.get("metadata")).get("user_context_message_data"))
+    for field, typed_field in _INSTRUCTION_FIELDS.items():
+        text = as_text(as_typed.get(typed_field))
+        if not text and content.get("content_type") == "user_editable_context":
+            text = as_text(content.get(field))
+            if text.startswith("The user provided") and "```" in text:
+                text = text.partition("```")[2].rstrip().removesuffix("```")
+        if text.strip():
+            yield field, text.strip()

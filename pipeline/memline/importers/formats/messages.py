@@ -1,0 +1,32 @@
+"""Message arrays as the OpenAI and Anthropic APIs take them."""
+
+from collections.abc import Iterator
+
+from memline.importers.chats import Chat
+from memline.importers.formats.fields import Json, as_objects, first
+
+TIME_FIELDS = ("at", "timestamp", "created_at", "create_time", "created", "time", "date")
+
+
+def is_turn(record: Json) -> bool:
+    return "role" in record and ("content" in record or "tool_calls" in record)
+
+
+def recognises(record: Json) -> bool:
+    turns = record.get("messages")
+    return turns == [] or any(map(is_turn, as_objects(turns)))
+
+
+def read(record: Json) -> Iterator[Chat]:
+    yield Chat(
+        [_turn(turn) if isinstance(turn, dict) else turn for turn in record["messages"]],
+        id=record.get("id"),
+        title=record.get("title"),
+        started_at=first(record, *TIME_FIELDS),
+    )
+
+
+def _turn(item: Json) -> Json:
+    if "role" not in item and "type" in item:  # The Responses API lists tool calls among the messages.
+        return {"role": "tool", "content": None}
+    return {**item, "at": first(item, *TIME_FIELDS)}

@@ -1,0 +1,29 @@
+"""memline's own conversation-completed event, when it is backfilled and not published."""
+
+from collections.abc import Iterator
+
+from memline.errors import InvalidInputError
+from memline.importers.chats import Chat
+from memline.importers.formats.fields import Json
+
+_OWN_FIELDS = ("conversation_id", "completed_at", "user", "project", "id_namespace")
+
+
+def recognises(record: Json) -> bool:
+    """With none of its own fields, an event is a plain message array."""
+    return "messages" in record and any(field in record for field in _OWN_FIELDS)
+
+
+def read(record: Json) -> Iterator[Chat]:
+    if not isinstance(record["messages"], list):
+        raise InvalidInputError("messages: must be a list")
+    yield Chat(
+        record["messages"],
+        id=record.get("conversation_id"),
+        title=record.get("title"),
+        completed_at=record.get("completed_at"),
+        project=record.get("project"),
+        user=record.get("user"),
+        id_namespace=record.get("id_namespace"),
+        inherit_times=False,
+    )
