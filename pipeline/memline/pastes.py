@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby, pairwise
+from operator import itemgetter
 
 from memline.text import CJK
 
@@ -27,10 +28,11 @@ _MACHINE_START = re.compile(
     \[?(?:\d{4}[-/]\d\d[-/]\d\d[T\ ])?\d\d:\d\d:\d\d | \w{3}\ +\d\d?\ \d\d:\d\d:\d\d
     | \[?(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|CRITICAL|PASSED|FAILED)\b
     | \[(?:[\d.\ :/-]+|info|warn|error|debug)\] | npm\ (?:ERR|WARN|warn|error)
-    | (?:error|warning|fatal)[:\[] | [-dl](?:[-r][-w][-xst]){3} | Traceback\ \(
+    | (?:error|warning|fatal)[:\[] | [-dl](?:[-r][-w][-xst]){3}
+    | Traceback\ \( | \$\ | >>>
     | During\ handling\ of | The\ above\ exception | File\ " | Caused\ by: | at\ \S+\ ?\(
     | [\w.]*(?:Error|Exception|Warning): | [\w./-]+\.\w+:\d+: | Requirement\ already
-    | diff\ -- | index\ \w+\.\. | @@ | \+\+\+ | --- | [+-](?:\t|\ {2}) | \$\ | >>> | // | /\* | \#(?:!|include)
+    | diff\ -- | index\ \w+\.\. | @@ | \+\+\+ | --- | [+-](?:\t|\ {2}) | // | /\* | \#(?:!|include)
     | [\w.-]+@[\w.-]+[:\ ]\S*[$\#] | ["'][\w.-]+["']: | </?\w+[^<>]*> | [a-z_][\w.-]*:(?:\ \S+)?$(?<!:)
     | (?:async\ )?(?:def|func|fn|function)\ \w+\( | class\ \w+[(:] | import\ [\w.]+(?:\ as\ \w+)?$
     | from\ [\w.]+\ import\ | (?:(?:const|let|var|export)\ )?[\w.\[\]]+\ ?[-+:]?=\ ?\S+(?:$|\ [^a-zA-Z])
@@ -45,6 +47,7 @@ _WORD = re.compile(r"""[("'“‘*_]*[^\W\d_]{1,24}(?:['’&-][^\W_]+)*[)"'”�
 _CODE_SIGN = re.compile(r"[=<>{}\[\]|\\_]|\w\(|\d:\d\d:|,\D[^,]*,.")
 _PAUSE = re.compile("[，。！？；：、（）“”—]")
 _PIECE = re.compile(rf"[{CJK}]|[^\W{CJK}]+|\S")
+_LAST_COLON = re.compile(r".*(?::(?= )|：)")
 _HAS_DIGIT = re.compile(r"\d")
 _SENTENCE_END = re.compile(r"[.!?:](?=\s)|[。！？：\n]")
 
@@ -124,16 +127,36 @@ def _shape(piece: str) -> str:
     return "0" if _HAS_DIGIT.search(piece) else piece
 
 
-def _without_long_runs(lines: list[str]) -> Iterator[str]:
+def _opening(line: str) -> tuple[str, ...]:
+    return tuple(map(_shape, line[:80].split()[:4]))
+
+
+def _judged(lines: list[str]) -> Iterator[tuple[bool, str]]:
+    """Each line with whether it was typed, going by its neighbours as well as its looks."""
     typed = {line: looks_typed(line) for line in set(lines)}
     size = sum(map(len, lines))
+    openings: Counter[tuple[str, ...]] = Counter()
     if size > _UNTYPABLE or 2 * sum(len(line) for line in lines if not typed[line]) > size:
         # Inside a paste, lines that keep beginning alike are a program's, however well they read.
-        openings = {line: tuple(map(_shape, line[:80].split()[:4])) for line in typed if typed[line]}
-        counts = Counter(openings[line] for line in lines if line in openings)
-        typed |= {line: counts[opening] <= _REPEATS for line, opening in openings.items()}
-    for is_typed, group in groupby(lines, typed.__getitem__):
-        run = "\n".join(group)
+        openings.update(_opening(line) for line in lines if typed[line])
+    in_paste = False
+    for line in lines:
+        if not line.strip():
+            yield False, line
+            continue
+        # Indented prose that follows code is its comment or docstring.
+        continues = in_paste and line.startswith(("\t", "    "))
+        in_paste = continues or not typed[line] or openings[_opening(line)] > _REPEATS
+        colon = None if in_paste else _LAST_COLON.match(line)
+        if colon and openings[_opening(line[colon.end() :])] > _REPEATS:
+            yield from ((True, colon[0]), (False, line[colon.end() :]))
+        else:
+            yield not in_paste, line
+
+
+def _without_long_runs(lines: list[str]) -> Iterator[str]:
+    for is_typed, group in groupby(_judged(lines), itemgetter(0)):
+        run = "\n".join(line for _, line in group)
         body = run.strip()
         if not is_typed and len(body) > _SNIPPET_CHARACTERS:
             blank_before = run.count("\n", 0, len(run) - len(run.lstrip())) > 0

@@ -18,6 +18,7 @@ PASTES = {
     + '  File "app.py", line 3, in run\n    return work(item)\n' * 20
     + "ValueError: the item is not valid",
     "diff": "--- a/x.py\n+++ b/x.py\n@@ -1 +1 @@\n" + "-    size = old(n)\n+    size = new(n)\n" * 30,
+    "docstrings": "".join(f"def f{n}():\n    {n} is what this one gives back\n" for n in range(30)),
     "json": json.dumps([{"id": n, "name": "a plain name"} for n in range(50)], indent=2),
     "csv": "\n".join(f"{n},widget,{n * 3},in stock" for n in range(99)),
     "base64": base64.encodebytes(random.Random(1).randbytes(3000)).decode().strip(),
@@ -65,6 +66,10 @@ def test_words_on_the_same_line_as_a_paste_stay(paste, before, after):
 
 def test_a_fence_left_open_does_not_swallow_the_words_after_it():
     assert without_pastes("\n".join([BEFORE, "```", *LOG[:30], AFTER])) == f"{BEFORE}\n{OMITTED}\n{AFTER}"
+
+
+def test_a_log_that_starts_on_the_typed_line_goes_whole():
+    assert without_pastes(BEFORE + " " + "\n".join(PROSE_LOG)) == f"{BEFORE}\n{OMITTED}"
 
 
 def test_a_short_snippet_stays():
