@@ -1,0 +1,88 @@
+"""How likely each sentence of a message is to be worth keeping, given the message around it."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from memline.local.heads import Features, Weights
+from memline.local.sentences import Sentence, without_question
+from memline.models.graph import Floats
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """What the heads make of one sentence by itself."""
+
+    sentence: Sentence
+    features: Features
+    lasting: float
+    temporary: float
+    frame: float
+    """It introduces words that are not the user's own: a story, a role, a text to translate."""
+    technical: float
+
+    @property
+    def worth(self) -> float:
+        return self.lasting + self.temporary
+
+
+def texts_to_read(sentences: Sequence[Sentence]) -> list[str]:
+    """The texts whose features `read` needs."""
+    return [each.text for sentence in sentences for each in (sentence, without_question(sentence)) if each]
+
+
+def read(sentence: Sentence, features: Mapping[str, Features], weights: Weights) -> Reading:
+    """Read a sentence, or only the statement that leads into its question if that stands alone."""
+    whole = _read(sentence, features[sentence.text], weights)
+    if lead := without_question(sentence):
+        part = _read(lead, features[lead.text], weights)
+        if part.worth > 0.7 and whole.worth > 0.15:
+            return part
+    return whole
+
+
+def _read(sentence: Sentence, features: Features, weights: Weights) -> Reading:
+    kind = weights.heads["keep"](features)
+    technical = weights.heads["domain"](features)["coding"]
+    return Reading(sentence, features, kind["lasting"], kind["temporary"], kind["frame"], technical)
+
+
+def signals(readings: Sequence[Reading], message: str, named: bool) -> Floats:
+    """A row for each sentence: its own score, and what the rest of the message says about it.
+
+    `The button is blue` may be a fact when it stands alone. Among ten lines of a task it is a detail
+    of that task, and after `Translate this:` it is not the user's statement at all.
+    """
+    count = len(readings)
+    technical = sum(each.technical for each in readings) / count
+    worth = sum(each.worth for each in readings)
+    pasted = 1 - sum(len(each.sentence.text) for each in readings) / len(message)
+    size = math.log(count)
+    rows, framed = [], 0.0
+    for each in readings:
+        idle_others = (count - 1 - (worth - each.worth)) / max(count - 1, 1)
+        own = min(max(each.worth, 1e-4), 1 - 1e-4)
+        rows.append(
+            [
+                1.0,
+                math.log(own / (1 - own)),
+                technical,
+                technical * size,
+                technical * idle_others,
+                technical * pasted,
+                technical * each.sentence.listed,
+                (1 - technical) * size,
+                (1 - technical) * idle_others,
+                (1 - technical) * named,
+                framed,
+            ]
+        )
+        framed = max(framed, each.frame)
+    return np.array(rows, dtype=np.float32)
+
+
+def confidences(readings: Sequence[Reading], message: str, named: bool, weights: Weights) -> list[float]:
+    logits = signals(readings, message, named) @ weights.context
+    return [1 / (1 + math.exp(-logit)) for logit in logits.tolist()]
