@@ -1,0 +1,33 @@
+"""One metered call to Claude."""
+
+import time
+
+from memline.backend import Meter
+from memline.claude.connection import Connection
+from memline.claude.failures import translated
+from memline.claude.question import Question
+from memline.claude.reply import Answer, Reply
+from memline.config import Settings
+
+
+class Caller:
+    def __init__(self, settings: Settings, meter: Meter) -> None:
+        self._settings = settings
+        self._meter = meter
+        self._connection = Connection(settings)
+
+    def ask(self, question: Question, shape: type[Answer]) -> Answer:
+        """An answer that turns out useless is still paid for, so it is settled before it is read."""
+        client = self._connection.client()
+        model = question.model(self._settings)
+        reservation = self._meter.reserve(question.worst_cost(self._settings))
+        usage = None
+        try:
+            started = time.monotonic()
+            with translated(model):
+                message = client.messages.create(**question.request(self._settings))
+            reply = Reply.read(message)
+            usage = reply.charge(self._settings, model, question.purpose, seconds=time.monotonic() - started)
+        finally:
+            self._meter.settle(reservation, usage)
+        return reply.answer(shape)
