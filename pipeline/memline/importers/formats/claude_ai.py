@@ -31,7 +31,7 @@ def read(record: Json) -> Iterator[Chat]:
     if is_manifest(record):
         raise InvalidInputError(
             "this is the manifest of a claude.ai export, which only points to the downloads; "
-            'fetch the conversations zips (conversations-000.zip, …) listed under "data_files" and import those'
+            'download conversations-000.zip and the like, listed under "data_files", and import those'
         )
     turns = [
         {"id": message.get("uuid"), "role": role, "content": _text(message), "at": message.get("created_at")}

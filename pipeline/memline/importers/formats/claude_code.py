@@ -17,7 +17,7 @@ from memline.importers.formats.fields import (
     without_tags,
 )
 from memline.importers.projects import project_of
-from memline.importers.results import SUBAGENT
+from memline.importers.results import NO_TYPED_MESSAGE, SUBAGENT
 
 _GENERATED_TAG = re.compile(
     r"<(system-reminder|command-name|command-message|command-contents|local-command-[a-z]+"
@@ -78,8 +78,9 @@ def read(records: Iterable[Json], file_name: str) -> Iterator[Chat | Skip]:
             uuid = as_text(record.get("uuid")) or digest(session_id, at, len(session.turns))
             turn_id = f"{uuid}.{index}" if index else uuid
             session.turns.setdefault(turn_id, {"id": turn_id, "role": role, "content": text, "at": at})
-    chats = [_chat(key, session) for key, session in sessions.items() if session.turns]
-    yield from chats or [Skip(SUBAGENT) if has_sidechain else Chat([])]
+    yield from (_chat(key, session) for key, session in sessions.items() if session.turns)
+    if not any(session.turns for session in sessions.values()):
+        yield Skip(SUBAGENT if has_sidechain else NO_TYPED_MESSAGE)
 
 
 def _chat(session_id: str, session: _Session) -> Chat:

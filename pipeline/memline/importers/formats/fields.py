@@ -74,7 +74,7 @@ def without_tags(text: str, opening: re.Pattern[str]) -> str:
 
 
 def surviving_branch(parents: Mapping[str, str], times: Mapping[str, object], leaf: str) -> list[str]:
-    """Node ids from the root to `leaf`, or to the newest leaf if there is no such node. Loops end the walk."""
+    """Node ids from the root to `leaf`, or to the newest leaf if there is no such node."""
     if leaf not in parents and parents:
         inner = set(parents.values())
         leaves = [node for node in parents if node not in inner] or list(parents)
