@@ -1,0 +1,63 @@
+"""The judge's two linear heads, and the file that holds their weights."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from memline.models.graph import Floats
+
+WEIGHTS = Path(__file__).parent / "weights" / "judge.npz"
+
+
+class Chances(NamedTuple):
+    """How likely each relation is. They add up to one."""
+
+    coexists: float
+    replaces: float
+    repeats: float
+    later_says_more: float
+    earlier_says_more: float
+
+
+@dataclass(frozen=True, slots=True)
+class Head:
+    """A softmax regression, with one column for each field of `Chances`."""
+
+    dense: Floats
+    grams: Floats
+    bias: Floats
+
+    def chances(self, features: Floats, buckets: Sequence[int]) -> Chances:
+        """One pair at a time, because a product of matrices rounds differently with their size."""
+        scores = features.astype(np.float64) @ self.dense + self.bias
+        scores += self.grams[list(buckets)].sum(axis=0, dtype=np.float64)
+        odds = np.exp(scores - scores.max())
+        return Chances(*(odds / odds.sum()).tolist())
+
+
+class Heads(NamedTuple):
+    quick: Head
+    """Dismisses most pairs from their words and sentence vectors."""
+    close: Head
+    """Decides the rest, with the NLI model's reading."""
+
+
+@cache
+def load_heads() -> Heads:
+    with np.load(WEIGHTS, allow_pickle=False) as saved:
+        return Heads(
+            *(Head(*(saved[f"{name}_{part.name}"] for part in fields(Head))) for name in Heads._fields)
+        )
+
+
+def save_heads(heads: Heads) -> None:
+    arrays = {
+        f"{name}_{part.name}": getattr(head, part.name)
+        for name, head in heads._asdict().items()
+        for part in fields(Head)
+    }
+    np.savez_compressed(WEIGHTS, allow_pickle=False, **arrays)
