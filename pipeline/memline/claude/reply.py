@@ -2,17 +2,18 @@
 
 from typing import Annotated, Self, TypeVar
 
-from pydantic import BaseModel, NonNegativeInt, StringConstraints, ValidationError
+from pydantic import AfterValidator, BaseModel, NonNegativeInt, StringConstraints, ValidationError
 
 from memline.backend import Usage
 from memline.claude.failures import check_stop, unreadable_response
 from memline.claude.pricing import dollars
 from memline.config import Settings
 from memline.errors import TransientError
+from memline.text import storable
 
 Answer = TypeVar("Answer", bound=BaseModel)
-Text = Annotated[str, StringConstraints(strip_whitespace=True)]
-FilledText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Text = Annotated[str, StringConstraints(strip_whitespace=True), AfterValidator(storable)]
+FilledText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), AfterValidator(storable)]
 
 
 class _Block(BaseModel):
