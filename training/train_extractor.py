@@ -3,6 +3,7 @@
 import argparse
 import json
 import re
+import warnings
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +12,9 @@ from pathlib import Path
 
 import numpy as np
 from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
 
 from memline.config import load_settings
 from memline.local.heads import BUCKETS, WEIGHTS, Features, Head, Weights, pieces
@@ -25,7 +28,8 @@ STATEMENTS = Path(__file__).parent / "statements"
 PAIRS = Path(__file__).parent / "pairs"
 FOLDS = 5
 COMMON_WORDS = 400
-VECTOR_SCALE = 1.0
+VECTOR_SCALE = 8.0
+WORDING_SHARE, VECTOR_SHARE = 0.7, 0.45
 RECALLED = 0.6
 TYPES = ("fact", "preference", "decision")
 LASTING = (*TYPES, "lasting")
@@ -35,6 +39,9 @@ SMALL_HEADS = {
     "reply": {"agrees", "answers", "other"},
     "intent": {"request", "later", "other"},
 }
+
+Example = tuple[str, str, float]
+"""A text, its label and its weight."""
 
 _MARKED = re.compile(r"\[\[(\w) (.+?)\]\]", re.DOTALL)
 _SPEAKER = re.compile(r"(\w+)> ")
@@ -102,23 +109,34 @@ def load_messages() -> list[Message]:
     return list(reversed(unique.values()))
 
 
-def fit_head(
-    examples: Sequence[tuple[str, str, float]], features: Mapping[str, Features], strength: float
-) -> Head:
-    """Fit to (text, label, weight). A higher `strength` follows the examples more closely."""
+def fit_head(examples: Sequence[Example], features: Mapping[str, Features], units: int = 16) -> Head:
+    """Fit the two halves apart and add them. Fitted together, the wording crowds out the vector."""
     texts, labels, importance = zip(*examples, strict=True)
     grams = [features[text].grams for text in texts]
     values = np.concatenate([np.full(len(each), len(each) ** -0.5) for each in grams])
     offsets = np.cumsum([0, *map(len, grams)])
     wording = sparse.csr_matrix((values, np.concatenate(grams), offsets), shape=(len(texts), BUCKETS))
-    vectors = np.stack([features[text].vector for text in texts]) * VECTOR_SCALE
-    matrix = sparse.hstack([wording, vectors], format="csr", dtype=np.float32)
-    model = LogisticRegression(C=strength, max_iter=500, tol=3e-4).fit(matrix, labels, importance)
-    weights, bias = model.coef_.T.astype(np.float32), model.intercept_.astype(np.float32)
-    weights[BUCKETS:] *= VECTOR_SCALE
-    if len(model.classes_) == 2:
-        weights, bias = np.hstack([np.zeros_like(weights), weights]), np.append(np.float32(0), bias)
-    return Head(tuple(model.classes_.tolist()), weights, bias)
+    few = len(texts) < 1000
+    linear = LogisticRegression(C=300 if few else 20, max_iter=500, tol=3e-4)
+    linear.fit(wording, labels, importance)
+    network = MLPClassifier(
+        (units,), alpha=0.02, learning_rate_init=0.002, max_iter=200 if few else 16, random_state=0
+    )
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # It stops early on purpose.
+        network.fit(np.stack([features[text].vector for text in texts]) * VECTOR_SCALE, labels, importance)
+
+    def per_label(weights: np.ndarray) -> np.ndarray:
+        """scikit-learn keeps one column for two labels."""
+        return np.concatenate([0 * weights, weights], axis=-1) if weights.shape[-1] == 1 else weights
+
+    return Head(
+        labels=tuple(linear.classes_.tolist()),
+        grams=per_label(WORDING_SHARE * linear.coef_.T),
+        hidden=network.coefs_[0] * VECTOR_SCALE,
+        hidden_bias=network.intercepts_[0],
+        output=per_label(VECTOR_SHARE * network.coefs_[1]),
+        bias=per_label(WORDING_SHARE * linear.intercept_ + VECTOR_SHARE * network.intercepts_[1]),
+    )
 
 
 def labelled_sentences(messages: Sequence[Message]) -> Iterator[tuple[str, str, str]]:
@@ -139,14 +157,18 @@ def fit_reading_heads(messages: Sequence[Message], features: Mapping[str, Featur
         for text, label, source in sentences
     ]
     domain = [(text, source, 1.0) for text, _, source in sentences if source in ("coding", "everyday")]
-    return {"keep": fit_head(keep, features, 12), "domain": fit_head(domain, features, 5)}
+    return {
+        "keep": fit_head(keep, features, units=192),
+        "domain": fit_head(domain, features),
+        "type": fit_head(type_examples(messages), features),
+    }
 
 
-def type_examples(messages: Sequence[Message]) -> list[tuple[str, str, float]]:
+def type_examples(messages: Sequence[Message]) -> list[Example]:
     return [(text, label, 1.0) for text, label, _ in labelled_sentences(messages) if label in TYPES]
 
 
-def scope_examples(messages: Sequence[Message]) -> list[tuple[str, str, float]]:
+def scope_examples(messages: Sequence[Message]) -> list[Example]:
     """Weak labels from the source and the pronouns, corrected by a few explicit ones."""
     examples = [(text, label, 5.0) for label, text in rows(STATEMENTS / "heads/scope.tsv")]
     for text, label, source in labelled_sentences(messages):
@@ -160,11 +182,11 @@ def fit_context(messages: Sequence[Message], held_out: Sequence[np.ndarray]) -> 
     """Fit the second stage to scores from heads that never saw the sentence."""
     worth = [label not in ("none", "frame") for message in messages for label in message.labels]
     importance = [
-        3.0 if message.whole else 0.4 if message.source == "pairs" else 1.0
+        2.0 if message.whole else 0.4 if message.source == "pairs" else 1.0
         for message in messages
         for _ in message.labels
     ]
-    model = LogisticRegression(C=10, fit_intercept=False, max_iter=1000)
+    model = LogisticRegression(C=1, fit_intercept=False, max_iter=1000)
     return model.fit(np.vstack(held_out), worth, importance).coef_[0].astype(np.float32)
 
 
@@ -211,12 +233,10 @@ def report(
     )
 
 
-def accuracy(
-    examples: Sequence[tuple[str, str, float]], features: Mapping[str, Features], strength: float
-) -> float:
+def accuracy(examples: Sequence[Example], features: Mapping[str, Features]) -> float:
     right = []
     for fold_ in range(FOLDS):
-        head = fit_head([each for at, each in enumerate(examples) if at % FOLDS != fold_], features, strength)
+        head = fit_head([each for at, each in enumerate(examples) if at % FOLDS != fold_], features)
         for text, label, _ in examples[fold_::FOLDS]:
             odds = head(features[text])
             right.append(max(odds, key=odds.__getitem__) == label)
@@ -236,24 +256,24 @@ def topic_vectors(embedder: Embedder) -> tuple[tuple[str, ...], np.ndarray]:
 def train(embedder: Embedder, *, figures: bool = True) -> Weights:
     messages = load_messages()
     others = {
-        name: ([(text, label, 1.0) for label, text in rows(STATEMENTS / f"heads/{name}.tsv", labels)], 100)
+        name: [(text, label, 1.0) for label, text in rows(STATEMENTS / f"heads/{name}.tsv", labels)]
         for name, labels in SMALL_HEADS.items()
     }
-    others |= {"type": (type_examples(messages), 10), "scope": (scope_examples(messages), 5)}
+    others["scope"] = scope_examples(messages)
     texts = [text for message in messages for text in texts_to_read(message.sentences)]
     counts = Counter(fold(piece) for text in texts for piece in pieces(text))
     common = frozenset(word for word, _ in counts.most_common(COMMON_WORDS))
     blank = Weights(common, {}, np.zeros(0, np.float32), *topic_vectors(embedder))
-    texts = list(dict.fromkeys(texts + [each[0] for examples, _ in others.values() for each in examples]))
+    texts = list(dict.fromkeys(texts + [each[0] for examples in others.values() for each in examples]))
     features = dict(zip(texts, blank.features(texts, embedder.embed(texts)), strict=True))
 
     held_out, lasting = held_out_signals(messages, features, blank)
     heads = fit_reading_heads(messages, features)
-    heads |= {name: fit_head(examples, features, strength) for name, (examples, strength) in others.items()}
+    heads |= {name: fit_head(examples, features) for name, examples in others.items()}
     if figures:
         report(messages, held_out, lasting)
-        for name, (examples, strength) in others.items():
-            print(f"{name:18} right {accuracy(examples, features, strength):.3f} of {len(examples)}")
+        for name, examples in {**others, "type": type_examples(messages)}.items():
+            print(f"{name:18} right {accuracy(examples, features):.3f} of {len(examples)}")
     return replace(blank, heads=heads, context=fit_context(messages, held_out))
 
 

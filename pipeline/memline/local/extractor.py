@@ -23,7 +23,8 @@ _WORDS_BESIDE_A_SECRET = 12
 _SURELY_PERSONAL = 0.65
 _REASON = re.compile(
     r"(?:\b(?:because|so that|due to|since(?= (?:it|they|we|that|the|our)\b))\s+|因为|原因是|为了)"
-    r"(?P<reason>(?:[^.!?;。！？；]|\.(?=\w))+?)(?:[,，]\s*(?:所以|so we\b|we\b|我们).*)?(?:[.!?;](?!\w)|[。！？；]|$)",
+    r"(?P<reason>(?:[^.!?;。！？；]|\.(?=\w))+?)"
+    r"(?:[,，]\s*(?:所以|so we\b|we\b|我们).*)?(?:[.!?;](?!\w)|[。！？；]|$)",
     re.IGNORECASE,
 )
 
@@ -137,11 +138,9 @@ def _candidate(found: Group, message: _Message, weights: Weights) -> Candidate:
     turn, main = message.turn, found.main
     first, last = found.readings[0].sentence, found.readings[-1].sentence
     said = _joined([each.sentence.text for each in found.readings])
-    if main.temporary > main.lasting:
-        kind = MemoryType.TEMPORARY
-    else:
-        kinds = weights.heads["type"](main.features)
-        kind = MemoryType(max(kinds, key=kinds.__getitem__))
+    kind = MemoryType(
+        "temporary" if main.temporary > main.lasting else max(main.kinds, key=main.kinds.__getitem__)
+    )
     reason = _REASON.search(said) if kind is MemoryType.DECISION else None
     lead_in = message.lead_in
     opens_turn = first.start in (each.start for each in message.sentences[:2])

@@ -1,4 +1,4 @@
-"""Small linear classifiers over a sentence's vector and its wording, and the file that holds them."""
+"""Small classifiers over a sentence's vector and its wording, and the file that holds them."""
 
 import re
 import zlib
@@ -19,6 +19,7 @@ WEIGHTS = Path(__file__).parent / "weights" / "extractor.npz"
 BUCKETS = 1 << 15
 
 _PIECE = re.compile(rf"[{CJK}]|[^\W{CJK}]+(?:[./@-][^\W{CJK}]+)*|[^\w\s]")
+_PARTS = ("grams", "hidden", "hidden_bias", "output", "bias")
 _ENDINGS = ("ing", "ed", "ly", "s")
 
 
@@ -65,16 +66,20 @@ class Features:
 
 @dataclass(frozen=True, slots=True)
 class Head:
-    """Multinomial logistic regression. `weights` has a row for each bucket, then each dimension."""
+    """A linear model of the wording plus a network with one hidden layer over the vector."""
 
     labels: tuple[str, ...]
-    weights: Floats
+    grams: Floats
+    hidden: Floats
+    hidden_bias: Floats
+    output: Floats
     bias: Floats
 
     def __call__(self, features: Features) -> dict[str, float]:
+        """The probability of each label."""
         logits = (
-            self.weights[features.grams].sum(axis=0) / np.sqrt(len(features.grams))
-            + features.vector @ self.weights[BUCKETS:]
+            self.grams[features.grams].sum(axis=0) / np.sqrt(len(features.grams))
+            + np.maximum(features.vector @ self.hidden + self.hidden_bias, 0) @ self.output
             + self.bias
         )
         odds = np.exp(logits - logits.max())
@@ -105,9 +110,9 @@ class Weights:
         }
         for name, head in self.heads.items():
             arrays[f"{name}.labels"] = np.array(head.labels)
-            # Steps of 1/64 change no decision that matters, and compress to a third.
-            arrays[f"{name}.weights"] = (np.round(head.weights * 64) / 64).astype(np.float16)
-            arrays[f"{name}.bias"] = head.bias
+            for part in _PARTS:
+                # Steps of 1/128 compress far better than the full precision.
+                arrays[f"{name}.{part}"] = (np.round(getattr(head, part) * 128) / 128).astype(np.float16)
         np.savez_compressed(path, **arrays)
 
 
@@ -117,8 +122,7 @@ def load_weights(path: Path = WEIGHTS) -> Weights:
         heads = {
             name: Head(
                 tuple(arrays[f"{name}.labels"].tolist()),
-                arrays[f"{name}.weights"].astype(np.float32),
-                arrays[f"{name}.bias"],
+                *(arrays[f"{name}.{part}"].astype(np.float32) for part in _PARTS),
             )
             for name in arrays["heads"].tolist()
         }

@@ -10,6 +10,8 @@ from memline.local.heads import Features, Weights
 from memline.local.sentences import Sentence, without_question
 from memline.models.graph import Floats
 
+_HINT_OF_A_FRAME = 0.4
+
 
 @dataclass(frozen=True, slots=True)
 class Reading:
@@ -22,6 +24,8 @@ class Reading:
     frame: float
     """It introduces words that are not the user's own: a story, a role, a text to translate."""
     technical: float
+    kinds: Mapping[str, float]
+    """If it lasts: how likely it is a fact, a preference or a decision."""
 
     @property
     def worth(self) -> float:
@@ -46,7 +50,8 @@ def read(sentence: Sentence, features: Mapping[str, Features], weights: Weights)
 def _read(sentence: Sentence, features: Features, weights: Weights) -> Reading:
     kind = weights.heads["keep"](features)
     technical = weights.heads["domain"](features)["coding"]
-    return Reading(sentence, features, kind["lasting"], kind["temporary"], kind["frame"], technical)
+    kinds = weights.heads["type"](features)
+    return Reading(sentence, features, kind["lasting"], kind["temporary"], kind["frame"], technical, kinds)
 
 
 def signals(readings: Sequence[Reading], message: str, named: bool) -> Floats:
@@ -59,27 +64,26 @@ def signals(readings: Sequence[Reading], message: str, named: bool) -> Floats:
     technical = sum(each.technical for each in readings) / count
     worth = sum(each.worth for each in readings)
     pasted = 1 - sum(len(each.sentence.text) for each in readings) / len(message)
-    size = math.log(count)
     rows, framed = [], 0.0
     for each in readings:
         idle_others = (count - 1 - (worth - each.worth)) / max(count - 1, 1)
         own = min(max(each.worth, 1e-4), 1 - 1e-4)
+        in_task = technical * idle_others
         rows.append(
             [
                 1.0,
                 math.log(own / (1 - own)),
                 technical,
-                technical * size,
-                technical * idle_others,
+                in_task * each.kinds["preference"],
+                in_task * (1 - each.kinds["preference"]),
                 technical * pasted,
                 technical * each.sentence.listed,
-                (1 - technical) * size,
                 (1 - technical) * idle_others,
                 (1 - technical) * named,
                 framed,
             ]
         )
-        framed = max(framed, each.frame)
+        framed = max(framed, 2 * each.frame - _HINT_OF_A_FRAME)
     return np.array(rows, dtype=np.float32)
 
 
