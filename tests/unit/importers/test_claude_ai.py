@@ -16,7 +16,7 @@ def test_only_text_blocks_are_the_persons_words(tmp_path):
     typed = message(
         "a",
         "User is a pilot. Hello",
-        content=[memory, {"type": "text", "text": "Hello"}],
+        content=[memory, {"type": " Text", "text": "Hello"}],
         attachments=[{"extracted_content": "A contract"}],
     )
     only_memory = message("b", "User is a pilot", content=[memory])

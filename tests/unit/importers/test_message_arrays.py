@@ -94,6 +94,11 @@ def test_a_bad_conversation_does_not_stop_the_file(tmp_path):
     assert "private" not in reason
 
 
+def test_a_sharegpt_error_names_sharegpt_fields(tmp_path):
+    results = read(tmp_path / "f", {"conversations": [*SHAREGPT, {"value": "who said this?"}]})
+    assert failures(results) == ['conversations: every turn needs "from" and "value"']
+
+
 def test_splitting_a_long_chat_does_not_change_identity(tmp_path):
     def chat(length):
         return read(tmp_path / "f", {"conversation_id": "c", "messages": turns(*["same"] * length)})

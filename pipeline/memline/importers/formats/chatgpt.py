@@ -10,7 +10,7 @@ from memline.importers.results import DO_NOT_REMEMBER
 # The same in every chat and every export, so that one wording of the instructions is one message.
 INSTRUCTIONS_ID = "chatgpt-custom-instructions"
 
-_CITATION = re.compile("\ue200[^\ue200\ue201]*\ue201|【\\d+(?::\\d+)?†[^【】]*】|[\ue200-\ue206]")
+_CITATION = re.compile("\ue200[^\ue200\ue201]*\ue201|【\\d+(?::\\d+)?†[^【】]*】|\ue203|\ue204|\ue206")
 _INSTRUCTION_FIELDS = {"user_profile": "about_user_message", "user_instructions": "about_model_message"}
 
 
@@ -57,7 +57,8 @@ def _text(message: Json) -> str:
     parts = content.get("parts")
     if content.get("content_type") not in ("text", "multimodal_text") or not isinstance(parts, list):
         return ""
-    return _CITATION.sub("", join([_part_text(part) for part in parts]))
+    text = join([_part_text(part) for part in parts])
+    return text if text.isascii() else _CITATION.sub("", text)
 
 
 def _part_text(part: object) -> str:

@@ -43,7 +43,7 @@ def text_blocks(content: object) -> list[str]:
     return [
         as_text(block.get("text"))
         for block in as_objects(content)
-        if as_text(block.get("type")).lower() in kinds
+        if as_text(block.get("type")).strip().lower() in kinds
     ]
 
 

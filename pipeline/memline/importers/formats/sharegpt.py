@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from memline.errors import InvalidInputError
 from memline.importers.chats import Chat
 from memline.importers.formats import messages
 from memline.importers.formats.fields import Json, as_objects, as_text, first
@@ -30,7 +31,9 @@ def read(record: Json) -> Iterator[Chat]:
 
 
 def _turn(turn: Json) -> Json:
-    if not is_turn(turn):
+    if messages.is_turn(turn):
         return turn
+    if not is_turn(turn):
+        raise InvalidInputError('conversations: every turn needs "from" and "value"')
     role = _ROLES.get(as_text(turn["from"]).strip().lower(), turn["from"])
     return {**turn, "role": role, "content": turn["value"]}
