@@ -2,12 +2,14 @@
 
 import argparse
 import json
+import random
 import re
 import warnings
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +33,7 @@ COMMON_WORDS = 400
 VECTOR_SCALE = 8.0
 WORDING_SHARE, VECTOR_SHARE = 0.7, 0.45
 RECALLED = 0.6
+JOINTS = (", ", ", ", " and ", ", and ", " so ", ", also ", " but ", " - ")
 TYPES = ("fact", "preference", "decision")
 LASTING = (*TYPES, "lasting")
 MARKS = {"f": "fact", "p": "preference", "d": "decision", "t": "temporary", "q": "frame"}
@@ -62,6 +65,12 @@ class Message:
     """It was written as a whole message, and has a label for each sentence."""
     named: bool = False
     fold: int = 0
+    derived: bool = False
+    """It was made from other examples, and only trains the `keep` head."""
+
+    @property
+    def weight(self) -> float:
+        return {"pairs": 0.5, "frames": 2.0}.get(self.source, 1.0) * (0.5 if self.derived else 1.0)
 
 
 def rows(path: Path, labels: set[str] | None = None) -> Iterator[tuple[str, str]]:
@@ -104,9 +113,38 @@ def load_messages() -> list[Message]:
     # The judge's remarks are lasting statements of no stated type. A pair stays within one fold.
     for path in sorted(PAIRS.glob("*.tsv")):
         for line in path.read_text("utf-8-sig").splitlines():
-            messages += [single(text, "lasting", "pairs", line) for text in line.split("\t")[1:3]]
+            relation, *remarks = line.split("\t")[:3]
+            if relation != "coexists":  # Many of those are passing remarks.
+                messages += [single(text, "lasting", "pairs", line) for text in remarks]
     unique = {message.text: message for message in reversed(messages) if message.sentences}
     return list(reversed(unique.values()))
+
+
+def restyled(text: str) -> str:
+    """A tidy sentence as it is typed in haste, or the other way round."""
+    if text[0].isupper():
+        return text.lower().replace("'", "").rstrip(".?")
+    return text[0].upper() + re.sub(r"\bi\b", "I", text[1:]) + ("." if text[-1].isalnum() else "")
+
+
+def derived_messages(messages: Sequence[Message]) -> list[Message]:
+    """Variants that stop tidiness and length from passing for signs of a lasting statement."""
+    singles = [each for each in messages if not each.whole and each.source in ("coding", "pairs")]
+    derived = [
+        replace(single(restyled(each.text), each.labels[0], each.source, ""), fold=each.fold)
+        for each in singles
+        if not has_cjk(each.text) and (each.source == "coding" or zlib.crc32(each.text.encode()) % 3 == 0)
+    ]
+    for fold_, chinese in product(range(FOLDS), (False, True)):
+        pool = [m for m in singles if (m.source, m.fold, has_cjk(m.text)) == ("coding", fold_, chinese)]
+        idle = [each for each in pool if each.labels == ["none"]]
+        for each in pool:
+            chance = random.Random(each.text)
+            other = max(idle, key=lambda m: zlib.crc32((each.text + m.text).encode()))  # noqa: B023
+            parts = [part.rstrip(".。") for part in chance.sample([each.text, other.text], 2)]
+            text = ("，" if chinese else chance.choice(JOINTS)).join(parts)
+            derived.append(replace(single(text, each.labels[0], "coding", ""), fold=fold_))
+    return [replace(each, derived=True) for each in derived]
 
 
 def fit_head(examples: Sequence[Example], features: Mapping[str, Features], units: int = 16) -> Head:
@@ -151,16 +189,18 @@ def labelled_sentences(messages: Sequence[Message]) -> Iterator[tuple[str, str, 
 
 
 def fit_reading_heads(messages: Sequence[Message], features: Mapping[str, Features]) -> dict[str, Head]:
-    sentences = list(labelled_sentences(messages))
     keep = [
-        (text, "lasting" if label in LASTING else label, {"pairs": 0.4, "frames": 2.0}.get(source, 1.0))
-        for text, label, source in sentences
+        (text, "lasting" if label in LASTING else label, each.weight)
+        for each in messages
+        for text, label, _ in labelled_sentences([each])
     ]
+    written = [each for each in messages if not each.derived]
+    sentences = labelled_sentences(written)
     domain = [(text, source, 1.0) for text, _, source in sentences if source in ("coding", "everyday")]
     return {
         "keep": fit_head(keep, features, units=192),
         "domain": fit_head(domain, features),
-        "type": fit_head(type_examples(messages), features),
+        "type": fit_head(type_examples(written), features),
     }
 
 
@@ -181,21 +221,24 @@ def scope_examples(messages: Sequence[Message]) -> list[Example]:
 def fit_context(messages: Sequence[Message], held_out: Sequence[np.ndarray]) -> np.ndarray:
     """Fit the second stage to scores from heads that never saw the sentence."""
     worth = [label not in ("none", "frame") for message in messages for label in message.labels]
+    # Frames are far commoner among the examples than in real messages.
     importance = [
-        2.0 if message.whole else 0.4 if message.source == "pairs" else 1.0
-        for message in messages
-        for _ in message.labels
+        (0.4 if "frame" in each.labels else 2.0) if each.whole else each.weight
+        for each in messages
+        for _ in each.labels
     ]
     model = LogisticRegression(C=1, fit_intercept=False, max_iter=1000)
     return model.fit(np.vstack(held_out), worth, importance).coef_[0].astype(np.float32)
 
 
 def held_out_signals(
-    messages: Sequence[Message], features: Mapping[str, Features], blank: Weights
+    messages: Sequence[Message], derived: Sequence[Message], features: Mapping[str, Features], blank: Weights
 ) -> tuple[list[np.ndarray], list[np.ndarray]]:
     """For each message, its signals and whether each sentence reads as lasting rather than temporary."""
     folds = [
-        replace(blank, heads=fit_reading_heads([m for m in messages if m.fold != fold_], features))
+        replace(
+            blank, heads=fit_reading_heads([m for m in (*messages, *derived) if m.fold != fold_], features)
+        )
         for fold_ in range(FOLDS)
     ]
     readings = [[read(each, features, folds[m.fold]) for each in m.sentences] for m in messages]
@@ -255,6 +298,7 @@ def topic_vectors(embedder: Embedder) -> tuple[tuple[str, ...], np.ndarray]:
 
 def train(embedder: Embedder, *, figures: bool = True) -> Weights:
     messages = load_messages()
+    derived = derived_messages(messages)
     others = {
         name: [(text, label, 1.0) for label, text in rows(STATEMENTS / f"heads/{name}.tsv", labels)]
         for name, labels in SMALL_HEADS.items()
@@ -263,12 +307,16 @@ def train(embedder: Embedder, *, figures: bool = True) -> Weights:
     texts = [text for message in messages for text in texts_to_read(message.sentences)]
     counts = Counter(fold(piece) for text in texts for piece in pieces(text))
     common = frozenset(word for word, _ in counts.most_common(COMMON_WORDS))
-    blank = Weights(common, {}, np.zeros(0, np.float32), *topic_vectors(embedder))
+    classes = {
+        word: name for name, words in rows(STATEMENTS / "heads/word_classes.tsv") for word in words.split()
+    }
+    blank = Weights(common, classes, {}, np.zeros(0, np.float32), *topic_vectors(embedder))
+    texts += [text for message in derived for text in texts_to_read(message.sentences)]
     texts = list(dict.fromkeys(texts + [each[0] for examples in others.values() for each in examples]))
     features = dict(zip(texts, blank.features(texts, embedder.embed(texts)), strict=True))
 
-    held_out, lasting = held_out_signals(messages, features, blank)
-    heads = fit_reading_heads(messages, features)
+    held_out, lasting = held_out_signals(messages, derived, features, blank)
+    heads = fit_reading_heads([*messages, *derived], features)
     heads |= {name: fit_head(examples, features) for name, examples in others.items()}
     if figures:
         report(messages, held_out, lasting)

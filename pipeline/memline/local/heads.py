@@ -2,10 +2,10 @@
 
 import re
 import zlib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,8 @@ BUCKETS = 1 << 15
 
 _PIECE = re.compile(rf"[{CJK}]|[^\W{CJK}]+(?:[./@-][^\W{CJK}]+)*|[^\w\s]")
 _PARTS = ("grams", "hidden", "hidden_bias", "output", "bias")
+# A class counts several times, so that one `always` is not drowned in a long sentence.
+_CLASS_COPIES = 4
 _ENDINGS = ("ing", "ed", "ly", "s")
 
 
@@ -28,20 +30,31 @@ def pieces(text: str) -> list[str]:
     return _PIECE.findall(text.replace("’", "'").replace("'", "").rstrip(".。 "))
 
 
-def wording(text: str, common: Collection[str]) -> NDArray[np.intp]:
-    """Hashed n-grams of the words, and of the sentence's outline with its rarer words blanked.
+def wording(text: str, common: Collection[str], classes: Mapping[str, str]) -> NDArray[np.intp]:
+    """Hashed n-grams of the words, of their classes, and of the outline with rarer words blanked.
 
     The vector knows what a sentence is about but little of its mood and tense, which are what
     separate `use Redis here` from `we use Redis`.
     """
     written = pieces(text)
-    words = ["^", *map(fold, written), "$"]
-    outline = ["^", *(fold(word) if fold(word) in common else _shape(word) for word in written), "$"]
-    grams = {*words, *map(" ".join, pairwise(words)), f"length {len(written).bit_length()}"}
-    for size in (1, 2, 3):
-        grams.update("~" + " ".join(outline[at : at + size]) for at in range(len(outline) - size + 1))
+    folded = [fold(word) for word in written]
+    outline = [word if word in common else _shape(raw) for word, raw in zip(folded, written, strict=True)]
+    grams = {*_ngrams(folded, 2), *("~" + gram for gram in _ngrams(outline, 3))}
+    # A Chinese word is up to three pieces.
+    found = {classes.get("".join(folded[at : at + size])) for at in range(len(folded)) for size in (1, 2, 3)}
+    present = sorted(name for name in found if name)
+    grams.update(f"={one} {other}" for one, other in combinations(present, 2))
+    grams.update(f"={name} {copy}" for name in present for copy in range(_CLASS_COPIES))
+    classed = [f"<{classes[word]}>" if word in classes else word for word in folded]
+    grams.update("=" + gram for gram in _ngrams(classed, 2) if "<" in gram)
     hashes = [zlib.crc32(gram.encode(errors="replace")) % BUCKETS for gram in grams]
     return np.unique(hashes).astype(np.intp)
+
+
+def _ngrams(words: Sequence[str], longest: int) -> Iterator[str]:
+    padded = ["^", *words, "$"]
+    for size in range(1, longest + 1):
+        yield from (" ".join(padded[at : at + size]) for at in range(len(padded) - size + 1))
 
 
 def _shape(word: str) -> str:
@@ -91,6 +104,8 @@ class Weights:
     """All that the keyless extractor learned. training/train_extractor.py writes it."""
 
     common: frozenset[str]
+    classes: Mapping[str, str]
+    """Words that play the same part, such as `always` and `一律`, with the name of that part."""
     heads: Mapping[str, Head]
     context: Floats
     """The coefficient of each signal in `memline.local.reading.signals`."""
@@ -98,11 +113,15 @@ class Weights:
     topic_vectors: Floats
 
     def features(self, texts: Sequence[str], vectors: Floats) -> list[Features]:
-        return [Features(v, wording(text, self.common)) for text, v in zip(texts, vectors, strict=True)]
+        return [
+            Features(v, wording(text, self.common, self.classes))
+            for text, v in zip(texts, vectors, strict=True)
+        ]
 
     def save(self, path: Path) -> None:
         arrays: dict[str, Any] = {
             "common": np.array(sorted(self.common)),
+            "classes": np.array(sorted(self.classes.items())),
             "heads": np.array(list(self.heads)),
             "context": self.context,
             "topics": np.array(self.topics),
@@ -128,6 +147,7 @@ def load_weights(path: Path = WEIGHTS) -> Weights:
         }
         return Weights(
             common=frozenset(arrays["common"].tolist()),
+            classes=dict(arrays["classes"].tolist()),
             heads=heads,
             context=arrays["context"],
             topics=tuple(arrays["topics"].tolist()),

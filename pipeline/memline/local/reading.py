@@ -61,18 +61,17 @@ def signals(readings: Sequence[Reading], message: str, named: bool) -> Floats:
     of that task, and after `Translate this:` it is not the user's statement at all.
     """
     count = len(readings)
-    technical = sum(each.technical for each in readings) / count
+    technical = _probability(sum(_logit(each.technical) for each in readings) / math.sqrt(count))
     worth = sum(each.worth for each in readings)
     pasted = 1 - sum(len(each.sentence.text) for each in readings) / len(message)
     rows, framed = [], 0.0
     for each in readings:
         idle_others = (count - 1 - (worth - each.worth)) / max(count - 1, 1)
-        own = min(max(each.worth, 1e-4), 1 - 1e-4)
         in_task = technical * idle_others
         rows.append(
             [
                 1.0,
-                math.log(own / (1 - own)),
+                _logit(each.worth),
                 technical,
                 in_task * each.kinds["preference"],
                 in_task * (1 - each.kinds["preference"]),
@@ -89,4 +88,13 @@ def signals(readings: Sequence[Reading], message: str, named: bool) -> Floats:
 
 def confidences(readings: Sequence[Reading], message: str, named: bool, weights: Weights) -> list[float]:
     logits = signals(readings, message, named) @ weights.context
-    return [1 / (1 + math.exp(-logit)) for logit in logits.tolist()]
+    return [_probability(logit) for logit in logits.tolist()]
+
+
+def _logit(probability: float) -> float:
+    bounded = min(max(probability, 1e-4), 1 - 1e-4)
+    return math.log(bounded / (1 - bounded))
+
+
+def _probability(logit: float) -> float:
+    return (1 + math.tanh(logit / 2)) / 2
