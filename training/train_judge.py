@@ -64,8 +64,8 @@ class Table:
 
 def load_examples() -> list[Example]:
     examples = []
-    for path in sorted(PAIRS.glob("*.tsv")):
-        source = path.stem.rpartition("-")[0]
+    for path in sorted(PAIRS.rglob("*.tsv")):
+        source = path.relative_to(PAIRS).as_posix().rpartition("-")[0]
         for line in path.read_text("utf-8").splitlines():
             label, earlier, later = line.split("\t")
             label = "later_says_more" if label == "refines" else label
@@ -176,10 +176,10 @@ def report(examples: Sequence[Example], chances: Sequence[tuple[Chances, Chances
             outcome = "unsure" if verdict.unsure else verdict.relation.value
             tally = tallies.setdefault((example.source, example.label), Counter())
             tally[outcome if worth_reading(quick) else "dismissed"] += 1
-    print(f"{'source':<12}{'label':<16}{'pairs':>6}", *(f"{outcome:>9}" for outcome in outcomes))
+    print(f"{'source':<22}{'label':<16}{'pairs':>6}", *(f"{outcome:>9}" for outcome in outcomes))
     for (source, label), tally in sorted(tallies.items()):
         shares = (f"{tally[outcome] / tally.total():9.3f}" for outcome in outcomes)
-        print(f"{source:<12}{label:<16}{tally.total():6}", *shares)
+        print(f"{source:<22}{label:<16}{tally.total():6}", *shares)
 
 
 def main() -> None:
