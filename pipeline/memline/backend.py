@@ -150,5 +150,5 @@ class Meter(Protocol):
     def reserve(self, cost: float) -> int:
         """Set aside the most that a call can cost, or raise UnavailableError at a spend cap."""
 
-    def settle(self, reservation: int, usage: Usage | None) -> None:
+    def settle(self, reservation: int, usage: Usage | None, /) -> None:
         """Replace a reservation with what was used. None means that nothing was charged."""

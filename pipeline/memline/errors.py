@@ -39,3 +39,7 @@ class TransientError(MemlineError):
 
 class PermanentError(MemlineError):
     """Trying again cannot help, so the event fails at once."""
+
+
+class LeaseLostError(MemlineError):
+    """Another worker has taken the event over, so this one's work on it is rolled back."""

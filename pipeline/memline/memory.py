@@ -82,3 +82,5 @@ class Change:
     actor: str
     detail: str | None
     other_id: str | None
+    wording: str | None = None
+    """The wording that this change brought in."""

@@ -41,7 +41,8 @@ def load_settings(**overrides: Any) -> Settings:
     except (OSError, ValueError) as error:
         raise ConfigError(f"{file} cannot be read as UTF-8 TOML: {error}") from None
     try:
-        return Settings(**(saved | EnvSettingsSource(Settings)() | overrides | {"home": home}))
+        given: dict[str, Any] = saved | EnvSettingsSource(Settings)() | overrides | {"home": home}
+        return Settings(**given)
     except SettingsError as error:
         raise ConfigError(f"{error}; write it as JSON") from None
     except ValidationError as error:

@@ -10,6 +10,15 @@ from memline.events import Id
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
+DEFAULT_EMBEDDING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+def full_model_name(name: str) -> str:
+    """One name for each model, since a store remembers its model by name."""
+    if Path(name).expanduser().is_dir():
+        return str(Path(name).expanduser().resolve())
+    return name if "/" in name else f"sentence-transformers/{name}"
+
 
 def default_home() -> Path:
     return platformdirs.user_data_path("memline", appauthor=False)
@@ -34,8 +43,8 @@ class CoreSettings(BaseModel):
         default="auto", description="`claude`, `local`, or `auto`: Claude when `ANTHROPIC_API_KEY` is set."
     )
     user: Id = Field(default="default", description="Whose memories a call means when it names nobody.")
-    embedding_model: str = Field(
-        default="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    embedding_model: Annotated[str, AfterValidator(full_model_name)] = Field(
+        default=DEFAULT_EMBEDDING_MODEL,
         description="Any sentence-transformers model, by name or folder.",
     )
     model_threads: int = Field(default=0, ge=0, description="Threads for local models. 0 picks up to four.")
