@@ -1,0 +1,67 @@
+"""Which messages the ledger has accepted."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, func, select
+
+from memline.store.database import in_chunks, upsert
+from memline.store.tables.ledger import events, fingerprints
+from memline.store.tables.memories import tombstones
+from memline.store.users import User
+
+
+class Seen(NamedTuple):
+    row_id: int | None
+    event_id: int | None
+    state: str | None
+    forgotten: bool
+    """The whole message was forgotten, with its conversation, project or user."""
+    quote_forgotten: bool
+
+
+_HAS_TOMBSTONE = (
+    select(tombstones.c.id)
+    .where(tombstones.c.user_id == fingerprints.c.user_id, tombstones.c.digest == fingerprints.c.digest)
+    .exists()
+)
+_SEEN = (
+    select(
+        fingerprints.c.digest,
+        events.c.id,
+        func.coalesce(events.c.part_of, events.c.id),
+        events.c.state,
+        fingerprints.c.forgotten,
+        _HAS_TOMBSTONE,
+    )
+    .outerjoin(events, events.c.id == fingerprints.c.event_id)
+    .where(fingerprints.c.user_id == bindparam("user"))
+    .where(fingerprints.c.digest.in_(bindparam("digests", expanding=True)))
+)
+
+
+def seen(connection: Connection, user: User, digests: Iterable[str]) -> dict[str, Seen]:
+    return {
+        row[0]: Seen(*row[1:])
+        for chunk in in_chunks(digests)
+        for row in connection.execute(_SEEN, {"user": user.id, "digests": chunk})
+    }
+
+
+def claim(
+    connection: Connection, user: User, rows: dict[str, int], conversation_id: str, project: str | None
+) -> None:
+    """Tie each fingerprint to the ledger row that reads its message."""
+    shared = {
+        "user_id": user.id,
+        "conversation_key": user.conversation_key(conversation_id),
+        "project_key": project and user.project_key(project),
+        "forgotten": False,
+    }
+    insert = upsert(connection, fingerprints)
+    connection.execute(
+        insert.on_conflict_do_update(
+            index_elements=["user_id", "digest"], set_={"event_id": insert.excluded.event_id}
+        ),
+        [shared | {"digest": digest, "event_id": row_id} for digest, row_id in rows.items()],
+    )

@@ -1,0 +1,38 @@
+"""Stages that wait for a service to come back. Every process sees the same pause."""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, select
+
+from memline.store.database import upsert
+from memline.store.tables.ledger import pauses
+
+_ALL = select(pauses)
+
+
+@dataclass(frozen=True, slots=True)
+class Pause:
+    """It outlasts `until`, which is only the next try. A success ends it."""
+
+    stage: str
+    since: datetime
+    until: datetime
+    times: int
+    reason: str
+
+
+def current(connection: Connection) -> dict[str, Pause]:
+    return {row.stage: Pause(*row) for row in connection.execute(_ALL)}
+
+
+def put(connection: Connection, pause: Pause) -> None:
+    row = asdict(pause)
+    connection.execute(
+        upsert(connection, pauses).on_conflict_do_update(index_elements=["stage"], set_=row), row
+    )
+
+
+def end(connection: Connection, stages: list[str], *, lapsed_by: datetime | None = None) -> None:
+    ended = pauses.delete().where(pauses.c.stage.in_(stages))
+    connection.execute(ended.where(pauses.c.until <= lapsed_by) if lapsed_by else ended)

@@ -1,0 +1,83 @@
+"""A user's row: the key for their hashes, their change counter and their lock."""
+
+import hashlib
+import json
+import secrets
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, bindparam, func, select
+
+from memline.store.database import upsert
+from memline.store.tables.users import properties, users
+from memline.text import normalise
+
+_EMBEDDING_MODEL = select(properties.c.value).where(properties.c.name == "embedding_model")
+_USER = select(users, _EMBEDDING_MODEL.scalar_subquery()).where(users.c.id == bindparam("id"))
+
+
+@dataclass(frozen=True, slots=True)
+class User:
+    id: str
+    salt: bytes
+    changes: int
+    last_deletion: int
+    embedding_model: str | None
+    """The store's, read along with the user so that a long-lived process notices a change."""
+
+    def digest(self, *parts: object) -> str:
+        return hashlib.blake2b(json.dumps(parts).encode(), key=self.salt, digest_size=16).hexdigest()
+
+    def wording_digest(self, project: str | None, person: str | None, content: str) -> str:
+        return self.digest("wording", project, person and normalise(person), normalise(content))
+
+    def conversation_key(self, conversation_id: str) -> str:
+        return self.digest("conversation", conversation_id)[:16]
+
+    def project_key(self, project: str) -> str:
+        return self.digest("project", project)[:16]
+
+
+def find(connection: Connection, user_id: str) -> User | None:
+    row = connection.execute(_USER, {"id": user_id}).first()
+    return User(*row) if row else None
+
+
+def stranger(user_id: str) -> User:
+    """Stands in for a user who has no row yet."""
+    return User(user_id, b"", 0, 0, None)
+
+
+def get(connection: Connection, user_id: str) -> User:
+    """A user who is known to exist. Forgetting keeps the row, because it keeps their keyed hashes."""
+    return User(*connection.execute(_USER, {"id": user_id}).one())
+
+
+def lock(connection: Connection, user_id: str) -> User:
+    """Hold the user until the transaction ends, creating them if need be.
+
+    On SQLite a write transaction excludes every other already.
+    """
+    if connection.dialect.name == "postgresql":
+        connection.execute(select(func.pg_advisory_xact_lock(func.hashtextextended(user_id, 0))))
+    if user := find(connection, user_id):
+        return user
+    user = User(user_id, secrets.token_bytes(16), 0, 0, embedding_model(connection))
+    connection.execute(users.insert(), {"id": user_id, "salt": user.salt, "changes": 0, "last_deletion": 0})
+    return user
+
+
+def count_change(connection: Connection, user: User, *, deletion: bool) -> None:
+    values = {"changes": user.changes + 1} | ({"last_deletion": user.changes + 1} if deletion else {})
+    connection.execute(users.update().where(users.c.id == user.id), values)
+
+
+def embedding_model(connection: Connection) -> str | None:
+    model: str | None = connection.scalar(_EMBEDDING_MODEL)
+    return model
+
+
+def adopt_embedding_model(connection: Connection, model: str) -> str | None:
+    """Record the model of the first vectors stored. Returns the one that the store then has."""
+    first = upsert(connection, properties).on_conflict_do_nothing()
+    connection.execute(first, {"name": "embedding_model", "value": model})
+    return embedding_model(connection)
