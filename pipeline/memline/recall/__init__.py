@@ -1,0 +1,1 @@
+"""Finding memories: a per-user index in memory, and the ranking of what it finds."""

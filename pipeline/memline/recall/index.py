@@ -1,0 +1,163 @@
+"""One user's vectors and keywords in arrays, for exact scans.
+
+Rows are only appended. A memory that changes gets a new row, and its old one is marked dead.
+"""
+
+import zlib
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memline.memory import MemoryType, Status
+from memline.store.indexing import IndexRows
+from memline.terms import CUE, term_of
+from memline.text import normalise
+
+Mask = NDArray[np.bool_]
+Scores = NDArray[np.float32]
+
+TYPES = {each.value: number for number, each in enumerate(MemoryType)}
+STATUSES = {each.value: number for number, each in enumerate(Status)}
+USER_WIDE = 0
+NOBODY = 0
+
+_BM25_K1, _BM25_B = 1.2, 0.4
+_CUE_WEIGHT = 0.5
+_COLUMNS = {
+    "alive": np.bool_,
+    "pinned": np.bool_,
+    "type": np.int8,
+    "status": np.int8,
+    "scope": np.int32,
+    "person": np.int32,
+    "subject": np.uint32,
+    "length": np.float32,
+    "confidence": np.float64,
+    "first_said": np.float64,
+    "last_said": np.float64,
+}
+
+
+class _Growing:
+    """An array with room to spare, so that appending does not copy it each time."""
+
+    def __init__(self, dtype: type[np.generic]) -> None:
+        self._buffer: NDArray[Any] = np.empty(0, dtype)
+        self.values = self._buffer
+
+    def extend(self, values: NDArray[Any]) -> None:
+        used, needed = len(self.values), len(self.values) + len(values)
+        if needed > len(self._buffer):
+            self._buffer = np.empty((needed * 3 // 2, *values.shape[1:]), self._buffer.dtype)
+            if used:
+                self._buffer[:used] = self.values
+        self._buffer[used:needed] = values
+        self.values = self._buffer[:needed]
+
+    def replace(self, values: NDArray[Any]) -> None:
+        self._buffer = self.values = values
+
+
+def subject_code(subject: str | None) -> int:
+    return zlib.crc32(normalise(subject).encode()) if subject else 0
+
+
+class Index:
+    def __init__(self) -> None:
+        self.ids: list[str] = []
+        self.tags: list[list[str]] = []
+        self.successors: list[str | None] = []
+        self.row_of: dict[str, int] = {}
+        self.scopes: dict[str | None, int] = {None: USER_WIDE}
+        self.people: dict[str | None, int] = {None: NOBODY}
+        self._columns = {name: _Growing(dtype) for name, dtype in _COLUMNS.items()}
+        self._vectors = _Growing(np.float32)
+        self._terms = _Growing(np.uint32)
+        self._term_rows = _Growing(np.int32)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, column: str) -> NDArray[Any]:
+        return self._columns[column].values
+
+    @property
+    def vectors(self) -> Scores:
+        return self._vectors.values
+
+    def put(self, rows: IndexRows) -> None:
+        ids, projects, types, statuses, successors, confidences, pinned, tags, *rest = zip(*rows, strict=True)
+        first_said, last_said, people, subjects, packed, vectors = rest
+        self.remove(ids)
+        terms = np.frombuffer(b"".join(packed), "<u4")
+        owners = np.repeat(np.arange(len(rows)), [len(each) // 4 for each in packed])
+        columns = {
+            "alive": np.ones(len(rows)),
+            "pinned": pinned,
+            "type": [TYPES[each] for each in types],
+            "status": [STATUSES[each] for each in statuses],
+            "scope": [self.scopes.setdefault(each, len(self.scopes)) for each in projects],
+            "person": [self.people.setdefault(each and normalise(each), len(self.people)) for each in people],
+            "subject": [subject_code(each) for each in subjects],
+            "length": np.bincount(owners[terms & CUE == 0], minlength=len(rows)),
+            "confidence": confidences,
+            "first_said": [each.timestamp() for each in first_said],
+            "last_said": [each.timestamp() for each in last_said],
+        }
+        for name, values in columns.items():
+            self._columns[name].extend(np.asarray(values))
+        self._vectors.extend(np.frombuffer(b"".join(vectors), "<f4").reshape(len(rows), -1))
+        self._terms.extend(terms)
+        self._term_rows.extend(owners + len(self.ids))
+        self.row_of.update((memory_id, row) for row, memory_id in enumerate(ids, len(self.ids)))
+        self.ids += ids
+        self.tags += tags
+        self.successors += successors
+
+    def remove(self, ids: Iterable[str]) -> None:
+        self["alive"][[self.row_of.pop(each) for each in ids if each in self.row_of]] = False
+        if len(self.ids) > 1.25 * len(self.row_of) + 64:
+            self._compact()
+
+    def keyword_scores(self, keywords: Sequence[str], pool: Mask) -> Scores:
+        """BM25 over the pool, as a share of what a memory with every keyword would get."""
+        scores = np.zeros(len(self), np.float32)
+        size = np.count_nonzero(pool)
+        if not size or not keywords:
+            return scores
+        terms, term_rows, lengths = self._terms.values, self._term_rows.values, self["length"]
+        plain = terms & ~np.uint32(CUE)
+        mean_length = max(float(lengths[pool].mean()), 1)
+        possible = 0.0
+        for keyword in keywords:
+            places = np.flatnonzero(plain == term_of(keyword))
+            places = places[pool[term_rows[places]]]
+            rows = term_rows[places]
+            weight = np.log(1 + (size - len(rows) + 0.5) / (max(len(rows), 1) + 0.5))
+            brevity = (_BM25_K1 + 1) / (1 + _BM25_K1 * (1 - _BM25_B + _BM25_B * lengths[rows] / mean_length))
+            scores[rows] += weight * brevity * np.where(terms[places] & CUE, _CUE_WEIGHT, 1)
+            possible += weight
+        return scores / np.float32(possible)
+
+    def _compact(self) -> None:
+        alive = self["alive"].copy()
+        kept_terms = alive[self._term_rows.values]
+        self._terms.replace(self._terms.values[kept_terms])
+        self._term_rows.replace((np.cumsum(alive, dtype=np.int32) - 1)[self._term_rows.values[kept_terms]])
+        for array in (self._vectors, *self._columns.values()):
+            array.replace(array.values[alive])
+        rows = np.flatnonzero(alive)
+        self.ids = [self.ids[row] for row in rows]
+        self.tags = [self.tags[row] for row in rows]
+        self.successors = [self.successors[row] for row in rows]
+        self.row_of = {memory_id: row for row, memory_id in enumerate(self.ids)}
+
+
+def best_rows(scores: NDArray[Any], among: Mask, count: int) -> list[int]:
+    rows = np.flatnonzero(among)
+    if len(rows) > count:
+        rows = np.sort(rows[np.argpartition(-scores[rows], count)[:count]])
+    best: list[int] = rows[np.argsort(-scores[rows], kind="stable")].tolist()
+    return best

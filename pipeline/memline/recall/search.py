@@ -1,0 +1,140 @@
+"""Recall: filter, rank, and choose the few memories to return."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+
+import numpy as np
+
+from memline.config import Settings
+from memline.memory import Hit, MemoryType, Status
+from memline.recall.index import STATUSES, TYPES, USER_WIDE, Index, Mask, Scores, best_rows
+from memline.recall.query import Query
+from memline.recall.relevance import relevance
+from memline.recall.visibility import View
+from memline.records import Record
+from memline.terms import keywords
+from memline.timeline import Timeline
+
+_RECENT_USE_HALF_LIFE = timedelta(days=7)
+_PROJECT_FIRST = 0.005
+_NEAR_DUPLICATE = 0.95
+# Loaded beyond the limit, because recent use can reorder hits and near-duplicates fall out.
+_SPARE = 4
+
+
+@dataclass(slots=True)
+class _Ranked:
+    record: Record
+    row: int
+    score: float
+    parts: dict[str, float]
+
+
+class Search:
+    """One question against one user's index."""
+
+    def __init__(
+        self,
+        index: Index,
+        view: View,
+        query: Query,
+        vector: Scores | None,
+        settings: Settings,
+        timeline: Timeline,
+    ) -> None:
+        self._index = index
+        self._view = view
+        self._query = query
+        self._settings = settings
+        self._relevance = relevance(index, _pool(index, query, timeline), query, vector)
+        self._scores = (
+            settings.relevance_weight * self._relevance.values
+            + settings.confidence_weight * index["confidence"]
+        )
+
+    def hits(self) -> list[Hit]:
+        chosen: dict[str, _Ranked] = {}
+        for ranked in self._in_order():
+            for each in (*self._newer_than(ranked), ranked):
+                if each.record.id not in chosen and not any(self._alike(each, c) for c in chosen.values()):
+                    chosen[each.record.id] = each
+            if len(chosen) >= self._query.limit:
+                break
+        best = sorted(chosen.values(), key=lambda each: -each.score)[: self._query.limit]
+        return [Hit(each.record.as_memory(), round(each.score, 4), each.parts) for each in best]
+
+    def _in_order(self) -> Iterator[_Ranked]:
+        """The index can only tell what may be current, so records are loaded and checked a page at a time."""
+        remaining, page = self._relevance.relevant.copy(), self._query.limit + _SPARE
+        while rows := best_rows(self._scores, remaining, page):
+            remaining[rows] = False
+            records = self._view.current(self._index.ids[row] for row in rows)
+            ranked = [self._rank(record) for record in records if self._passes(record)]
+            yield from sorted(ranked, key=lambda each: (-each.score, -each.record.last_said_at.timestamp()))
+            page *= 2
+
+    def _newer_than(self, ranked: _Ranked) -> list[_Ranked]:
+        """Where it is unsure whether a newer memory replaced this one, the newer takes its place in line."""
+        newer = [
+            self._rank(each) for each in self._view.perhaps_replacing(ranked.record) if self._passes(each)
+        ]
+        for each in newer:
+            if each.score < ranked.score:
+                each.parts["newer"] = round(ranked.score - each.score, 4)
+                each.score = ranked.score
+        return newer
+
+    def _passes(self, record: Record) -> bool:
+        query = self._query
+        return (
+            record.id in self._index.row_of
+            and record.confidence > query.min_confidence
+            and (not query.types or record.type in query.types)
+            and (not query.tags or not query.tags.isdisjoint(record.tags))
+        )
+
+    def _rank(self, record: Record) -> _Ranked:
+        row, settings = self._index.row_of[record.id], self._settings
+        parts = {name: float(values[row]) for name, values in self._relevance.parts.items()}
+        parts |= {"relevance": float(self._relevance.values[row]), "confidence": record.confidence}
+        bonuses = {}
+        if record.used_at:
+            idle = max((self._query.time - record.used_at) / _RECENT_USE_HALF_LIFE, 0)
+            bonuses["recent_use"] = settings.recent_use_bonus * 0.5**idle
+        if self._query.project and record.project:
+            bonuses["project"] = _PROJECT_FIRST
+        score = (
+            settings.relevance_weight * parts["relevance"] + settings.confidence_weight * record.confidence
+        )
+        explanation = {name: round(value, 4) for name, value in (parts | bonuses).items()}
+        return _Ranked(record, row, score + sum(bonuses.values()), explanation)
+
+    def _alike(self, one: _Ranked, chosen: _Ranked) -> bool:
+        """Close vectors alone are not enough: order 78912 and order 78913 are both worth showing."""
+        projects = {one.record.project, chosen.record.project} - {None}
+        if (
+            len(projects) > 1
+            or self._index.vectors[one.row] @ self._index.vectors[chosen.row] < _NEAR_DUPLICATE
+        ):
+            return False
+        shown = iter(keywords(chosen.record.wording.content))
+        return all(keyword in shown for keyword in keywords(one.record.wording.content))
+
+
+def _pool(index: Index, query: Query, timeline: Timeline) -> Mask:
+    """The rows that can pass the query's filters."""
+    pool: Mask = index["alive"] & (index["confidence"] > query.min_confidence)
+    if query.project:
+        pool &= (index["scope"] == USER_WIDE) | (index["scope"] == index.scopes.get(query.project, USER_WIDE))
+    if query.as_of:
+        pool &= index["first_said"] <= query.as_of.timestamp()
+    else:
+        pool &= index["status"] == STATUSES[Status.ACTIVE]
+    lasting = (index["type"] != TYPES[MemoryType.TEMPORARY]) | index["pinned"]
+    pool &= lasting | (index["last_said"] > query.time.timestamp() - timeline.temporary_life.total_seconds())
+    if query.types and not query.as_of:
+        pool &= np.isin(index["type"], [TYPES[each] for each in query.types])
+    if query.tags:
+        pool &= np.array([not query.tags.isdisjoint(tags) for tags in index.tags], np.bool_)
+    return pool

@@ -1,0 +1,79 @@
+"""Which memories a reader should see, at a time and from inside a project."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+
+from memline.memory import Status
+from memline.records import Link, LinkKind, Record
+from memline.store import Connection, loading
+from memline.timeline import Timeline
+
+
+class View:
+    """Reads a user's memories as they stand now, or as they stood at `as_of`."""
+
+    def __init__(
+        self,
+        connection: Connection,
+        user: str,
+        timeline: Timeline,
+        *,
+        now: datetime,
+        as_of: datetime | None = None,
+        project: str | None = None,
+    ) -> None:
+        self._connection = connection
+        self._user = user
+        self._timeline = timeline
+        self._time = as_of or now
+        self._as_of = as_of
+        self._project = project
+        self._records: dict[str, Record | None] = {}
+        self._links: defaultdict[str, dict[str, Link]] = defaultdict(dict)
+        self._linked: set[str] = set()
+
+    def current(self, ids: Iterable[str]) -> list[Record]:
+        """Those that are active, in reach of the project and not hidden by it, in the order given."""
+        ids = list(ids)
+        for link in loading.links_of(self._connection, set(ids) - self._linked):
+            self._links[link.first_id][link.second_id] = self._links[link.second_id][link.first_id] = link
+        self._linked.update(ids)
+        self._load([*ids, *(other for each in ids for other in self._links[each])])
+        records = [record for each in ids if (record := self._records[each]) and self._is_current(record)]
+        return [replace(record, status=Status.ACTIVE, superseded_by=None) for record in records]
+
+    def perhaps_replacing(self, record: Record) -> list[Record]:
+        """Current memories, said later, that may have replaced this one. Newest first."""
+        last = self._timeline.last_word(record).moment
+        later = [
+            other
+            for other in self._linked_to(record)
+            if other.project is None or self._project or other.project == record.project
+            if any(saying.moment > last for saying in self._timeline.weighty(other, against=record))
+        ]
+        later.sort(key=lambda other: self._timeline.last_word(other).moment, reverse=True)
+        return self.current(other.id for other in later) if later else []
+
+    def _load(self, ids: list[str]) -> None:
+        missing = set(ids) - self._records.keys()
+        found = loading.records(self._connection, self._user, missing)
+        for each in missing:
+            record = found.get(each)
+            self._records[each] = record.until(self._as_of) if record and self._as_of else record
+
+    def _linked_to(self, record: Record, kind: LinkKind | None = None) -> list[Record]:
+        ids = [other for other, link in self._links[record.id].items() if kind in (None, link.kind)]
+        return [other for each in ids if (other := self._records[each])]
+
+    def _is_current(self, record: Record) -> bool:
+        if self._project and record.project not in (None, self._project):
+            return False
+        rivals = self._linked_to(record, LinkKind.REPLACES)
+        if self._as_of:
+            active = self._timeline.standing(record, rivals, self._time)[0] is Status.ACTIVE
+        else:
+            active = record.status is Status.ACTIVE and not self._timeline.expired(record, self._time)
+        in_project = (rival for rival in rivals if self._project and rival.project == self._project)
+        return active and not (record.project is None and self._timeline.successor(record, in_project))
