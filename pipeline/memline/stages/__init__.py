@@ -1,0 +1,1 @@
+"""The five stages. Each takes claimed jobs and moves them on, and knows nothing of Celery or retries."""

@@ -1,0 +1,110 @@
+"""Working through the ledger in this process, or waiting while workers do."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from datetime import datetime, timedelta
+
+from memline.runtime import Runtime
+from memline.store import pauses, progress
+from memline.store.progress import EVERYTHING, Backlog, Selection
+from memline.work import Stage
+
+_BATCH = 16
+_POLL_SECONDS = 0.1
+_TICK_SECONDS = 0.25
+
+
+def drain(
+    runtime: Runtime,
+    selection: Selection = EVERYTHING,
+    *,
+    patience: float = 0,
+    here: bool | None = None,
+    on_tick: Callable[[], None] = lambda: None,
+) -> None:
+    """Return once the selected events have nothing left to do now.
+
+    `patience` is how many seconds a retry or an outage is waited out. The work is done `here`
+    unless there is a broker. `on_tick` is called a few times a second.
+    """
+    here = runtime.broker is None if here is None else here
+    while True:
+        now = runtime.clock()
+        with runtime.database.read() as connection:
+            backlog = progress.backlog(connection, now, selection)
+            paused = pauses.current(connection)
+        if not any(_worth_waiting(each, paused.get(stage), now, patience) for stage, each in backlog.items()):
+            return
+        if here and any(each.leased for each in backlog.values()):
+            runtime.runner.leases.take_from_the_dead()
+        if not (
+            here and _work(runtime, sum(each.rows for each in backlog.values()), selection.event_id, on_tick)
+        ):
+            on_tick()
+            time.sleep(_POLL_SECONDS)
+
+
+def _worth_waiting(backlog: Backlog, pause: pauses.Pause | None, now: datetime, patience: float) -> bool:
+    if backlog.leased:
+        return True
+    wait = timedelta(seconds=patience)
+    if pause and pause.until > now and pause.until > pause.since + wait:
+        return False
+    return backlog.next_due_at <= now + wait
+
+
+def _work(runtime: Runtime, rows: int, event_id: int | None, on_tick: Callable[[], None]) -> bool:
+    """Run stages until none has a due row. Calls to Claude run side by side."""
+    runner, stop = runtime.runner, threading.Event()
+    width = min(runtime.settings.concurrency, rows) if runtime.backend_name == "claude" else 1
+
+    def run(after_step: Callable[[], None]) -> bool:
+        # Later stages first: that finishes events, and lets each one see those before it.
+        worked, likely = False, set(Stage)
+        while likely and not stop.is_set():
+            stage = max(likely, key=list(Stage).index)
+            due = runner.step(stage, limit=_BATCH, event_id=event_id)
+            likely = likely | set(filter(None, due)) if due else likely - {stage}
+            worked |= bool(due)
+            after_step()
+        return worked
+
+    try:
+        if width == 1:
+            return run(_throttled(on_tick))
+        threads = [_in_thread(lambda: run(lambda: None)) for _ in range(width)]
+        while wait(threads, _TICK_SECONDS).not_done:
+            on_tick()
+        return any([thread.result() for thread in threads])  # noqa: C419 - every thread's error is raised
+    except KeyboardInterrupt:
+        stop.set()
+        runner.leases.give_back()
+        raise
+
+
+def _in_thread(work: Callable[[], bool]) -> Future[bool]:
+    """Unlike a pool's thread, a daemon does not make Ctrl-C wait for a call in flight."""
+    future: Future[bool] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:  # noqa: BLE001 - raised again by `result`
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
+def _throttled(tick: Callable[[], None]) -> Callable[[], None]:
+    last = time.monotonic()
+
+    def throttled() -> None:
+        nonlocal last
+        if time.monotonic() - last >= _TICK_SECONDS:
+            last = time.monotonic()
+            tick()
+
+    return throttled

@@ -1,0 +1,167 @@
+"""Accepting a conversation: find what is new in it, and commit that to the ledger."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from memline.backend import Passage
+from memline.errors import InvalidInputError
+from memline.events import MAX_ID_LENGTH, Conversation
+from memline.passages import Transcript
+from memline.runtime import Runtime
+from memline.store import Connection, fingerprints, ledger, users
+from memline.store.fingerprints import Seen
+from memline.store.users import User
+from memline.text import storable
+from memline.work import MessageKey, Priority, Stage, State, Work
+
+# Stands for a conversation in which the user said nothing, so that it too is known the next time.
+_NO_MESSAGE = -1
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    """The event is stored. With no `new_messages`, `event_id` names the event that brought them."""
+
+    event_id: int | None
+    conversation_id: str
+    new_messages: int
+    requeued: bool = False
+    """Some of its messages belonged to a failed event, which now gets another try."""
+
+
+class Intake:
+    """One conversation, compared with what the ledger has seen. Creating it changes nothing."""
+
+    def __init__(self, runtime: Runtime, conversation: Conversation, *, again: bool = False) -> None:
+        self._runtime = runtime
+        self._again = again
+        self._transcript = Transcript(conversation, runtime.clock())
+        self._user_id = conversation.user or runtime.settings.user
+        with runtime.database.read() as connection:
+            self._identify(users.find(connection, self._user_id) or users.stranger(self._user_id))
+            self._seen = self._look(connection)
+
+    @property
+    def new(self) -> list[int]:
+        """The positions of the messages that would be read."""
+
+        def unread(seen: Seen | None) -> bool:
+            return seen is None or (self._again and not seen.forgotten and seen.state in (None, State.DONE))
+
+        return [
+            n for digest, n in self._positions.items() if n != _NO_MESSAGE and unread(self._seen.get(digest))
+        ]
+
+    def passages(self) -> Iterator[Passage]:
+        withheld = {
+            self._positions[d] for d, seen in self._seen.items() if seen.forgotten or seen.quote_forgotten
+        }
+        return self._transcript.passages(self.new, withheld=withheld)
+
+    def commit(self, priority: Priority = Priority.LIVE, run_id: str | None = None) -> Receipt:
+        runtime = self._runtime
+        adopting = self._events(State.PENDING) if run_id else set()
+        if not (self.new or self._events(State.FAILED) or adopting) and len(self._seen) == len(
+            self._positions
+        ):
+            return Receipt(self._known_event(), self._conversation_id, 0)
+        passages = list(self.passages())
+        with runtime.database.write(durable=True) as connection:
+            user = users.lock(connection, self._user_id)
+            if user.salt != self._user.salt:
+                self._identify(user)
+            if (seen := self._look(connection)) != self._seen:
+                self._seen = seen
+                passages = list(self.passages())
+            requeued = ledger.requeue(connection, runtime.clock(), event_ids=self._events(State.FAILED))
+            if run_id:
+                # A run that resumes an interrupted one waits for its events, and reports on them.
+                ledger.adopt(connection, self._events(State.PENDING) | self._events(State.FAILED), run_id)
+            event_id = self._known_event()
+            if passages or not self._seen:
+                event_id = self._add(connection, passages, priority, run_id)
+        if runtime.broker:
+            runtime.broker.wake([Stage.EXTRACT] * len(passages) + [stage for _, stage in requeued])
+        return Receipt(event_id, self._conversation_id, len(self.new), bool(requeued))
+
+    def _identify(self, user: User) -> None:
+        """A message is its user, conversation, id or position, and text. Never a defaulted time."""
+        transcript, conversation = self._transcript, self._transcript.conversation
+        self._user = user
+        self._conversation_id = conversation.conversation_id or _content_id(user, transcript)
+        self._positions: dict[str, int] = {}
+        for position in transcript.typed:
+            message = conversation.messages[position]
+            shared = message.id and conversation.id_namespace
+            within = ("namespace", shared) if shared else ("conversation", self._conversation_id)
+            digest = user.digest(*within, message.id or str(position), transcript.text(position))
+            self._positions.setdefault(digest, position)
+        if not self._positions:
+            self._positions[user.digest("silent", self._conversation_id)] = _NO_MESSAGE
+
+    def _look(self, connection: Connection) -> dict[str, Seen]:
+        return fingerprints.seen(connection, self._user, self._positions)
+
+    def _events(self, state: State) -> set[int]:
+        return {seen.event_id for seen in self._seen.values() if seen.event_id and seen.state == state}
+
+    def _known_event(self) -> int | None:
+        return max((seen.event_id for seen in self._seen.values() if seen.event_id), default=None)
+
+    def _add(
+        self, connection: Connection, passages: list[Passage], priority: Priority, run_id: str | None
+    ) -> int:
+        conversation = self._transcript.conversation
+        keys = {
+            n: MessageKey(fingerprint=d, message_id=conversation.messages[n].id)
+            for d, n in self._positions.items()
+        }
+        parts = [
+            Work(
+                passage=passage,
+                messages={turn.position: keys[turn.position] for turn in passage.turns if turn.new},
+                said_at=max(turn.at for turn in passage.turns if turn.new),
+                again=self._again,
+            )
+            for passage in passages
+        ]
+        rows = ledger.add(
+            connection,
+            parts or [None],
+            user=self._user_id,
+            now=self._runtime.clock(),
+            priority=priority,
+            conversation_id=self._conversation_id,
+            project=conversation.project,
+            run_id=run_id,
+        )
+        claimed = {
+            key.fingerprint: row
+            for row, part in zip(rows, parts, strict=False)
+            for key in part.messages.values()
+        }
+        claimed = claimed or dict.fromkeys(self._positions, rows[0])
+        fingerprints.claim(connection, self._user, claimed, self._conversation_id, conversation.project)
+        return rows[0]
+
+
+def record_refusal(runtime: Runtime, event: object, error: InvalidInputError) -> None:
+    """Show an invalid event as failed, for a sender that is not there to be told."""
+
+    def named(field: str) -> str | None:
+        value = event.get(field) if isinstance(event, dict) else None
+        return storable(value[:MAX_ID_LENGTH]) if isinstance(value, str) else None
+
+    user, conversation_id = named("user"), named("conversation_id")
+    with runtime.database.write(durable=True) as connection:
+        reason = f"it was refused, so mend it and send it again: {error}"
+        ledger.add_refused(
+            connection, user or runtime.settings.user, conversation_id, reason, runtime.clock()
+        )
+
+
+def _content_id(user: User, transcript: Transcript) -> str:
+    conversation = transcript.conversation
+    messages = [(message.role, transcript.text(n)) for n, message in enumerate(conversation.messages)]
+    completed_at = conversation.completed_at and conversation.completed_at.isoformat()
+    return f"chat-{user.digest(messages, completed_at)[:16]}"

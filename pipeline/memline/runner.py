@@ -1,0 +1,145 @@
+"""Running one stage on ledger rows: claim, work outside any transaction, commit if the lease holds."""
+
+import copy
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+
+from structlog.contextvars import bound_contextvars
+
+from memline import retry
+from memline.errors import LeaseLostError, PermanentError, StoreError
+from memline.leases import Leases
+from memline.logs import log
+from memline.runtime import Runtime
+from memline.stages.conflicts import conflicts
+from memline.stages.dedupe import dedupe
+from memline.stages.embed import embed
+from memline.stages.extract import extract
+from memline.stages.write import write
+from memline.store import ledger, pauses
+from memline.work import Job, Stage
+
+_STAGES: dict[Stage, Callable[[Sequence[Job], Runtime], None]] = {
+    Stage.EXTRACT: extract,
+    Stage.EMBED: embed,
+    Stage.DEDUPE: dedupe,
+    Stage.CONFLICTS: conflicts,
+}
+_BACKEND_STAGES = [Stage.EXTRACT, Stage.CONFLICTS]
+
+
+class Runner:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self.leases = Leases(runtime)
+
+    def step(self, stage: Stage, *, limit: int, event_id: int | None = None) -> list[Stage | None]:
+        """Work on up to `limit` due rows. Returns, for each, the stage at which it is now due, if any."""
+        runtime, now = self._runtime, self._runtime.clock()
+        with runtime.database.write() as connection:
+            pause = pauses.current(connection).get(stage)
+            if pause and pause.until > now:
+                return []
+            jobs = ledger.claim(
+                connection,
+                stage,
+                now=now,
+                until=self.leases.deadline(),
+                holder=self.leases.holder,
+                limit=1 if stage is Stage.WRITE or self._calls_out(stage) else limit,
+                # One user's events would miss each other here, and all need a second round of judging.
+                one_per_user=stage is Stage.DEDUPE,
+                event_id=event_id,
+            )
+        if not jobs:
+            return []
+        with self.leases.kept(jobs), bound_contextvars(stage=stage.value):
+            if jobs[0].attempts > runtime.settings.max_attempts:
+                self._give_up_or_wait(jobs[0], PermanentError("each worker that took it died or froze"))
+                return [None]
+            due = self._run(stage, jobs)
+        if pause:
+            with runtime.database.write() as connection:
+                pauses.end(connection, self._sharing_a_service(stage), lapsed_by=now)
+        return due
+
+    def close(self) -> None:
+        self.leases.close()
+
+    def _run(self, stage: Stage, jobs: list[Job]) -> list[Stage | None]:
+        started = time.perf_counter()
+        # A stage changes its jobs in place, and a batch that fails is run again one by one.
+        spares = [copy.copy(job) for job in jobs] if len(jobs) > 1 else []
+        for spare in spares:
+            spare.work, spare.outcome = spare.work.model_copy(deep=True), copy.copy(spare.outcome)
+        try:
+            with bound_contextvars(**({} if spares else {"event_id": jobs[0].id})):
+                committed = self._work_and_commit(stage, jobs)
+        except StoreError:
+            raise
+        except Exception as error:  # noqa: BLE001 - whatever it is, it ends up in the ledger
+            if retry.is_outage(error):
+                self._pause(stage, jobs, error)
+            elif spares:
+                return [due for spare in spares for due in self._run(stage, [spare])]
+            else:
+                self._give_up_or_wait(jobs[0], error)
+            return [None] * len(jobs)
+        seconds = round((time.perf_counter() - started) / len(jobs), 4)
+        for job, held in zip(jobs, committed, strict=True):
+            if not held:
+                log.warning("lease lost", event_id=job.id)
+            elif job.stage:
+                log.debug("stage done", event_id=job.id, seconds=seconds)
+            else:
+                log.info(
+                    "event done", event_id=job.id, seconds=seconds, backend=job.backend, **asdict(job.outcome)
+                )
+        return [job.stage if held else None for job, held in zip(jobs, committed, strict=True)]
+
+    def _work_and_commit(self, stage: Stage, jobs: list[Job]) -> list[bool]:
+        runtime = self._runtime
+        if stage is Stage.WRITE:
+            try:
+                write(jobs[0], runtime)
+            except LeaseLostError:
+                return [False]
+            return [True]
+        _STAGES[stage](jobs, runtime)
+        with runtime.database.write() as connection:
+            return [ledger.advance(connection, job, runtime.clock()) for job in jobs]
+
+    def _give_up_or_wait(self, job: Job, error: Exception) -> None:
+        runtime, reason = self._runtime, retry.describe(error)
+        now = runtime.clock()
+        next_try = retry.next_try(error, job.attempts, now, runtime.settings)
+        with runtime.database.write() as connection:
+            if next_try:
+                ledger.postpone(connection, job, next_try, reason, refund=False)
+            else:
+                ledger.fail(connection, job, reason, now)
+        report = log.warning if next_try else log.error
+        report(
+            "will retry" if next_try else "event failed", event_id=job.id, attempt=job.attempts, reason=reason
+        )
+
+    def _pause(self, stage: Stage, jobs: list[Job], error: Exception) -> None:
+        runtime, now = self._runtime, self._runtime.clock()
+        with runtime.database.write() as connection:
+            standing = pauses.current(connection)
+            for each in self._sharing_a_service(stage):
+                pause = retry.pause_after(error, each, standing.get(each), now, runtime.settings)
+                pauses.put(connection, pause)
+            for job in jobs:
+                # Others get the next turn, in case it is this event that makes the service time out.
+                ledger.postpone(
+                    connection, job, pause.until + (pause.until - now) / 10, str(error), refund=True
+                )
+        log.warning("paused", until=pause.until.isoformat(timespec="seconds"), reason=str(error))
+
+    def _calls_out(self, stage: Stage) -> bool:
+        return stage in _BACKEND_STAGES and self._runtime.backend_name == "claude"
+
+    def _sharing_a_service(self, stage: Stage) -> list[str]:
+        return [*_BACKEND_STAGES] if self._calls_out(stage) else [stage]

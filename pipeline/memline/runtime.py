@@ -1,0 +1,130 @@
+"""The parts that one process works with. Each is built, and its libraries imported, at first use."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from memline.backend import Backend
+from memline.clock import Clock, utc_now
+from memline.config import Settings
+from memline.config.core import DEFAULT_EMBEDDING_MODEL
+from memline.errors import ConfigError
+from memline.store import schema, users
+from memline.store.database import Database
+from memline.timeline import Timeline
+
+if TYPE_CHECKING:
+    from memline.broker import Broker
+    from memline.models.embedder import SentenceEmbedder
+    from memline.recall.cache import IndexCache
+    from memline.runner import Runner
+    from memline.store.editor import Editor
+
+
+class Runtime:
+    def __init__(self, settings: Settings, clock: Clock = utc_now) -> None:
+        self.settings = settings
+        self.clock = clock
+        self.timeline = Timeline(settings.min_confidence, timedelta(days=settings.temporary_days))
+        chosen_by_key = "claude" if os.environ.get("ANTHROPIC_API_KEY", "").strip() else "local"
+        self.backend_name = chosen_by_key if settings.extractor == "auto" else settings.extractor
+        self._database: Database | None = None
+        self._model_checked = False
+        self._opening = threading.Lock()
+
+    @property
+    def database(self) -> Database:
+        database = self.open_database()
+        if not self._model_checked:
+            with database.read() as connection:
+                self.check_embedding_model(users.embedding_model(connection))
+            self._model_checked = True
+        return database
+
+    def open_database(self) -> Database:
+        """The store, whichever model its vectors come from."""
+        with self._opening:
+            if self._database is None:
+                database = Database(self.settings.database_url, self.settings.home)
+                try:
+                    schema.ensure_current(database)
+                except BaseException:
+                    database.close()
+                    raise
+                self._database = database
+            return self._database
+
+    def check_embedding_model(self, stored: str | None) -> None:
+        wanted = self.settings.embedding_model
+        if stored not in (None, wanted):
+            raise ConfigError(
+                f"this store's vectors come from {stored}, not {wanted}; set MEMLINE_EMBEDDING_MODEL "
+                f"to match it, or move the store with `memline reembed {wanted}`"
+            )
+
+    @contextmanager
+    def editing(
+        self, user: str, *, actor: str, durable: bool = False, now: datetime | None = None
+    ) -> Iterator["Editor"]:
+        """A transaction under the user's lock. The caller saves the editor before it ends."""
+        from memline.store.editor import Editor
+
+        with self.database.write(durable=durable) as connection:
+            yield Editor(connection, user, self.timeline, now or self.clock(), actor)
+
+    @cached_property
+    def embedder(self) -> "SentenceEmbedder":
+        return self.load_embedder(self.settings.embedding_model)
+
+    def load_embedder(self, name: str) -> "SentenceEmbedder":
+        from memline.models.embedder import SentenceEmbedder
+
+        return SentenceEmbedder(name, self.settings.model_cache, self.settings.model_threads)
+
+    @cached_property
+    def backend(self) -> Backend:
+        settings = self.settings
+        if self.backend_name == "claude":
+            from memline import claude
+            from memline.store.spend import StoreMeter
+
+            return claude.build_backend(
+                settings, StoreMeter(self.database, self.clock, settings.daily_spend_limit)
+            )
+        from memline import local
+
+        # The keyless heads were trained on the default model's vectors, whatever the store uses.
+        shared = settings.embedding_model == DEFAULT_EMBEDDING_MODEL
+        embedder = self.embedder if shared else self.load_embedder(DEFAULT_EMBEDDING_MODEL)
+        return local.build_backend(embedder, settings.model_cache, settings.model_threads)
+
+    @cached_property
+    def indexes(self) -> "IndexCache":
+        from memline.recall.cache import IndexCache
+
+        return IndexCache(self.settings.cached_memories)
+
+    @cached_property
+    def runner(self) -> "Runner":
+        from memline.runner import Runner
+
+        return Runner(self)
+
+    @cached_property
+    def broker(self) -> "Broker | None":
+        if self.settings.broker_url is None:
+            return None
+        from memline.broker import Broker
+
+        return Broker(self.settings.broker_url)
+
+    def close(self) -> None:
+        for name in ("runner", "broker"):
+            if part := vars(self).pop(name, None):
+                part.close()
+        if self._database:
+            self._database.close()

@@ -1,0 +1,49 @@
+"""Conflicts: a verdict on each nominated pair."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from memline.backend import Pair, Statement
+from memline.runtime import Runtime
+from memline.store import Connection, loading
+from memline.text import clip, storable
+from memline.work import Job, Nomination, Stage
+
+_MAX_REASON_CHARACTERS = 300
+
+
+def conflicts(jobs: Sequence[Job], runtime: Runtime) -> None:
+    with runtime.database.read() as connection:
+        asked = [each for job in jobs for each in _pairs(connection, job)]
+    verdicts = runtime.backend.judge.judge([pair for _, pair in asked]) if asked else []
+    for (nomination, _), verdict in zip(asked, verdicts, strict=True):
+        nomination.verdict = replace(verdict, reason=clip(storable(verdict.reason), _MAX_REASON_CHARACTERS))
+    for job in jobs:
+        job.work.nominations = [each for each in job.work.nominations if each.verdict]
+        job.backend = job.backend or runtime.backend.name
+        job.stage = Stage.WRITE
+
+
+def _pairs(connection: Connection, job: Job) -> list[tuple[Nomination, Pair]]:
+    """The unjudged pairs, but for any whose stored side has been forgotten or edited since."""
+    unjudged = job.work.unjudged
+    statements = {
+        draft.digest: Statement(
+            draft.candidate.content, draft.candidate.type, draft.said_at, draft.candidate.person
+        )
+        for draft in sorted(job.work.drafts, key=lambda draft: draft.said_at, reverse=True)
+    }
+    stored = {digest for each in unjudged for digest in (each.earlier, each.later)} - statements.keys()
+    for record in loading.records(
+        connection, job.user, loading.ids_by_digest(connection, stored).values()
+    ).values():
+        for wording in record.wordings.values():
+            if wording.digest in stored:
+                statements[wording.digest] = Statement(
+                    wording.content, record.type, record.first_said_at, wording.person
+                )
+    return [
+        (each, Pair(statements[each.earlier], statements[each.later]))
+        for each in unjudged
+        if each.earlier in statements and each.later in statements
+    ]

@@ -1,0 +1,139 @@
+"""Choosing what a new statement should be compared with.
+
+Similarity cannot tell a repeat from a reversal, and a reversal can be quite dissimilar. So
+neighbours are chosen by rank, and a judge decides.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from memline.backend import Relation, Verdict
+from memline.memory import Status
+from memline.recall.cache import IndexCache
+from memline.recall.index import USER_WIDE, Index, Mask, Scores, best_rows, subject_code
+from memline.recall.relevance import telling_keywords
+from memline.records import Record
+from memline.store import Connection, loading
+from memline.store.users import User
+from memline.terms import packed_terms
+from memline.text import normalise
+from memline.work import Draft, Job, Nomination
+
+_BY_VECTOR, _BY_KEYWORD, _BY_SUBJECT = 3, 2, 2
+_LEAST_COSINE = 0.15
+_LEAST_KEYWORD_SHARE = 0.25
+_REPEAT_COSINE = 0.92
+_FILLER = frozenset(["a", "an", "the", "really", "just", "very", "please", "actually", *"的啊吧呢呀哦很"])
+
+
+@dataclass(frozen=True, slots=True)
+class _Side:
+    digest: str
+    content: str
+    order: tuple[datetime, int, int]
+
+
+def nominate(connection: Connection, user: User, job: Job, indexes: IndexCache) -> list[Nomination]:
+    """Pairs of each draft with its neighbours in the store and in its own event."""
+    by_time = sorted(job.work.drafts, key=lambda draft: _side_of(draft).order, reverse=True)
+    drafts = list({draft.digest: draft for draft in by_time}.values())
+    if not drafts:
+        return []
+    known = loading.ids_by_digest(connection, [draft.digest for draft in drafts])
+    with indexes.current(connection, user) as index:
+        stored = [dict(_neighbours(index, job, draft, known.get(draft.digest))) for draft in drafts]
+    records = loading.records(connection, user.id, {*known.values(), *(i for each in stored for i in each)})
+    siblings = _index_of(job, drafts)
+    by_digest = {draft.digest: draft for draft in drafts}
+
+    nominations: dict[frozenset[str], Nomination] = {}
+    for draft, near in zip(drafts, stored, strict=True):
+        others = [(_side_of(records[i]), cosine) for i, cosine in near.items() if i in records]
+        others += [(_side_of(by_digest[i]), c) for i, c in _neighbours(siblings, job, draft, draft.digest)]
+        if same := records.get(known.get(draft.digest, "")):
+            # Its pairs were judged before. Only those that it now precedes read differently.
+            others = [(o, c) for o, c in others if draft.said_at < o.order[0] < same.first_said_at]
+        for other, cosine in others:
+            nominations.setdefault(
+                frozenset((draft.digest, other.digest)), _pair(_side_of(draft), other, cosine)
+            )
+    return list(nominations.values())
+
+
+def _neighbours(index: Index, job: Job, draft: Draft, own_id: str | None) -> Iterator[tuple[str, float]]:
+    if not index.row_of:
+        return
+    candidate = draft.candidate
+    person = index.people.get(candidate.person and normalise(candidate.person), -1)
+    pool: Mask = index["alive"] & (index["person"] == person)
+    if scope := job.scope_of(draft):
+        pool &= (index["scope"] == USER_WIDE) | (index["scope"] == index.scopes.get(scope, USER_WIDE))
+    if own_id in index.row_of:
+        pool[index.row_of[own_id]] = False
+    cosines: Scores = index.vectors @ np.frombuffer(draft.vector or b"", "<f4")
+    shares = index.keyword_scores(telling_keywords(candidate.content), pool)
+    rows = best_rows(cosines, pool & (cosines >= _LEAST_COSINE), _BY_VECTOR)
+    rows += best_rows(shares, shares >= _LEAST_KEYWORD_SHARE, _BY_KEYWORD)
+    if candidate.subject:
+        rows += best_rows(cosines, pool & (index["subject"] == subject_code(candidate.subject)), _BY_SUBJECT)
+    # Old values can crowd out the current one, which is the one that has to be compared.
+    for row in dict.fromkeys(rows + [_latest(index, row) for row in rows]):
+        if pool[row]:
+            yield index.ids[row], float(cosines[row])
+
+
+def _latest(index: Index, row: int) -> int:
+    passed = set()
+    while row not in passed:
+        passed.add(row)
+        row = index.row_of.get(index.successors[row] or "", row)
+    return row
+
+
+def _index_of(job: Job, drafts: list[Draft]) -> Index:
+    index = Index()
+    if len(drafts) > 1:
+        index.put(
+            [
+                (
+                    *(
+                        draft.digest,
+                        job.scope_of(draft),
+                        draft.candidate.type,
+                        Status.ACTIVE,
+                        None,
+                        1,
+                        False,
+                        [],
+                    ),
+                    *(draft.said_at, draft.said_at, draft.candidate.person, draft.candidate.subject),
+                    *(packed_terms(draft.candidate.content, ()), draft.vector),
+                )
+                for draft in drafts
+            ]
+        )
+    return index
+
+
+def _side_of(item: Draft | Record) -> _Side:
+    if isinstance(item, Draft):
+        return _Side(item.digest, item.candidate.content, (item.said_at, item.candidate.position, item.start))
+    first = min(saying.moment for saying in item.sayings.values())
+    return _Side(item.wording.digest or "", item.wording.content, first[:3])
+
+
+def _pair(one: _Side, other: _Side, cosine: float) -> Nomination:
+    earlier, later = sorted((one, other), key=lambda side: (side.order, side.content))
+    # Numbers, names, negation and their order all agree when nothing but filler differs.
+    plain_repeat = cosine >= _REPEAT_COSINE and _essence(one.content) == _essence(other.content)
+    verdict = Verdict(Relation.REPEATS, "the same words") if plain_repeat else None
+    return Nomination(earlier=earlier.digest, later=later.digest, verdict=verdict)
+
+
+def _essence(text: str) -> list[str]:
+    words = normalise(text).split()
+    # A closing `a` is a name, as in `plan A`.
+    return [word for word in words[:-1] if word not in _FILLER] + words[-1:]

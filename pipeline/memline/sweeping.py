@@ -1,0 +1,19 @@
+"""Making up for lost messages, dead workers and waits that have ended."""
+
+from memline.runtime import Runtime
+from memline.store import pauses, progress
+
+_MOST_PER_STAGE = 2000
+
+
+def sweep(runtime: Runtime) -> int:
+    """Top each queue up to the number of rows that are due, so that idle workers cause no flood."""
+    now = runtime.clock()
+    with runtime.database.read() as connection:
+        backlog = progress.backlog(connection, now)
+        paused = {stage for stage, pause in pauses.current(connection).items() if pause.until > now}
+    due = {stage: each.due for stage, each in backlog.items() if each.due and stage not in paused}
+    if not due or runtime.broker is None or (waiting := runtime.broker.waiting()) is None:
+        return 0
+    missing = [stage for stage in due for _ in range(min(due[stage] - waiting[stage], _MOST_PER_STAGE))]
+    return len(missing) if runtime.broker.wake(missing) else 0
