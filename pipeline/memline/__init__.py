@@ -1,1 +1,40 @@
-"""Long-term memory for Claude."""
+"""Long-term memory for Claude.
+
+The names in `__all__` are the public interface. Every module below this one is internal.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from memline.client import Memline
+    from memline.errors import InvalidInputError, MemlineError, NotFoundError
+    from memline.events import Conversation, Message
+    from memline.intake import Receipt
+    from memline.memory import Hit, Memory, MemoryType, Source, Status
+
+__all__ = [
+    "Conversation",
+    "Hit",
+    "InvalidInputError",
+    "Memline",
+    "MemlineError",
+    "Memory",
+    "MemoryType",
+    "Message",
+    "NotFoundError",
+    "Receipt",
+    "Source",
+    "Status",
+]
+
+# Searched in order at first use, because a hook has milliseconds and needs none of them.
+_HOMES = ("errors", "memory", "events", "intake", "client")
+
+
+def __getattr__(name: str) -> Any:
+    if name in __all__:
+        for home in _HOMES:
+            if found := getattr(import_module(f"memline.{home}"), name, None):
+                return found
+    raise AttributeError(f"module 'memline' has no attribute {name!r}")

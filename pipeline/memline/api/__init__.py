@@ -1,0 +1,1 @@
+"""The methods of `Memline`, one module for each kind of work."""

@@ -1,0 +1,100 @@
+"""Watching the pipeline, and giving failed events another try."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from memline.api.base import Base, choice, within
+from memline.errors import InvalidInputError, NotFoundError
+from memline.health import problems
+from memline.store import ledger, listing, pauses, progress, spend
+from memline.store.progress import EventState, Selection
+from memline.store.spend import Spend
+from memline.work import Stage, State
+
+_LARGEST_ID = 2**63 - 1
+_FAILURES_SHOWN = 10
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Report:
+    """How the pipeline stands. It is healthy while there are no `problems`."""
+
+    events: dict[str, int]
+    stages: dict[str, int]
+    memories: dict[str, int]
+    failures: list[EventState]
+    backend: str
+    mode: str
+    store: str
+    spend_today: Spend
+    spend: Spend
+    healthy: bool
+    problems: list[str]
+
+
+class Operating(Base):
+    def status(self, *, user: str | None = None) -> Report:
+        """Events and memories of one user or, by default, of all. Spend and health are the store's."""
+        runtime, now = self._runtime, self._runtime.clock()
+        selection = Selection(user=None if user is None else self._user(user))
+        with runtime.database.read() as connection:
+            statuses: Counter[str] = Counter()
+            for (status, _), count in listing.counts(connection, selection.user, self._expiry()).items():
+                statuses[status] += count
+            backlog = progress.backlog(connection, now, selection)
+            trouble = problems(connection, runtime)
+            return Report(
+                events=progress.counts(connection, selection),
+                stages={stage.value: backlog[stage].rows for stage in Stage if stage in backlog},
+                memories=dict(sorted(statuses.items())),
+                failures=progress.states(connection, selection, state=State.FAILED, limit=_FAILURES_SHOWN),
+                backend=runtime.backend_name,
+                mode="workers" if self.settings.broker_url else "embedded",
+                store=runtime.database.name,
+                spend_today=spend.spent(connection, spend.start_of_day(now)),
+                spend=spend.spent(connection),
+                healthy=not trouble,
+                problems=trouble,
+            )
+
+    def event(self, event_id: int, *, user: str | None = None) -> EventState:
+        """How far an event has come. With `user`, another user's event is not found."""
+        if 0 < event_id <= _LARGEST_ID:
+            with self._runtime.database.read() as connection:
+                for found in progress.states(
+                    connection, Selection(user=user and self._user(user), event_id=event_id)
+                ):
+                    return found
+        raise NotFoundError(f"there is no event {event_id}")
+
+    def events(
+        self, *, user: str | None = None, state: str | None = None, limit: int = 100
+    ) -> list[EventState]:
+        """The newest events of one user or, by default, of all."""
+        within("limit", limit, 1, 1000)
+        selection = Selection(user=None if user is None else self._user(user))
+        with self._runtime.database.read() as connection:
+            return progress.states(
+                connection, selection, state=choice(State, state) if state else None, limit=limit
+            )
+
+    def retry(self, event_ids: Iterable[int] | None = None, *, user: str | None = None) -> int:
+        """Queue failed events again, and return how many. With no ids or user, also end every wait."""
+        runtime, now = self._runtime, self._runtime.clock()
+        user = None if user is None else self._user(user)
+        ids = None if event_ids is None else [self.event(each, user=user).id for each in event_ids]
+        with runtime.database.write(durable=True) as connection:
+            requeued = ledger.requeue(connection, now, user=user, event_ids=ids)
+            if stuck := sorted(set(ids or ()) - {event_id for event_id, _ in requeued}):
+                raise InvalidInputError(
+                    f"event {stuck[0]} has not failed, or was invalid and holds nothing to retry"
+                )
+            if ids is None and user is None:
+                pauses.end(connection, [*Stage])
+                ledger.hasten(connection, now)
+        if runtime.broker:
+            from memline.sweeping import sweep
+
+            sweep(runtime)
+        return len({event_id for event_id, _ in requeued})

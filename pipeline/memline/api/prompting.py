@@ -1,0 +1,7 @@
+"""Putting memory into a prompt."""
+
+from memline.api.base import Base
+
+
+class Prompting(Base):
+    pass

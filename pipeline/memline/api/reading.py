@@ -1,0 +1,122 @@
+"""Getting memories out."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from memline.api.base import Base, choice, several, within
+from memline.clock import parse_time
+from memline.errors import NotFoundError
+from memline.memory import Change, Hit, Memory, MemoryType, Status
+from memline.recall.query import MAX_QUERY_CHARACTERS, Query
+from memline.store import listing, loading, users
+from memline.text import normalise_tags, storable
+
+MAX_HITS = 1000
+
+
+class Reading(Base):
+    def recall(
+        self,
+        query: str,
+        *,
+        user: str | None = None,
+        project: str | None = None,
+        limit: int = 8,
+        as_of: datetime | str | None = None,
+        touch: bool = True,
+        types: Iterable[str] = (),
+        tags: Iterable[str] = (),
+        min_confidence: float | None = None,
+        keywords_only: bool = False,
+    ) -> list[Hit]:
+        """The current memories that bear on a question, best first, and none if nothing does.
+
+        `as_of` gives what was current at that time. `touch=False` leaves last-use times alone. A
+        memory needs one of `types` and one of `tags`. `keywords_only` loads no model.
+        """
+        within("limit", limit, 1, MAX_HITS)
+        min_confidence = self.settings.min_confidence if min_confidence is None else min_confidence
+        within("min_confidence", min_confidence, 0, 1)
+        asked = Query(
+            text=storable(query[:MAX_QUERY_CHARACTERS]).strip(),
+            user=self._user(user),
+            project=self._project(project),
+            now=self._runtime.clock(),
+            as_of=None if as_of is None else parse_time(as_of),
+            limit=limit,
+            min_confidence=min_confidence,
+            types=frozenset(choice(MemoryType, each) for each in several(types)),
+            tags=frozenset(normalise_tags(several(tags))),
+        )
+        hits = self._search(asked, keywords_only)
+        if touch and hits:
+            with self._runtime.database.write() as connection:
+                listing.touch(connection, [hit.memory.id for hit in hits], asked.now)
+        return hits
+
+    def memories(
+        self,
+        *,
+        user: str | None = None,
+        project: str | None = None,
+        status: str | None = "active",
+        types: Iterable[str] = (),
+        tags: Iterable[str] = (),
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> list[Memory]:
+        """A user's memories, most recently said first. `status=None` gives every status.
+
+        With a project, they are that project's and the user-wide ones.
+        """
+        user = self._user(user)
+        within("limit", limit or 0, 0, 2**31 - 1)
+        within("offset", offset, 0, 2**31 - 1)
+        with self._runtime.database.read() as connection:
+            ids = listing.ids(
+                connection,
+                user,
+                expiry=self._expiry(),
+                status=None if status is None else choice(Status, status),
+                project=self._project(project),
+                types=[choice(MemoryType, each) for each in several(types)],
+                tags=normalise_tags(several(tags)),
+                limit=limit,
+                offset=offset,
+            )
+            records = loading.records(connection, user, ids)
+        return [self._as_memory(records[each]) for each in ids if each in records]
+
+    def get(self, memory_id: str, *, user: str | None = None) -> Memory:
+        """One memory, by its id or a unique start of it. Another user's is not found."""
+        user = self._user(user)
+        with self._runtime.database.read() as connection:
+            for record in loading.records(
+                connection, user, [listing.resolve(connection, user, memory_id)]
+            ).values():
+                return self._as_memory(record)
+        raise NotFoundError("that memory has just been merged or forgotten")
+
+    def history(self, memory_id: str, *, user: str | None = None) -> list[Change]:
+        """What has happened to a memory, oldest first."""
+        with self._runtime.database.read() as connection:
+            return listing.changes(connection, listing.resolve(connection, self._user(user), memory_id))
+
+    def _search(self, query: Query, keywords_only: bool) -> list[Hit]:
+        runtime = self._runtime
+        with runtime.database.read() as connection:
+            user = users.find(connection, query.user)
+        if not query.text or user is None or not user.changes:
+            return []
+        from memline.recall.search import Search
+        from memline.recall.visibility import View
+
+        runtime.check_embedding_model(user.embedding_model)
+        vector = None if keywords_only else runtime.embedder.embed([query.text])[0]
+        with runtime.database.read() as connection, runtime.indexes.current(connection, user) as index:
+            if not index.row_of:
+                return []
+            view = View(
+                connection, user.id, runtime.timeline, now=query.now, as_of=query.as_of, project=query.project
+            )
+            return Search(index, view, query, vector, self.settings, runtime.timeline).hits()

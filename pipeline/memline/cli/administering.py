@@ -1,0 +1,5 @@
+"""Commands for whoever runs memline for others."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that correct, forget and export memories."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands for Claude Code and MCP."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that keep the store small."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,71 @@
+"""Commands that watch and mend the pipeline."""
+
+from typing import Annotated
+
+import typer
+
+from memline.cli.options import Json, opened
+from memline.cli.output import complain, counted, print_fields, print_json
+from memline.cli.runs import PATIENCE_SECONDS
+
+commands = typer.Typer()
+
+OneUser = Annotated[str | None, typer.Option("--user", help="Only this user. By default, everyone.")]
+
+
+@commands.command()
+def status(user: OneUser = None, as_json: Json = False) -> None:
+    """Show how the pipeline stands, and what has failed."""
+    with opened() as memline:
+        report = memline.status(user=user)
+    if as_json:
+        print_json(report)
+        return
+    today, total = report.spend_today, report.spend
+    print_fields(
+        [
+            ("Store", report.store),
+            ("Runs", f"{report.mode}, with the {report.backend} back end"),
+            ("Events", _tally(report.events)),
+            ("Waiting at", _tally(report.stages)),
+            ("Memories", _tally(report.memories) or "none"),
+            (
+                "Spend",
+                total.calls
+                and f"${today.cost:.4f} today, ${total.cost:.4f} in {counted(total.calls, 'call')}",
+            ),
+            *(("Problem", problem) for problem in report.problems),
+            *(
+                ("Failed", f"event {each.id} at {each.stage or 'intake'}: {each.error}")
+                for each in report.failures
+            ),
+        ]
+    )
+
+
+@commands.command()
+def retry(
+    event_ids: Annotated[
+        list[int] | None, typer.Argument(help="Failed events. By default, all of them.")
+    ] = None,
+    user: OneUser = None,
+) -> None:
+    """Try failed and waiting events again."""
+    with opened(logging=True) as memline:
+        typer.echo(f"Queued {counted(memline.retry(event_ids or None, user=user), 'failed event')} again.")
+        if memline.settings.broker_url:
+            return
+        memline.drain(patience=PATIENCE_SECONDS)
+        report = memline.status(user=user)
+        typer.echo(f"Events: {_tally(report.events)}")
+        if event_ids:
+            unfinished = any(memline.event(each).state != "done" for each in event_ids)
+        else:
+            unfinished = bool(report.events["pending"] or report.events["failed"])
+    if unfinished:
+        complain("some events are still not done; `memline status` says why")
+        raise typer.Exit(1)
+
+
+def _tally(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items())

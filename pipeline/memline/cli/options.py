@@ -1,0 +1,66 @@
+"""Options that several commands take, and the client that they all open."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from memline.errors import InvalidInputError
+from memline.memory import MemoryType
+
+if TYPE_CHECKING:
+    from memline.client import Memline
+
+
+def _project(value: str | None) -> str | None:
+    if value != ".":
+        return value
+    from memline.importers.projects import project_of
+
+    return project_of(str(Path.cwd()))
+
+
+def _time(value: str) -> datetime:
+    from memline.clock import parse_time
+
+    try:
+        return parse_time(value)
+    except InvalidInputError as error:
+        raise typer.BadParameter(str(error)) from None
+
+
+def time_option(*names: str, help: str) -> Any:
+    return typer.Option(*names, help=help, parser=_time, metavar="TIME")
+
+
+User = Annotated[str | None, typer.Option("--user", help="Whose memories. By default, MEMLINE_USER.")]
+Project = Annotated[
+    str | None,
+    typer.Option("--project", help="A project, or `.` for the repository you are in.", callback=_project),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+Wait = Annotated[bool, typer.Option("--wait", help="With a broker, wait until the workers have finished.")]
+Types = Annotated[
+    list[MemoryType] | None, typer.Option("--type", help="Only this type. Repeat it for several.")
+]
+Tags = Annotated[list[str] | None, typer.Option("--tag", help="Only this tag. Repeat it for any of several.")]
+MemoryId = Annotated[
+    str, typer.Argument(metavar="ID", help="A memory's id, or its first four or more characters.")
+]
+
+
+@contextmanager
+def opened(*, logging: bool = False, **settings: Any) -> Iterator["Memline"]:
+    """`logging` is for commands that run the pipeline. The others spare themselves the import."""
+    from memline.client import Memline
+
+    with Memline(**settings) as memline:
+        if logging:
+            from memline import logs
+
+            logs.configure(memline.settings.log_level or "warning", service=False)
+        yield memline

@@ -1,0 +1,59 @@
+"""Results go to standard output, and everything else to standard error."""
+
+import re
+from collections.abc import Iterable
+
+import typer
+
+from memline.memory import Memory, Status
+
+# A terminal would obey control characters and direction overrides in someone's text.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("\ufffd", " ".join(text.split()))
+
+
+def dim(text: str) -> str:
+    return typer.style(text, dim=True)
+
+
+def counted(count: int, singular: str, plural: str | None = None) -> str:
+    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
+
+
+def print_json(value: object) -> None:
+    from pydantic_core import to_json
+
+    typer.echo(to_json(value, indent=2))
+
+
+def remark(text: str) -> None:
+    typer.echo(printable(text), err=True)
+
+
+def complain(text: str) -> None:
+    remark(f"memline: {text}")
+
+
+def memory_line(memory: Memory, *, within: str | None = None) -> str:
+    """One line for a memory. Its project is shown unless the reader is `within` it."""
+    notes = []
+    if memory.pinned:
+        notes.append("pinned")
+    if memory.status is not Status.ACTIVE:
+        notes.append(f"superseded by {memory.superseded_by[:8]}" if memory.superseded_by else memory.status)
+    if memory.project not in (None, within):
+        notes.append(f"in {memory.project}")
+    aside = dim(f"  [{printable('; '.join(notes))}]") if notes else ""
+    lead = dim(f"{memory.id[:8]}  {memory.said_at:%Y-%m-%d}  {memory.type:<10}")
+    return f"{lead}  {printable(memory.content)}{aside}"
+
+
+def print_fields(fields: Iterable[tuple[str, object]]) -> None:
+    """Labelled lines, without those that have no value."""
+    shown = [(label, value) for label, value in fields if value]
+    width = max((len(label) for label, _ in shown), default=0)
+    for label, value in shown:
+        typer.echo(f"{dim(label.ljust(width))}  {printable(str(value))}")

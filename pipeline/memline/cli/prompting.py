@@ -1,0 +1,5 @@
+"""Commands that put memory into a prompt."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,51 @@
+"""Commands that start Celery."""
+
+from enum import StrEnum
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+commands = typer.Typer()
+
+
+class Queue(StrEnum):
+    INGEST = "ingest"
+    EXTRACT = "extract"
+    EMBED = "embed"
+    DEDUPE = "dedupe"
+    CONFLICTS = "conflicts"
+    WRITE = "write"
+    SWEEP = "sweep"
+    MAINTAIN = "maintain"
+
+
+class Pool(StrEnum):
+    THREADS = "threads"
+    PROCESSES = "processes"
+
+
+@commands.command()
+def worker(
+    stages: Annotated[
+        list[Queue] | None,
+        typer.Option("--stage", help="A queue to take. Repeat it for several. By default, all."),
+    ] = None,
+    concurrency: Annotated[
+        int | None, typer.Option(min=1, help="Tasks at once. By default, MEMLINE_CONCURRENCY.")
+    ] = None,
+    pool: Annotated[
+        Pool, typer.Option(help="Threads suit calls to Claude; processes suit embedding.")
+    ] = Pool.THREADS,
+) -> None:
+    """Run a Celery worker."""
+    # By name, because the library does not import the packages that are built on it.
+    import_module("memline_schedules.launch").run_worker(
+        [f"memline.{queue}" for queue in stages or Queue], concurrency, processes=pool is Pool.PROCESSES
+    )
+
+
+@commands.command()
+def beat() -> None:
+    """Run celery-beat: the sweeper and the maintenance jobs."""
+    import_module("memline_schedules.launch").run_beat()

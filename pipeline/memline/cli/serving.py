@@ -1,0 +1,5 @@
+"""Commands for the HTTP server and its keys."""
+
+import typer
+
+commands = typer.Typer()

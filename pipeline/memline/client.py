@@ -1,0 +1,33 @@
+"""`Memline`, the one door that the command line, the server, the hooks and applications all use."""
+
+from typing import Any, Self
+
+from memline.api.curating import Curating
+from memline.api.maintaining import Maintaining
+from memline.api.operating import Operating
+from memline.api.prompting import Prompting
+from memline.api.publishing import Publishing
+from memline.api.reading import Reading
+from memline.clock import Clock, utc_now
+from memline.config import load_settings
+from memline.runtime import Runtime
+
+
+class Memline(Prompting, Curating, Maintaining, Operating, Publishing, Reading):
+    """Long-term memory over one store. Threads may share it.
+
+    Keyword arguments override settings, as in `Memline(home="/srv/memline", user="u1")`. The store
+    is opened, and models are loaded, when they are first needed.
+    """
+
+    def __init__(self, *, clock: Clock = utc_now, **settings: Any) -> None:
+        self._runtime = Runtime(load_settings(**settings), clock)
+
+    def close(self) -> None:
+        self._runtime.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
