@@ -1,0 +1,20 @@
+"""The Celery application with its timetable: `celery -A memline_schedules.timetable` works too."""
+
+from celery.beat import Scheduler
+
+from memline_schedules import tasks
+from memline_workers.app import app, settings
+
+__all__ = ["app", "tasks"]
+
+
+def _every(seconds: float, task: str, queue: str) -> dict[str, object]:
+    # Those that pile up while no worker runs are dropped, since the next one does the same work.
+    return {"task": task, "schedule": seconds, "options": {"queue": queue, "expires": max(4 * seconds, 60)}}
+
+
+app.conf.update(
+    # It keeps no file: what is due is in the store, so beat only has to tick.
+    beat_scheduler=Scheduler,
+    beat_schedule={"sweep": _every(settings.sweep_seconds, "memline.sweep", "memline.sweep")},
+)

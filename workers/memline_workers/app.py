@@ -1,0 +1,58 @@
+"""The Celery application, and the runtime that its tasks share."""
+
+import os
+import threading
+from typing import Any
+
+from celery import Celery, bootsteps, signals
+
+from memline import logs
+from memline.broker import check_url
+from memline.config import load_settings
+from memline.errors import ConfigError
+from memline.runtime import Runtime
+
+settings = load_settings()
+if settings.broker_url is None:
+    raise ConfigError("workers and beat need Redis; set MEMLINE_BROKER_URL, as in redis://localhost:6379/0")
+
+app = Celery("memline", include=["memline_workers.tasks"])
+app.conf.update(
+    broker_url=check_url(settings.broker_url),
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    # Only `memline.ingest` is acknowledged late, and it should not wait an hour for a dead worker.
+    broker_transport_options={"visibility_timeout": settings.lease_seconds},
+    task_ignore_result=True,
+    task_publish_retry=False,
+    worker_prefetch_multiplier=1,
+    worker_cancel_long_running_tasks_on_connection_loss=False,
+)
+
+_runtimes: dict[int, Runtime] = {}
+_starting = threading.Lock()
+
+
+def runtime() -> Runtime:
+    """One for each process, made after any fork: connections and model threads do not survive one."""
+    with _starting:
+        if os.getpid() not in _runtimes:
+            _runtimes[os.getpid()] = Runtime(settings)
+        return _runtimes[os.getpid()]
+
+
+class _Nudge(bootsteps.StartStopStep):  # type: ignore[misc]
+    """A thread's acknowledgement waits for the event loop, which otherwise sleeps for up to a second."""
+
+    requires = ("celery.worker.components:Timer",)
+
+    def start(self, worker: Any) -> None:
+        worker.timer.call_repeatedly(0.01, lambda: None)
+
+
+app.steps["worker"].add(_Nudge)
+
+
+@signals.setup_logging.connect  # type: ignore[untyped-decorator]
+def _configure_logging(**_: Any) -> None:
+    logs.configure(settings.log_level or "info", service=True)
