@@ -1,0 +1,107 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from memline import Memline
+from memline.config import load_settings
+from memline.config.core import DEFAULT_EMBEDDING_MODEL
+from memline.models.embedder import SentenceEmbedder
+from memline.runtime import Runtime
+from tests.support.chats import Clock
+from tests.support.fake_claude import FakeClaude
+from tests.support.processes import Services
+from tests.support.servers import Postgres, Redis
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test sees the developer's store, settings or key. Only the model cache is shared."""
+    for name in list(os.environ):
+        if name.startswith(("MEMLINE_", "ANTHROPIC_")) and name != "MEMLINE_MODEL_CACHE":
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("MEMLINE_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def loaded_embedder():
+    return SentenceEmbedder(DEFAULT_EMBEDDING_MODEL, load_settings().model_cache)
+
+
+@pytest.fixture
+def open_memline(loaded_embedder, monkeypatch):
+    """Opens clients that close with the test. They share one copy of the real embedding model."""
+    load = Runtime.load_embedder
+    monkeypatch.setattr(
+        Runtime,
+        "load_embedder",
+        lambda runtime, name: loaded_embedder if name == loaded_embedder.name else load(runtime, name),
+    )
+    opened = []
+
+    def open_one(**options):
+        opened.append(Memline(**options))
+        return opened[-1]
+
+    yield open_one
+    for each in opened:
+        each.close()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, monkeypatch):
+    """Runs the test on each database, child processes included."""
+    if request.param == "postgresql":
+        monkeypatch.setenv("MEMLINE_DATABASE_URL", request.getfixturevalue("postgres").new_database())
+    return request.param
+
+
+@pytest.fixture
+def claude(monkeypatch):
+    """The fake model service, with the environment pointing at it."""
+    with FakeClaude() as fake:
+        for name, value in fake.env.items():
+            monkeypatch.setenv(name, value)
+        yield fake
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def memline(database, claude, clock, open_memline):
+    """The Claude back end with scripted answers and a clock that stands still, on each database."""
+    return open_memline(clock=clock)
+
+
+@pytest.fixture
+def keyless(clock, open_memline):
+    """The local back end, on SQLite."""
+    return open_memline(clock=clock, extractor="local")
+
+
+@pytest.fixture
+def redis(monkeypatch):
+    """A broker, with the environment pointing at it and at a quick sweeper."""
+    with Redis() as server:
+        monkeypatch.setenv("MEMLINE_BROKER_URL", server.url)
+        monkeypatch.setenv("MEMLINE_SWEEP_SECONDS", "0.5")
+        yield server
+
+
+@pytest.fixture
+def services(tmp_path):
+    with Services(tmp_path / "services.log") as started:
+        yield started
