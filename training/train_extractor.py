@@ -140,7 +140,7 @@ def derived_messages(messages: Sequence[Message]) -> list[Message]:
         idle = [each for each in pool if each.labels == ["none"]]
         for each in pool:
             chance = random.Random(each.text)
-            other = max(idle, key=lambda m: zlib.crc32((each.text + m.text).encode()))  # noqa: B023
+            other = max(idle, key=lambda m: zlib.crc32((each.text + m.text).encode()))
             parts = [part.rstrip(".。") for part in chance.sample([each.text, other.text], 2)]
             text = ("，" if chinese else chance.choice(JOINTS)).join(parts)
             derived.append(replace(single(text, each.labels[0], "coding", ""), fold=fold_))
