@@ -1,0 +1,55 @@
+"""One line of a block, before it is known whether it fits."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum, auto
+
+from memline.memory import Memory
+
+
+class Section(Enum):
+    """In the order that they are shown. The last two stand in the user's message."""
+
+    PREFERENCE = auto()
+    DECISION = auto()
+    FACT = auto()
+    TEMPORARY = auto()
+    SUMMARY = auto()
+    ANCHOR = auto()
+    DOCUMENT = auto()
+    PINNED = auto()
+    PINNED_AGAIN = auto()
+    ENTITY = auto()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Line:
+    """Its strings are stored text as it is. The layout makes them inert."""
+
+    section: Section
+    text: str
+    queue: str
+    """Once a line is left out for lack of room, so are the later lines of its queue."""
+    title: str = ""
+    """Completes the section's heading."""
+    label: str | None = None
+    name: str = ""
+    memory_id: str | None = None
+    said_at: datetime | None = None
+    reason: str | None = None
+    project: str | None = None
+    stands_for: frozenset[str] = frozenset()
+    """Memories that need no line of their own after this one."""
+
+
+def memory_line(memory: Memory, queue: str, *, within: str | None) -> Line:
+    """Its project is shown unless the reader is `within` it."""
+    return Line(
+        section=Section.PINNED if memory.pinned else Section[memory.type.name],
+        text=memory.content,
+        queue=queue,
+        memory_id=memory.id,
+        said_at=memory.said_at,
+        reason=memory.reason,
+        project=None if memory.project == within else memory.project,
+    )

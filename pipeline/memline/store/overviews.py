@@ -1,0 +1,57 @@
+"""Reading summaries and anchors for a prompt."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, Select, exists, or_, select
+
+from memline.memory import MemoryType
+from memline.store.tables.derived import derived, derived_members
+from memline.store.tables.memories import links, memories
+
+
+@dataclass(frozen=True, slots=True)
+class Derived:
+    id: int
+    project: str | None
+    key: str
+    at: datetime
+    body: dict[str, Any] | None
+
+
+def anchors(connection: Connection, user: str, project: str | None, limit: int) -> list[Derived]:
+    """Those of exactly this project, latest first, withdrawn ones too."""
+    return _read(connection, _latest(user, "anchor").where(derived.c.scope == (project or "")).limit(limit))
+
+
+def summaries(connection: Connection, user: str, project: str | None) -> list[Derived]:
+    """Those that stand, latest first. A project brings the user-wide ones too."""
+    query = _latest(user, "summary").where(derived.c.body.is_not(None))
+    return _read(connection, query.where(derived.c.scope.in_(("", project))) if project else query)
+
+
+def members(connection: Connection, derived_id: int) -> dict[str, bool]:
+    """Most recently said first, each with whether it can cease to be current while its row stays as it is.
+
+    A temporary memory can, as time passes, and so can one that a project's own memory hides.
+    """
+    linked = (exists().where(end == memories.c.id) for end in (links.c.first_id, links.c.second_id))
+    rows = connection.execute(
+        select(memories.c.id, or_(memories.c.type == MemoryType.TEMPORARY, *linked))
+        .join(derived_members, derived_members.c.memory_id == memories.c.id)
+        .where(derived_members.c.derived_id == derived_id)
+        .order_by(memories.c.last_said_at.desc(), memories.c.id)
+    )
+    return {memory_id: bool(unsteady) for memory_id, unsteady in rows}
+
+
+def _latest(user: str, kind: str) -> Select[Any]:
+    query = select(derived).where(derived.c.user_id == user, derived.c.kind == kind)
+    return query.order_by(derived.c.at.desc(), derived.c.id.desc())
+
+
+def _read(connection: Connection, query: Select[Any]) -> list[Derived]:
+    return [
+        Derived(row.id, row.scope or None, row.key, row.at, row.body) for row in connection.execute(query)
+    ]
