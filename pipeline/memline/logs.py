@@ -46,6 +46,7 @@ def configure(level: str, *, service: bool) -> None:
         )
     )
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)
     logging.getLogger("memline").setLevel(level.upper())
 
 

@@ -1,0 +1,122 @@
+"""Real Celery workers on real Redis."""
+
+import random
+import signal
+
+from celery import Celery
+
+from memline.sweeping import sweep
+from memline.work import Stage
+from tests.support.chats import chat, contents, ingest, same_start_replaces
+from tests.support.processes import run
+from tests.support.servers import eventually
+
+TOPICS = ["Our database is", "My editor is", "The cache lives in", "Our cloud region is"]
+FACT = "We deploy on Tuesdays."
+
+
+def history(count):
+    chance = random.Random(7)
+    return [
+        chat(
+            f"{chance.choice(TOPICS)} {chance.choice(['amber', 'birch', 'cedar'])}.",
+            id=f"c{number}",
+            at=1_700_000_000 + chance.randrange(10_000) * 3600 + number,
+            user=f"u{number % 10}",
+        )
+        for number in range(count)
+    ]
+
+
+def current(memline):
+    return {
+        (user, memory.content, tuple(source.conversation_id for source in memory.sources))
+        for user in (f"u{number}" for number in range(10))
+        for memory in memline.memories(user=user)
+    }
+
+
+def test_killed_workers_and_a_killed_and_flushed_redis_change_nothing(
+    claude, redis, services, open_memline, tmp_path, monkeypatch
+):
+    claude.judge = same_start_replaces
+    undisturbed = open_memline(home=tmp_path / "undisturbed", broker_url=None)
+    ingest(undisturbed, *history(200))
+    monkeypatch.setenv("MEMLINE_LEASE_SECONDS", "3")
+    memline = open_memline()
+    claude.delay = 0.1
+    services.start("beat")
+    workers = [services.start("worker", "--concurrency", 3) for _ in range(2)]
+
+    def reach(done):
+        eventually(lambda: memline.status().events["done"] >= done, seconds=240)
+
+    for event in history(200):
+        memline.publish(event)
+    reach(10)
+    services.kill(workers[0])
+    services.start("worker", "--concurrency", 3)
+    reach(40)
+    redis.command("FLUSHALL")
+    reach(70)
+    redis.kill()
+    services.kill(workers[1])
+    redis.start()
+    assert memline.status().events["pending"] > 0
+    reach(200)
+
+    assert memline.status().events == {"pending": 0, "done": 200, "failed": 0}
+    assert current(memline) == current(undisturbed)
+    assert len(current(memline)) > 30
+
+
+def test_publishing_stores_the_event_while_redis_is_frozen_or_down(claude, redis, services, open_memline):
+    memline = open_memline()
+    redis.process.send_signal(signal.SIGSTOP)
+    memline.publish(chat(FACT, id="frozen"))
+    redis.kill()
+    open_memline().publish(chat(FACT, id="down"))
+    assert memline.status().events["pending"] == 2
+
+    redis.start()
+    services.start("beat")
+    services.start("worker", "--pool", "processes", "--concurrency", 1)
+    eventually(lambda: memline.status().events["done"] == 2)
+
+    assert len(memline.memories()[0].sources) == 2
+
+
+def test_a_bare_celery_client_publishes_through_workers_that_log_no_text(
+    claude, redis, services, open_memline
+):
+    memline = open_memline()
+    services.start("worker", "--stage", "ingest", "--stage", "extract", MEMLINE_LOG_LEVEL="debug")
+    with Celery(broker=redis.url, set_as_current=False) as client:
+        for event in (chat(FACT), {"conversation_id": "bad", "messages": FACT}):
+            client.send_task("memline.ingest", [event], queue="memline.ingest")
+
+    eventually(lambda: memline.status().stages == {"embed": 1})
+    services.start("worker", "--stage", "embed", "--stage", "dedupe", "--stage", "write")
+    done = eventually(lambda: [entry for entry in services.entries() if entry["event"] == "event done"])
+
+    [failure] = memline.status().failures
+    assert (failure.conversation_id, "messages" in failure.error) == ("bad", True)
+    assert contents(memline.memories()) == [FACT]
+    assert (done[0]["stage"], done[0]["added"], type(done[0]["event_id"])) == ("write", 1, int)
+    assert "Tuesdays" not in services.log.read_text()
+
+
+def test_sweeping_with_no_worker_does_not_flood_the_queue(claude, redis, open_memline):
+    memline = open_memline()
+    for event in history(20):
+        memline.publish(event)
+    redis.command("FLUSHALL")
+
+    sent = [sweep(memline._runtime) for _ in range(3)]
+
+    assert sent == [20, 0, 0]
+    assert memline._runtime.broker.waiting()[Stage.EXTRACT] == 20
+
+
+def test_a_worker_without_a_broker_says_how_to_set_one():
+    assert "MEMLINE_BROKER_URL" in run("worker", expect=1).stderr
