@@ -24,6 +24,14 @@ def upgrade() -> None:
         sa.UniqueConstraint("digest", name=op.f("uq_api_keys_digest")),
     )
     op.create_table(
+        "batches",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("remote_id", sa.Text()),
+        sa.Column("reservation", sa.BigInteger(), nullable=False),
+        sa.Column("created_at", Time, nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_batches")),
+    )
+    op.create_table(
         "derived",
         sa.Column("id", RowNumber, nullable=False),
         sa.Column("user_id", sa.Text(), nullable=False),
@@ -123,6 +131,17 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", name=op.f("pk_properties")),
     )
     op.create_table(
+        "runs",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("started_at", Time, nullable=False),
+        sa.Column("max_cost", sa.Double()),
+        sa.Column("cost", sa.Double(), nullable=False),
+        sa.Column("again_through", sa.BigInteger()),
+        sa.Column("read_to_end", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_runs")),
+    )
+    op.create_table(
         "sign_ins",
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("is_link", sa.Boolean(), nullable=False),
@@ -150,6 +169,7 @@ def upgrade() -> None:
         sa.Column("id", RowNumber, nullable=False),
         sa.Column("at", Time, nullable=False),
         sa.Column("cost", sa.Double(), nullable=False),
+        sa.Column("run_id", sa.Text()),
         sa.Column("model", sa.Text()),
         sa.Column("purpose", sa.Text()),
         sa.Column("input_tokens", sa.Integer()),
