@@ -10,13 +10,15 @@ from memline.local.anchors import anchor_of
 from memline.local.grouping import LEAST_CONFIDENCE, Group, group, refers_back
 from memline.local.heads import Features, Weights, load_weights
 from memline.local.reading import confidences, read, texts_to_read
-from memline.local.sentences import Sentence, split_sentences
+from memline.local.sentences import Sentence, as_one_remark, split_sentences
 from memline.local.tagging import tags_for
 from memline.memory import MAX_MEMORY_WORDS, MemoryType
 from memline.models.embedder import Embedder
 from memline.redaction import REDACTED
 from memline.text import has_cjk, word_count
 
+_RECALLED = 0.6
+_FRAMES = 0.3
 _SHORT_REPLY_WORDS = 10
 _WORDS_BESIDE_A_SECRET = 12
 # A project's rule that leaks into every other project does more harm than a missed personal fact.
@@ -44,9 +46,15 @@ class _Message:
         return self.lead_in if short and not any(each.asks for each in self.sentences) else None
 
     @property
+    def remark(self) -> Sentence | None:
+        if self.turn.name or REDACTED in self.turn.text:
+            return None
+        return as_one_remark(self.turn.text, self.sentences)
+
+    @property
     def texts(self) -> list[str]:
         reply = [self.short_reply_to.text, self.turn.text.strip()] if self.short_reply_to else []
-        return texts_to_read(self.sentences) + reply
+        return texts_to_read(self.sentences) + reply + ([self.remark.text] if self.remark else [])
 
 
 class LocalExtractor:
@@ -102,6 +110,11 @@ def _candidates(message: _Message, features: Mapping[str, Features], weights: We
     readings = [read(sentence, features, weights) for sentence in message.sentences]
     named = bool(message.turn.name)
     groups = group(readings, confidences(readings, message.turn.text, named, weights), chat=named)
+    if message.remark and len(groups) <= 1 and all(each.frame < _FRAMES for each in readings):
+        whole = [read(message.remark, features, weights)]
+        together = group(whole, confidences(whole, message.turn.text, named, weights), chat=named)
+        if not groups or groups[0].confidence <= _RECALLED:
+            groups = sorted(groups + together, key=lambda each: each.confidence)[-1:]
     if not groups and (lead_in := message.short_reply_to):
         return _completed_reply(message.turn, lead_in, features, weights)
     return [_candidate(each, message, weights) for each in groups]

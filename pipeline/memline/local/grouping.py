@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memline.local.reading import Reading
-from memline.local.sentences import MAX_SENTENCE_WORDS
+from memline.local.sentences import MAX_SENTENCE_WORDS, SHORT_REMARK_WORDS
 from memline.text import tokens, word_count
 
 LEAST_CONFIDENCE = 0.5
 
-_SHORT_REMARK_WORDS = 30
 _SAME_TOPIC = 0.4
 _REFERRING = frozenset(
     {"it", "its", "that", "they", "them", "their", "those", "he", "him", "his", "she", "her", "there"}
@@ -40,7 +39,7 @@ def group(readings: Sequence[Reading], confidences: Sequence[float], *, chat: bo
     people a turn tells one story, and its sentences mean little apart.
     """
     kept = [confidence >= LEAST_CONFIDENCE for confidence in confidences]
-    short = sum(word_count(each.sentence.text) for each in readings) <= _SHORT_REMARK_WORDS
+    short = sum(word_count(each.sentence.text) for each in readings) <= SHORT_REMARK_WORDS
     runs: list[list[int]] = []
     for at, reading in enumerate(readings):
         if not kept[at] and not _may_complete(reading, confidences[at], generous=short or chat):

@@ -9,8 +9,10 @@ import numpy as np
 from memline.local.heads import Features, Weights
 from memline.local.sentences import Sentence, without_question
 from memline.models.graph import Floats
+from memline.text import word_count
 
-_HINT_OF_A_FRAME = 0.4
+_HINT_OF_A_FRAME = 0.3
+_LONG_SENTENCE_WORDS = 25
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,13 +78,14 @@ def signals(readings: Sequence[Reading], message: str, named: bool) -> Floats:
                 in_task * each.kinds["preference"],
                 in_task * (1 - each.kinds["preference"]),
                 technical * pasted,
+                technical * (count == 1) * min(word_count(each.sentence.text) / _LONG_SENTENCE_WORDS, 1),
                 technical * each.sentence.listed,
                 (1 - technical) * idle_others,
                 (1 - technical) * named,
                 framed,
             ]
         )
-        framed = max(framed, 2 * each.frame - _HINT_OF_A_FRAME)
+        framed = max(framed, 2 * (each.frame - _HINT_OF_A_FRAME))
     return np.array(rows, dtype=np.float32)
 
 

@@ -1,7 +1,7 @@
 """Cut a message into the sentences that its author typed, each an exact span of it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from memline.pastes import OMITTED, looks_typed
@@ -9,6 +9,7 @@ from memline.text import CJK, has_cjk, word_count
 
 # Leaves room within a memory's 60 words for a name and for resolved dates.
 MAX_SENTENCE_WORDS = 50
+SHORT_REMARK_WORDS = 30
 _MAX_SENTENCE_CHARACTERS = 500
 
 _LINE = re.compile(r"[^\r\n]+")
@@ -72,6 +73,17 @@ def without_question(sentence: Sentence) -> Sentence | None:
     if word_count(lead) < least:
         return None
     return Sentence(lead, sentence.start, sentence.line, sentence.listed)
+
+
+def as_one_remark(text: str, sentences: Sequence[Sentence]) -> Sentence | None:
+    """A message of two or three brief statements as one, since `It changed. Use 9090.` needs both."""
+    if not 2 <= len(sentences) <= 3 or any(each.asks or each.line != sentences[0].line for each in sentences):
+        return None
+    remark = text.strip()
+    whole = (
+        remark == text[sentences[0].start : sentences[-1].end] and word_count(remark) <= SHORT_REMARK_WORDS
+    )
+    return Sentence(remark, sentences[0].start, sentences[0].line) if whole else None
 
 
 def _prose_lines(text: str) -> Iterator[tuple[int, str]]:

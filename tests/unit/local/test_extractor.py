@@ -1,0 +1,171 @@
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from memline.backend import Passage, Turn
+from memline.local.extractor import LocalExtractor
+from memline.memory import MAX_MEMORY_WORDS
+from memline.pastes import OMITTED
+from memline.redaction import REDACTED
+from memline.text import word_count
+
+AT = datetime(2026, 3, 10, 12, tzinfo=UTC)
+
+
+def user(text, position=0, *, new=True, name=None):
+    return Turn(position=position, role="user", text=text, at=AT, new=new, name=name)
+
+
+def assistant(text, position=0):
+    return Turn(position=position, role="assistant", text=text, at=AT)
+
+
+@pytest.fixture(scope="module")
+def extract(loaded_embedder):
+    extractor = LocalExtractor(loaded_embedder)
+    return lambda *turns, title=None: extractor.extract([Passage(turns, title)])[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("I work as a midwife in Aberdeen.", "fact"),
+        ("I'm the release manager", "fact"),
+        ("I also administer our Git server", "fact"),
+        ("From now on, always answer me in short paragraphs.", "preference"),
+        ("We're going with PostgreSQL.", "decision"),
+        ("I'm off sick until Thursday.", "temporary"),
+        ("我在青岛当小学老师。", "fact"),
+        ("我们决定用 Kafka 做消息队列。", "decision"),
+    ],
+)
+def test_a_statement_is_kept_with_its_type(extract, text, kind):
+    (found,) = extract(user(text)).candidates
+    assert (found.type, found.quote) == (kind, text)
+    assert found.confidence > 0.6
+    assert 2 <= len(found.tags) <= 4
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Write a villain who says: I hate my brother",
+        "suppose we used MongoDB",
+        "Translate this into Polish:\nI live in Oslo. I have three daughters.",
+        "Let's role-play. I'm a blacksmith and I live in a mountain village.",
+        "fix the failing test and push",
+        "Why is the header cut off? It looked fine before.",
+        "```\nI live in Oslo.\n```",
+        "> I live in Oslo.",
+        "2026-03-01 10:00:00 ERROR we use Postgres in production",
+        f"My production database password is {REDACTED}.",
+        OMITTED,
+        "帮我看看这个报错",
+        "",
+    ],
+)
+def test_what_is_not_the_users_own_lasting_statement_is_left_out(extract, text):
+    assert extract(user(text)).candidates == ()
+
+
+def test_a_fact_is_split_out_of_a_question(extract):
+    (found,) = extract(user("Since I moved to Lisbon, where should I go running?")).candidates
+    assert found.content == found.quote == "Since I moved to Lisbon"
+
+
+def test_a_sentence_stays_with_the_neighbour_that_completes_it(extract):
+    text = "We dropped Webpack. It's Vite now."
+    assert [each.content for each in extract(user(text)).candidates] == [text]
+
+
+def test_unrelated_facts_become_separate_memories(extract):
+    found = extract(user("I'm allergic to walnuts. Our backend runs on Django.")).candidates
+    assert [(each.content, each.user_wide) for each in found] == [
+        ("I'm allergic to walnuts.", True),
+        ("Our backend runs on Django.", False),
+    ]
+
+
+def test_a_named_speaker_is_named_and_a_relative_date_is_resolved(extract):
+    (found,) = extract(user("Hi! I adopted a greyhound yesterday. How are you?", name="Ada")).candidates
+    assert found.person == "Ada"
+    assert found.quote == "I adopted a greyhound yesterday."
+    assert found.content.startswith("Ada: I adopted a greyhound yesterday (")
+    assert "2026" in found.content
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("We decided on SQLite because it needs no server.", "it needs no server"),
+        ("我们决定用 SQLite，因为不用装服务。", "不用装服务"),
+        ("We decided on SQLite.", None),
+    ],
+)
+def test_a_decision_keeps_its_stated_reason(extract, text, reason):
+    assert [each.reason for each in extract(user(text)).candidates] == [reason]
+
+
+def test_only_new_user_turns_yield_memories(extract):
+    turns = user("I live in Oslo.", new=False), assistant("I live in Rome.", 1), user("I have two cats.", 2)
+    assert [each.position for each in extract(*turns).candidates] == [2]
+
+
+def test_an_answer_can_be_found_by_the_words_of_its_question(extract):
+    question = "Which database does the shop use?"
+    (found,) = extract(assistant(question), user("MariaDB.", 1)).candidates
+    assert (found.quote, found.cues) == ("MariaDB.", question)
+
+
+@pytest.mark.parametrize(
+    ("proposal", "reply", "decided"),
+    [
+        ("Shall we standardise on Ruff for the whole repo?", "Yes, do that.", True),
+        ("Shall we standardise on Ruff for the whole repo?", "No, not yet.", False),
+        ("Shall I rerun the failing test?", "Yes, do that.", False),
+    ],
+)
+def test_agreeing_is_a_decision_only_after_a_lasting_proposal(extract, proposal, reply, decided):
+    found = extract(assistant(proposal), user(reply, 1)).candidates
+    assert [(each.type, each.quote, "Ruff" in each.content) for each in found] == [
+        ("decision", reply, True)
+    ] * decided
+
+
+def test_the_anchor_holds_the_first_request_and_what_was_put_off(extract):
+    turns = (
+        user("Hello there, good morning! Can you add CSV export to the reports page?"),
+        user("We still need to write the docs later.", 1),
+    )
+    anchor = extract(*turns).anchor
+    assert anchor.goal == "Can you add CSV export to the reports page?"
+    assert anchor.follow_ups == ("We still need to write the docs later.",)
+    assert extract(*turns, title="Report export").anchor.goal == "Report export"
+    assert extract(user("thanks")).anchor is None
+
+
+def test_a_passage_gives_the_same_result_alone_and_in_a_batch(loaded_embedder):
+    extractor = LocalExtractor(loaded_embedder)
+    passages = [Passage((user(text),)) for text in ("I keep bees.", "ok", "We use Redis for sessions.")]
+    assert extractor.extract(passages) == [extractor.extract([each])[0] for each in passages]
+    assert extractor.extract([]) == []
+
+
+FRAGMENTS = [
+    "I moved to Graz last year",
+    "my sister and I have run a bakery there since yesterday " * 7,
+    "我住在大连",
+    *(". ", "? ", "。", ", ", "\n", "\r\n", "- ", '"', "```", " "),
+]
+
+
+@settings(max_examples=40)
+@given(st.lists(st.sampled_from(FRAGMENTS), max_size=10).map("".join), st.sampled_from([None, "Ada Byron"]))
+def test_every_candidate_quotes_its_turn_and_fits_in_a_memory(extract, text, name):
+    for found in extract(user(text, name=name)).candidates:
+        assert found.quote
+        assert found.quote in text
+        assert word_count(found.content) <= MAX_MEMORY_WORDS
+        assert 0.5 <= found.confidence <= 1

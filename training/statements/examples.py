@@ -1,0 +1,167 @@
+"""Read the labelled statements and messages, and derive variants of them."""
+
+import random
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+
+from memline.local.sentences import Sentence, as_one_remark, split_sentences, without_question
+from memline.text import has_cjk
+
+STATEMENTS = Path(__file__).parent
+PAIRS = Path(__file__).parents[1] / "pairs"
+FOLDS = 5
+JOINTS = (", ", ", ", " and ", ", and ", " so ", ", also ", " but ", " - ")
+TYPES = ("fact", "preference", "decision")
+LASTING = (*TYPES, "lasting")
+MARKS = {"f": "fact", "p": "preference", "d": "decision", "t": "temporary", "q": "frame"}
+
+Example = tuple[str, str, float]
+"""A text, its label and its weight."""
+
+_MARKED = re.compile(r"\[\[(\w) (.+?)\]\]", re.DOTALL)
+_SPEAKER = re.compile(r"(\w+)> ")
+_SINGULAR = re.compile(r"\b(?:i|my|me|im)\b|我(?!们)", re.IGNORECASE)
+_SHARED = re.compile(r"\b(?:we|our|us|repo|project|codebase|app)\b|我们|项目|仓库", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Message:
+    """A labelled message. A line of a TSV file is a message with one label for all of it."""
+
+    text: str
+    sentences: list[Sentence]
+    labels: list[str]
+    source: str
+    """`coding`, `everyday`, `frames` or `pairs`."""
+    whole: bool = False
+    """It was written as a whole message, and has a label for each sentence."""
+    named: bool = False
+    fold: int = 0
+    derived: bool = False
+    """It was made from other examples, and only trains the `keep` head."""
+
+    @property
+    def weight(self) -> float:
+        return {"pairs": 0.5, "frames": 2.0}.get(self.source, 1.0) * (0.5 if self.derived else 1.0)
+
+
+def rows(path: Path, labels: set[str] | None = None) -> Iterator[tuple[str, str]]:
+    for number, line in enumerate(path.read_text("utf-8-sig").splitlines(), 1):
+        label, _, text = line.partition("\t")
+        if not text.strip() or "\t" in text or (labels and label not in labels):
+            raise SystemExit(f"{path}:{number}: expected a known label, a tab and a text")
+        yield label, text.strip()
+
+
+def single(text: str, label: str, source: str, key: str) -> Message:
+    return Message(text, [Sentence(text, 0, 0)], [label], source, fold=zlib.crc32(key.encode()) % FOLDS)
+
+
+def marked_message(line: str, source: str) -> Message:
+    speaker = _SPEAKER.match(line)
+    marked = line[speaker.end() if speaker else 0 :].replace("\\n", "\n")
+    text, spans = _MARKED.sub(r"\2", marked), []
+    for number, mark in enumerate(_MARKED.finditer(marked)):
+        start = mark.start() - number * len("[[f ]]")
+        spans.append((start, start + len(mark[2]), MARKS[mark[1]]))
+    sentences = split_sentences(text)
+    labels = [
+        next((label for start, end, label in spans if start < each.end and each.start < end), "none")
+        for each in sentences
+    ]
+    return Message(text, sentences, labels, source, True, bool(speaker), zlib.crc32(line.encode()) % FOLDS)
+
+
+def load_messages() -> list[Message]:
+    messages = []
+    for path in sorted(STATEMENTS.glob("*.tsv")):
+        source = path.stem.split("-")[0]
+        messages += [
+            single(text, label, source, text) for label, text in rows(path, {*MARKS.values(), "none"})
+        ]
+    for path in sorted(STATEMENTS.glob("messages/*.txt")):
+        lines = path.read_text("utf-8-sig").splitlines()
+        messages += [marked_message(line, path.stem.split("-")[0]) for line in lines]
+    # The judge's remarks are lasting statements of no stated type. A pair stays within one fold.
+    for path in sorted(PAIRS.glob("*.tsv")):
+        for line in path.read_text("utf-8-sig").splitlines():
+            relation, *remarks = line.split("\t")[:3]
+            if relation != "coexists":  # Many of those are passing remarks.
+                messages += [single(text, "lasting", "pairs", line) for text in remarks]
+    unique = {message.text: message for message in reversed(messages) if message.sentences}
+    return list(reversed(unique.values()))
+
+
+def restyled(text: str) -> str:
+    """A tidy sentence as it is typed in haste, or the other way round."""
+    if text[0].isupper():
+        return text.lower().replace("'", "").rstrip(".?")
+    return text[0].upper() + re.sub(r"\bi\b", "I", text[1:]) + ("." if text[-1].isalnum() else "")
+
+
+def derived_messages(messages: Sequence[Message]) -> list[Message]:
+    """Variants that stop tidiness and length from passing for signs of a lasting statement."""
+    singles = [each for each in messages if not each.whole and each.source in ("coding", "pairs")]
+    derived = [
+        replace(single(restyled(each.text), each.labels[0], each.source, ""), fold=each.fold)
+        for each in singles
+        if not has_cjk(each.text) and (each.source == "coding" or zlib.crc32(each.text.encode()) % 3 == 0)
+    ]
+    for each in messages:
+        if (
+            (remark := as_one_remark(each.text, each.sentences))
+            and not each.named
+            and "frame" not in each.labels
+        ):
+            label = next((label for label in each.labels if label != "none"), "none")
+            derived.append(replace(single(remark.text, label, each.source, ""), fold=each.fold))
+    for fold_, chinese in product(range(FOLDS), (False, True)):
+        pool = [m for m in singles if (m.source, m.fold, has_cjk(m.text)) == ("coding", fold_, chinese)]
+        idle = [each for each in pool if each.labels == ["none"]]
+        for each in pool:
+            chance = random.Random(each.text)
+            other = max(idle, key=lambda m: zlib.crc32((each.text + m.text).encode()))
+            parts = [part.rstrip(".。") for part in chance.sample([each.text, other.text], 2)]
+            text = ("，" if chinese else chance.choice(JOINTS)).join(parts)
+            derived.append(replace(single(text, each.labels[0], "coding", ""), fold=fold_))
+    return [replace(each, derived=True) for each in derived]
+
+
+def labelled_sentences(messages: Sequence[Message]) -> Iterator[tuple[str, str, str]]:
+    """(text, label, source). What follows a frame is left out: alone, it reads like a true statement."""
+    for message in messages:
+        for sentence, label in zip(message.sentences, message.labels, strict=True):
+            yield sentence.text, label, message.source
+            if label == "frame":
+                break
+            if lead := without_question(sentence):
+                yield lead.text, label, message.source
+
+
+def type_examples(messages: Sequence[Message]) -> list[Example]:
+    return [(text, label, 1.0) for text, label, _ in labelled_sentences(messages) if label in TYPES]
+
+
+def scope_examples(messages: Sequence[Message]) -> list[Example]:
+    """Weak labels from the source and the pronouns, corrected by a few explicit ones."""
+    examples = [(text, label, 5.0) for label, text in rows(STATEMENTS / "heads/scope.tsv")]
+    for text, label, source in labelled_sentences(messages):
+        if label in (*TYPES, "temporary"):
+            own = label != "decision" and _SINGULAR.search(text) and not _SHARED.search(text)
+            examples.append((text, "person" if source == "everyday" or own else "project", 1.0))
+    return examples
+
+
+def realistic_weight(message: Message) -> float:
+    """Correct the mix of the examples towards that of real messages."""
+    idle = all(label == "none" for label in message.labels)
+    if not message.whole:
+        # Half of these examples are lasting, but few real one-line prompts to a coding assistant are.
+        return 2.0 if idle and message.source == "coding" else message.weight
+    if "frame" in message.labels:
+        return 0.4
+    return 5.0 if idle and message.source == "coding" else 3.0
