@@ -91,6 +91,17 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "jobs",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("last_success_at", Time),
+        sa.Column("last_error_at", Time),
+        sa.Column("last_error", sa.Text()),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("lease", sa.Text()),
+        sa.Column("leased_until", Time),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_jobs")),
+    )
+    op.create_table(
         "memories",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("user_id", sa.Text(), nullable=False),
