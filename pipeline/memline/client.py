@@ -2,7 +2,9 @@
 
 from typing import Any, Self
 
+from memline.api.admitting import Admitting
 from memline.api.curating import Curating
+from memline.api.forgetting import Forgetting
 from memline.api.maintaining import Maintaining
 from memline.api.operating import Operating
 from memline.api.prompting import Prompting
@@ -13,7 +15,7 @@ from memline.config import load_settings
 from memline.runtime import Runtime
 
 
-class Memline(Prompting, Curating, Maintaining, Operating, Publishing, Reading):
+class Memline(Admitting, Prompting, Curating, Forgetting, Maintaining, Operating, Publishing, Reading):
     """Long-term memory over one store. Threads may share it.
 
     Keyword arguments override settings, as in `Memline(home="/srv/memline", user="u1")`. The store

@@ -34,6 +34,7 @@ class Runtime:
         self.backend_name = chosen_by_key if settings.extractor == "auto" else settings.extractor
         self._database: Database | None = None
         self._model_checked = False
+        self._embedders: list[SentenceEmbedder] = []
         self._opening = threading.Lock()
 
     @property
@@ -78,7 +79,8 @@ class Runtime:
 
     @cached_property
     def embedder(self) -> "SentenceEmbedder":
-        return self.load_embedder(self.settings.embedding_model)
+        self._embedders.append(embedder := self.load_embedder(self.settings.embedding_model))
+        return embedder
 
     def load_embedder(self, name: str) -> "SentenceEmbedder":
         from memline.models.embedder import SentenceEmbedder
@@ -100,6 +102,7 @@ class Runtime:
         # The keyless heads were trained on the default model's vectors, whatever the store uses.
         shared = settings.embedding_model == DEFAULT_EMBEDDING_MODEL
         embedder = self.embedder if shared else self.load_embedder(DEFAULT_EMBEDDING_MODEL)
+        self._embedders.append(embedder)
         return local.build_backend(embedder, settings.model_cache, settings.model_threads)
 
     @cached_property
@@ -121,6 +124,17 @@ class Runtime:
         from memline.broker import Broker
 
         return Broker(self.settings.broker_url)
+
+    def drop_cached(self, user: str) -> None:
+        """Let go of whatever this process still holds of a user's text. It builds no part to do so."""
+        if "indexes" in vars(self):
+            self.indexes.drop(user)
+        for embedder in self._embedders:
+            embedder.drop_recent()
+        if "backend" in vars(self) and self.backend_name == "local":
+            from memline import local
+
+            local.drop_cached()
 
     def close(self) -> None:
         for name in ("runner", "broker"):

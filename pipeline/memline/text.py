@@ -8,6 +8,8 @@ CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
 MAX_TAGS = 4
 MAX_TAG_LENGTH = 40
 
+Span = tuple[int, int]
+
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _CJK_CHARACTER = re.compile(f"[{CJK}]")
 # Keeps `c++`, `c#` and `3.11` whole: they differ from `c` and `3`.
@@ -52,6 +54,13 @@ def normalise_tags(tags: Iterable[str]) -> list[str]:
     """One spelling for each tag, so that `Postgres` and `#postgres` are the same."""
     spelled = (re.sub(r"[\s_]+", "-", fold(storable(tag)).strip().lstrip("#")) for tag in tags)
     return list(dict.fromkeys(tag[:MAX_TAG_LENGTH] for tag in spelled if tag))
+
+
+def blank(text: str, spans: Iterable[Span], filler: str = " ") -> str:
+    """Overwrite parts of a text. The rest keeps its place, because quotes are found by position."""
+    for start, end in spans:
+        text = text[:start] + filler * len(text[start:end]) + text[end:]
+    return text
 
 
 def clip(text: str, length: int) -> str:

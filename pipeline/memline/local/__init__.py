@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from memline.backend import Backend
+from memline.local import pair_wording
 from memline.local.extractor import LocalExtractor
 from memline.local.judge import LocalJudge
 from memline.local.summariser import LocalSummariser
@@ -16,3 +17,8 @@ def build_backend(embedder: Embedder, cache: Path, threads: int) -> Backend:
         judge=LocalJudge(embedder, cache, threads),
         summariser=LocalSummariser(embedder),
     )
+
+
+def drop_cached() -> None:
+    """Let go of the statements that the judge has read."""
+    pair_wording.read.cache_clear()

@@ -47,6 +47,9 @@ class SentenceEmbedder:
             self._recent = {}
         return np.stack([recent[text] for text in texts])
 
+    def drop_recent(self) -> None:
+        self._recent = {}
+
     def _encoder(self) -> Callable[[Sequence[str]], Floats]:
         with self._loading:
             if self._encode is None:

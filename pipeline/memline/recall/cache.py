@@ -49,6 +49,11 @@ class IndexCache:
             self._account(key, entry)
             yield entry.index
 
+    def drop(self, user_id: str) -> None:
+        with self._lock:
+            for key in [key for key in self._entries if key[0] == user_id]:
+                self._size -= self._entries.pop(key).size
+
     def _account(self, key: tuple[str, bytes], entry: _Entry) -> None:
         with self._lock:
             if self._entries.get(key) is entry:

@@ -10,12 +10,12 @@ from datetime import datetime
 
 import numpy as np
 
-from memline.backend import Relation, Verdict
+from memline.backend import Candidate, Relation, Verdict
 from memline.memory import Status
 from memline.recall.cache import IndexCache
 from memline.recall.index import USER_WIDE, Index, Mask, Scores, best_rows, subject_code
 from memline.recall.relevance import telling_keywords
-from memline.records import Record
+from memline.records import Record, Wording
 from memline.store import Connection, loading
 from memline.store.users import User
 from memline.terms import packed_terms
@@ -63,17 +63,29 @@ def nominate(connection: Connection, user: User, job: Job, indexes: IndexCache) 
     return list(nominations.values())
 
 
+def neighbours_of(index: Index, record: Record) -> list[str]:
+    """The memories to compare a stored one with, once a person has reworded or restored it."""
+    wording = record.wording
+    vector = wording.vector or index.vectors[index.row_of[record.id]].tobytes()
+    return [each for each, _ in _nearest(index, wording, vector, record.project, record.id)]
+
+
 def _neighbours(index: Index, job: Job, draft: Draft, own_id: str | None) -> Iterator[tuple[str, float]]:
+    return _nearest(index, draft.candidate, draft.vector or b"", job.scope_of(draft), own_id)
+
+
+def _nearest(
+    index: Index, candidate: Candidate | Wording, vector: bytes, scope: str | None, own_id: str | None
+) -> Iterator[tuple[str, float]]:
     if not index.row_of:
         return
-    candidate = draft.candidate
     person = index.people.get(candidate.person and normalise(candidate.person), -1)
     pool: Mask = index["alive"] & (index["person"] == person)
-    if scope := job.scope_of(draft):
+    if scope:
         pool &= (index["scope"] == USER_WIDE) | (index["scope"] == index.scopes.get(scope, USER_WIDE))
     if own_id in index.row_of:
         pool[index.row_of[own_id]] = False
-    cosines: Scores = index.vectors @ np.frombuffer(draft.vector or b"", "<f4")
+    cosines: Scores = index.vectors @ np.frombuffer(vector, "<f4")
     shares = index.keyword_scores(telling_keywords(candidate.content), pool)
     rows = best_rows(cosines, pool & (cosines >= _LEAST_COSINE), _BY_VECTOR)
     rows += best_rows(shares, shares >= _LEAST_KEYWORD_SHARE, _BY_KEYWORD)

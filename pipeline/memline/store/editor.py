@@ -5,7 +5,7 @@ no longer hold, and counts the change for the caches.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -90,6 +90,10 @@ class Editor:
         self._links[one.id].pop(other.id, None)
         self._links[other.id].pop(one.id, None)
 
+    def linked(self, record: Record) -> list[Record]:
+        """The records that it has a verdict with, ready to be changed."""
+        return self.open(list(self._links[record.id]))
+
     def rivals(self, record: Record) -> list[Record]:
         """The records that replace it or that it replaces, in any scope."""
         ids = [other for other, link in self._links[record.id].items() if link.kind is LinkKind.REPLACES]
@@ -118,6 +122,16 @@ class Editor:
                 self._put_link(Link(min(kept.id, other_id), max(kept.id, other_id), link.kind, link.reason))
         self._merged_into[merged.id] = kept.id
 
+    def overrule(self, record: Record, *, by: Record, sayings: Container[str] | None = None) -> None:
+        """Keep the effect that a rival's sayings have on a record, for when they or the verdict are gone."""
+        last = self.timeline.last_word(record).moment
+        record.overruled += [
+            saying.said_at
+            for saying in self.timeline.weighty(by, against=record)
+            if (sayings is None or saying.id in sayings)
+            and (saying.moment > last or saying.said_at != last[0])
+        ]
+
     def erase(self, record: Record, sayings: Iterable[Saying], *, overrule: bool) -> None:
         """Remove sayings, any wording that they leave unsaid, and the record if nothing is left.
 
@@ -126,12 +140,7 @@ class Editor:
         gone = {saying.id for saying in sayings}
         if overrule:
             for rival in self.open(each.id for each in self.rivals(record) if each.project == record.project):
-                last = self.timeline.last_word(rival).moment
-                rival.overruled += [
-                    saying.said_at
-                    for saying in self.timeline.weighty(record, against=rival)
-                    if saying.id in gone and (saying.moment > last or saying.said_at != last[0])
-                ]
+                self.overrule(rival, by=record, sayings=gone)
         record.sayings = {key: saying for key, saying in record.sayings.items() if key not in gone}
         said = {saying.wording_id for saying in record.sayings.values()}
         if record.wordings.keys() - said:

@@ -11,6 +11,8 @@ from memline.records import Record, Saying
 from memline.store.database import in_chunks
 from memline.store.progress import last_event_id
 from memline.store.tables.memories import tombstones
+from memline.store.users import User
+from memline.text import Span
 
 _BY_DIGEST = select(tombstones).where(
     tombstones.c.user_id == bindparam("user"), tombstones.c.digest.in_(bindparam("digests", expanding=True))
@@ -29,6 +31,9 @@ class Tombstones:
     def __contains__(self, digest: str) -> bool:
         return bool(self._rows[digest])
 
+    def spans(self, fingerprint: str) -> list[Span]:
+        return sorted({(row.start, row.end) for row in self._rows[fingerprint]})
+
     def cover_quote(self, fingerprint: str, start: int, end: int) -> bool:
         """Any overlap counts, because another extractor may cut the same words differently."""
         return any(row.start < end and start < row.end for row in self._rows[fingerprint])
@@ -41,20 +46,29 @@ class Tombstones:
         )
 
 
-def bury(connection: Connection, user: str, forgotten: Iterable[tuple[Record, Iterable[Saying]]]) -> None:
+def bury(connection: Connection, user: User, forgotten: Iterable[tuple[Record, Iterable[Saying]]]) -> None:
     """Leave tombstones for sayings that are about to be erased, and for wordings that go with them."""
     last_event = last_event_id(connection)
+    quotes: list[tuple[str, int, int]] = []
     rows: list[dict[str, Any]] = []
     for record, some in forgotten:
         sayings = {saying.id: saying for saying in some}
         kept = {saying.wording_id for saying in record.sayings.values() if saying.id not in sayings}
         last_said = max(saying.said_at for saying in sayings.values())
-        rows += [{"digest": s.fingerprint, "start": s.start, "end": s.end} for s in sayings.values()]
-        rows += [
-            {"digest": wording.digest, "said_at": last_said, "last_event_id": last_event}
+        quotes += [(s.fingerprint, s.start, s.end) for s in sayings.values() if s.fingerprint]
+        # Worked out afresh, because a wording that was edited away has given up its digest.
+        digests = {
+            user.wording_digest(record.project, wording.person, wording.content)
             for wording in record.wordings.values()
             if wording.id not in kept
-        ]
-    blank = {"user_id": user, "start": None, "end": None, "said_at": None, "last_event_id": None}
-    if rows := [blank | row for row in rows if row["digest"]]:
-        connection.execute(tombstones.insert(), rows)
+        }
+        rows += [{"digest": each, "said_at": last_said, "last_event_id": last_event} for each in digests]
+    bury_quotes(connection, user.id, quotes)
+    if rows:
+        connection.execute(tombstones.insert().values(user_id=user.id), rows)
+
+
+def bury_quotes(connection: Connection, user: str, quotes: Iterable[tuple[str, int, int]]) -> None:
+    """Each is a message's fingerprint, and a span in that message."""
+    if rows := [{"digest": digest, "start": start, "end": end} for digest, start, end in set(quotes)]:
+        connection.execute(tombstones.insert().values(user_id=user), rows)

@@ -1,0 +1,63 @@
+"""Forgetting memories, conversations, projects and users."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from memline.api.base import Base, several
+from memline.errors import InvalidInputError, NotFoundError
+from memline.events import check_id
+from memline.store import listing, wiping
+from memline.store.erasing import Reach
+
+if TYPE_CHECKING:
+    from memline.curation.forgetting import Erasure
+
+
+class Forgetting(Base):
+    def forget(self, memory_ids: str | Iterable[str], *, user: str | None = None) -> "Erasure":
+        """Erase memories for good. If one id is unknown, none is forgotten.
+
+        Importing the same history again does not bring them back, and what they superseded stays so.
+        """
+        from memline.curation import forgetting
+
+        user = self._user(user)
+        if not (given := several(memory_ids)):
+            raise InvalidInputError("there is nothing to forget; give at least one memory's id")
+        with self._runtime.editing(user, actor="person", durable=True) as editor:
+            records = editor.open([listing.resolve(editor.connection, user, each) for each in given])
+            erasure = forgetting.forget_memories(editor, records)
+        return self._wiped(erasure, user)
+
+    def forget_conversation(self, conversation_id: str, *, user: str | None = None) -> "Erasure":
+        """Erase what a conversation has said so far. A memory that was also said elsewhere keeps that."""
+        reach = Reach(conversation_id=check_id(conversation_id))
+        return self._forget_within(reach, self._user(user), "conversation")
+
+    def forget_project(self, project: str, *, user: str | None = None) -> "Erasure":
+        """Erase a project's memories and documents, and whatever else was said in its conversations."""
+        return self._forget_within(Reach(project=check_id(project)), self._user(user), "project")
+
+    def forget_user(self, user: str | None = None) -> "Erasure":
+        """Erase everything of one user's, their API keys included. Only their id and keyed hashes stay."""
+        from memline.curation import forgetting
+
+        user = self._user(user)
+        with self._runtime.editing(user, actor="person", durable=True) as editor:
+            erasure = forgetting.forget_user(editor)
+        return self._wiped(erasure, user)
+
+    def _forget_within(self, reach: Reach, user: str, noun: str) -> "Erasure":
+        from memline.curation import forgetting
+
+        with self._runtime.editing(user, actor="person", durable=True) as editor:
+            if (erasure := forgetting.forget_within(editor, reach)) is None:
+                raise NotFoundError(
+                    f"this user has no {noun} by that name; `memline show ID` names a memory's {noun}"
+                )
+        return self._wiped(erasure, user)
+
+    def _wiped(self, erasure: "Erasure", user: str) -> "Erasure":
+        self._runtime.drop_cached(user)
+        return replace(erasure, wiped=wiping.wipe(self._runtime.database))

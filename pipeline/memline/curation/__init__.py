@@ -1,0 +1,1 @@
+"""What a person can do to their memories: correct, forget, export and move them."""

@@ -1,0 +1,138 @@
+"""Erasing sayings, and then every trace of them that the user's other records hold."""
+
+from dataclasses import dataclass, replace
+
+from memline.curation import unfinished
+from memline.curation.traces import Forgotten, Traces
+from memline.memory import Origin
+from memline.records import Record, Saying
+from memline.store import erasing, loading, remnants, tombstones
+from memline.store.database import in_chunks
+from memline.store.editor import Editor
+from memline.store.erasing import Reach
+from memline.terms import keywords
+from memline.text import blank
+
+_BLACKED_OUT = "█"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Erasure:
+    """What forgetting removed."""
+
+    memories: int
+    sources: int
+    events: int
+    """Unfinished events that were cancelled, or had the text taken out."""
+    remaining: list[str]
+    """Other memories that still say the same, such as one in another project."""
+    wiped: bool = False
+    """No copy is left in the store's files. On PostgreSQL that takes a vacuum, so it is never true there."""
+
+
+def forget_memories(editor: Editor, records: list[Record]) -> Erasure:
+    return _erase(editor, [(record, list(record.sayings.values())) for record in records])
+
+
+def forget_within(editor: Editor, reach: Reach) -> Erasure | None:
+    """Forget what was said in one conversation or project. None if the store knows of no such place."""
+    connection, user = editor.connection, editor.user
+    records = editor.open(erasing.memory_ids(connection, user.id, reach))
+    cancelled = erasing.unfinished_events(connection, user.id, reach)
+    known = erasing.mark_messages(connection, user, reach) + erasing.clear(connection, user.id, reach)
+    if not (records or known):
+        return None
+    erasure = _erase(editor, [(record, _said_within(record, reach)) for record in records])
+    return replace(erasure, events=erasure.events + cancelled)
+
+
+def forget_user(editor: Editor) -> Erasure:
+    """Nothing survives that could hold a trace, so whole tables are cleared without the editor."""
+    connection, user, everything = editor.connection, editor.user, Reach()
+    ids, sources = erasing.memory_ids(connection, user.id, everything), 0
+    for chunk in in_chunks(ids):
+        records = loading.records(connection, user.id, chunk).values()
+        tombstones.bury(connection, user, [(record, record.sayings.values()) for record in records])
+        sources += sum(len(record.sayings) for record in records)
+    cancelled = erasing.unfinished_events(connection, user.id, everything)
+    erasing.mark_messages(connection, user, everything)
+    erasing.clear(connection, user.id, everything)
+    erasing.clear_memories(connection, user)
+    return Erasure(memories=len(ids), sources=sources, events=cancelled, remaining=[])
+
+
+def _said_within(record: Record, reach: Reach) -> list[Saying]:
+    """A person's edit or restore goes along with the last source that it rests on."""
+    sayings = list(record.sayings.values())
+    kept = [saying for saying in sayings if not reach.covers(saying.conversation_id, saying.project)]
+    if reach.covers(None, record.project) or all(s.origin in (Origin.EDIT, Origin.RESTORE) for s in kept):
+        return sayings
+    spoken = {saying.wording_id for saying in kept if saying.fingerprint}
+    return [saying for saying in sayings if saying not in kept or saying.wording_id not in spoken]
+
+
+def _erase(editor: Editor, forgotten: Forgotten) -> Erasure:
+    connection, user = editor.connection, editor.user.id
+    traces = Traces(forgotten)
+    tombstones.bury(connection, editor.user, forgotten)
+    events = _scrub_ledger(editor, traces)
+    for record, sayings in forgotten:
+        editor.erase(record, sayings, overrule=True)
+        if record.sayings:
+            _keep_what_is_still_said(record, sayings)
+            editor.note(record, "source forgotten")
+    remaining = _scrub_others(editor, traces)
+    editor.save()
+    remnants.clear_reasons(connection, user, traces.echoed_in)
+    remnants.withdraw_derived(connection, user, traces.echoed_in, {place for place, _ in traces.places})
+    return Erasure(
+        memories=sum(not record.sayings for record, _ in forgotten),
+        sources=sum(len(sayings) for _, sayings in forgotten),
+        events=events,
+        remaining=remaining,
+    )
+
+
+def _keep_what_is_still_said(record: Record, gone: list[Saying]) -> None:
+    """A wording does not record which of its sources gave its reason and cues."""
+    said = {keyword for saying in record.sayings.values() for keyword in keywords(saying.quote)}
+    for wording_id in {saying.wording_id for saying in gone} & record.wordings.keys():
+        wording = record.wordings[wording_id]
+        wording.cues = None
+        if wording.reason and not said.issuperset(keywords(wording.reason)):
+            wording.reason = None
+
+
+def _scrub_ledger(editor: Editor, traces: Traces) -> int:
+    changed = set()
+    for row in erasing.unfinished_rows(editor.connection, editor.user.id):
+        work = row.work.model_copy(deep=True)
+        found = unfinished.scrub(work, row.conversation_id, traces)
+        if work != row.work:
+            tombstones.bury_quotes(editor.connection, editor.user.id, found)
+            erasing.replace_work(editor.connection, row, work, editor.now)
+            changed.add(row.event_id)
+    return len(changed)
+
+
+def _scrub_others(editor: Editor, traces: Traces) -> list[str]:
+    """Returns the memories that state it themselves. Those are the person's to forget or keep."""
+    suspects = {
+        row.memory_id
+        for row in remnants.texts(editor.connection, editor.user.id)
+        if row.fingerprint in traces.spans
+        or traces.echoed_in(" ".join(filter(None, (row.content, row.quote, row.reason, row.cues))))
+    }
+    remaining = []
+    for record in editor.open(sorted(suspects)):
+        stating = {key for key, wording in record.wordings.items() if traces.stated_in(wording.content)}
+        if stating:
+            remaining.append(record.id)
+        for wording in record.wordings.values():
+            wording.cues = None if traces.echoed_in(wording.cues) else wording.cues
+            wording.reason = None if traces.echoed_in(wording.reason) else wording.reason
+        for saying in list(record.sayings.values()):
+            spans = traces.quoted_in(saying.fingerprint, saying.start, saying.end)
+            spans += [] if saying.wording_id in stating else traces.sentences_in(saying.quote)
+            record.sayings[saying.id] = replace(saying, quote=blank(saying.quote, spans, _BLACKED_OUT))
+    return remaining
