@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from memline import hook_log
 from memline.api.base import Base, choice, within
 from memline.errors import InvalidInputError, NotFoundError
 from memline.health import problems
+from memline.hook_log import HookFailure
 from memline.store import ledger, listing, pauses, progress, spend
 from memline.store.progress import EventState, Selection
 from memline.store.spend import Spend
@@ -24,6 +26,7 @@ class Report:
     stages: dict[str, int]
     memories: dict[str, int]
     failures: list[EventState]
+    hook_failures: list[HookFailure]
     backend: str
     mode: str
     store: str
@@ -49,6 +52,8 @@ class Operating(Base):
                 stages={stage.value: backlog[stage].rows for stage in Stage if stage in backlog},
                 memories=dict(sorted(statuses.items())),
                 failures=progress.states(connection, selection, state=State.FAILED, limit=_FAILURES_SHOWN),
+                # They name this machine's files, so a report on one user leaves them out.
+                hook_failures=hook_log.recent(self.settings.home, now) if user is None else [],
                 backend=runtime.backend_name,
                 mode="workers" if self.settings.broker_url else "embedded",
                 store=runtime.database.name,

@@ -39,6 +39,14 @@ def status(user: OneUser = None, as_json: Json = False) -> None:
                 ("Failed", f"event {each.id} at {each.stage or 'intake'}: {each.error}")
                 for each in report.failures
             ),
+            *(
+                (
+                    "Hook failed",
+                    f"{each.hook}, {counted(each.times, 'time')}, last at {each.at:%Y-%m-%d %H:%M} UTC: "
+                    f"{each.reason}",
+                )
+                for each in report.hook_failures
+            ),
         ]
     )
 

@@ -1,8 +1,5 @@
 """Settings: keyword arguments, over `MEMLINE_*` variables, over `memline.toml` in the home folder."""
 
-import os
-import tomllib
-from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
@@ -10,11 +7,13 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 
 from memline.config.claude import ClaudeSettings
 from memline.config.context import ContextSettings
-from memline.config.core import CoreSettings, default_home
+from memline.config.core import CoreSettings
+from memline.config.hooks import HookSettings
 from memline.config.lifecycle import LifecycleSettings
 from memline.config.recall import RecallSettings
 from memline.config.server import ServerSettings
 from memline.errors import ConfigError
+from memline.home import SETTINGS_FILE, find_home, saved_settings
 
 __all__ = ["Settings", "load_settings"]
 
@@ -26,6 +25,7 @@ class Settings(
     ClaudeSettings,
     ContextSettings,
     ServerSettings,
+    HookSettings,
     BaseSettings,
 ):
     model_config = SettingsConfigDict(
@@ -34,12 +34,8 @@ class Settings(
 
 
 def load_settings(**overrides: Any) -> Settings:
-    home = Path(overrides.get("home") or os.environ.get("MEMLINE_HOME") or default_home())
-    file = home.expanduser() / "memline.toml"
-    try:
-        saved = tomllib.loads(file.read_text("utf-8-sig")) if file.is_file() else {}
-    except (OSError, ValueError) as error:
-        raise ConfigError(f"{file} cannot be read as UTF-8 TOML: {error}") from None
+    home = find_home(overrides.get("home"))
+    file, saved = home / SETTINGS_FILE, saved_settings(home)
     try:
         given: dict[str, Any] = saved | EnvSettingsSource(Settings)() | overrides | {"home": home}
         return Settings(**given)

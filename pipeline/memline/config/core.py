@@ -7,6 +7,7 @@ import platformdirs
 from pydantic import AfterValidator, BaseModel, Field
 
 from memline.events import Id
+from memline.home import DEFAULT_USER, default_home
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
@@ -18,10 +19,6 @@ def full_model_name(name: str) -> str:
     if Path(name).expanduser().is_dir():
         return str(Path(name).expanduser().resolve())
     return name if "/" in name else f"sentence-transformers/{name}"
-
-
-def default_home() -> Path:
-    return platformdirs.user_data_path("memline", appauthor=False)
 
 
 class CoreSettings(BaseModel):
@@ -42,7 +39,7 @@ class CoreSettings(BaseModel):
     extractor: Literal["auto", "claude", "local"] = Field(
         default="auto", description="`claude`, `local`, or `auto`: Claude when `ANTHROPIC_API_KEY` is set."
     )
-    user: Id = Field(default="default", description="Whose memories a call means when it names nobody.")
+    user: Id = Field(default=DEFAULT_USER, description="Whose memories a call means when it names nobody.")
     embedding_model: Annotated[str, AfterValidator(full_model_name)] = Field(
         default=DEFAULT_EMBEDDING_MODEL,
         description="Any sentence-transformers model, by name or folder.",

@@ -1,0 +1,1 @@
+"""Doors for Claude Code and for MCP clients."""

@@ -1,0 +1,34 @@
+"""The home folder and its settings file. Hooks read them without the cost of importing pydantic."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from memline.errors import ConfigError
+
+SETTINGS_FILE = "memline.toml"
+DEFAULT_USER = "default"
+DEFAULT_HOOK_SECONDS = 3.0
+
+
+def default_home() -> Path:
+    return platformdirs.user_data_path("memline", appauthor=False)
+
+
+def find_home(given: str | Path | None = None) -> Path:
+    return Path(given or os.environ.get("MEMLINE_HOME") or default_home()).expanduser().absolute()
+
+
+def saved_settings(home: Path) -> dict[str, Any]:
+    file = home / SETTINGS_FILE
+    try:
+        return tomllib.loads(file.read_text("utf-8-sig")) if file.is_file() else {}
+    except (OSError, ValueError) as error:
+        raise ConfigError(f"{file} cannot be read as UTF-8 TOML: {error}") from None
+
+
+def unchecked_setting(home: Path, name: str, default: object) -> str:
+    return os.environ.get(f"MEMLINE_{name.upper()}") or str(saved_settings(home).get(name, default))
