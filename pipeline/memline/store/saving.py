@@ -1,5 +1,6 @@
 """Writing the difference between records as they were loaded and as they are now."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -59,11 +60,14 @@ def delete_missing(connection: Connection, before: Rows, after: Rows) -> None:
 
 
 def _store(connection: Connection, table: Table, before: Keyed, rows: Keyed) -> None:
+    updates: defaultdict[tuple[str, ...], list[Values]] = defaultdict(list)
     for key, row in rows.items():
         if key in before:
             # Only what changed: `used_at`, for one, is written without the user's lock.
             values = {name: value for name, value in row.items() if before[key].get(name, ...) != value}
-            connection.execute(table.update().where(*_by_key(table)), values | _key_values(key))
+            updates[tuple(values)].append(values | _key_values(key))
+    for alike in updates.values():
+        connection.execute(table.update().where(*_by_key(table)), alike)
     if added := [row for key, row in rows.items() if key not in before]:
         connection.execute(table.insert(), added)
 
