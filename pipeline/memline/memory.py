@@ -73,6 +73,23 @@ class Hit:
     explanation: dict[str, float] = field(default_factory=dict)
 
 
+class ReviewReason(StrEnum):
+    """Why a person is asked, most pressing first."""
+
+    UNSURE_PAIR = "unsure_pair"
+    LOW_CONFIDENCE = "low_confidence"
+    STALE = "stale"
+
+
+@dataclass(frozen=True, slots=True)
+class ReviewItem:
+    """An entry on the review list. In a pair, `memory` is the newer and `other` the older."""
+
+    memory: Memory
+    reason: ReviewReason
+    other: Memory | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class Change:
     """An entry in a memory's history: what happened, when, by which stage or person, and why."""

@@ -68,6 +68,8 @@ class Saying:
 class LinkKind(StrEnum):
     REPLACES = "replaces"
     UNSURE = "unsure"
+    COEXISTS = "coexists"
+    """A person said that both are true, which no judge overrides."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,7 +145,8 @@ class Record:
     def curated(self) -> bool:
         """A person has vouched for it as it stands."""
         by_hand = (Origin.EDIT, Origin.RESTORE)
-        return self.pinned or any(saying.origin in by_hand for saying in self.sayings.values())
+        vouched = self.pinned or self.reviewed_at is not None
+        return vouched or any(saying.origin in by_hand for saying in self.sayings.values())
 
     def until(self, moment: datetime) -> Self | None:
         """The memory as far as it had been said by then."""

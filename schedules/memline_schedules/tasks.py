@@ -2,6 +2,7 @@
 
 from memline import sweeping
 from memline.errors import ConfigError, StoreError
+from memline.lifecycle import rounds
 from memline.logs import log
 from memline_workers.app import runtime
 from memline_workers.tasks import task
@@ -14,3 +15,12 @@ def sweep() -> None:
             log.info("swept", messages=sent)
     except (StoreError, ConfigError) as error:
         log.error("the store cannot be used", stage="sweep", reason=str(error))
+
+
+@task("memline.maintain")
+def maintain() -> None:
+    """The store knows which jobs are due, so any number of beats may tick this."""
+    try:
+        rounds.run_due(runtime(), paid=True)
+    except (StoreError, ConfigError) as error:
+        log.error("the store cannot be used", stage="maintain", reason=str(error))

@@ -16,5 +16,8 @@ def _every(seconds: float, task: str, queue: str) -> dict[str, object]:
 app.conf.update(
     # It keeps no file: what is due is in the store, so beat only has to tick.
     beat_scheduler=Scheduler,
-    beat_schedule={"sweep": _every(settings.sweep_seconds, "memline.sweep", "memline.sweep")},
+    beat_schedule={
+        "sweep": _every(settings.sweep_seconds, "memline.sweep", "memline.sweep"),
+        "maintain": _every(settings.sweep_seconds, "memline.maintain", "memline.maintain"),
+    },
 )

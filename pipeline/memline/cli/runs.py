@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from memline.cli.maintaining import maintain_in_passing
 from memline.cli.output import complain, counted, print_fields, print_json
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ def finish(memline: "Memline", run: "Run", *, wait: bool, as_json: bool) -> None
         )
     for problem in problems:
         complain(problem)
+    maintain_in_passing(memline)
     if problems:
         raise typer.Exit(1)
 

@@ -49,7 +49,7 @@ class View:
         last = self._timeline.last_word(record).moment
         later = [
             other
-            for other in self._linked_to(record)
+            for other in self._linked_to(record, LinkKind.UNSURE, LinkKind.REPLACES)
             if other.project is None or self._project or other.project == record.project
             if any(saying.moment > last for saying in self._timeline.weighty(other, against=record))
         ]
@@ -63,8 +63,8 @@ class View:
             record = found.get(each)
             self._records[each] = record.until(self._as_of) if record and self._as_of else record
 
-    def _linked_to(self, record: Record, kind: LinkKind | None = None) -> list[Record]:
-        ids = [other for other, link in self._links[record.id].items() if kind in (None, link.kind)]
+    def _linked_to(self, record: Record, *kinds: LinkKind) -> list[Record]:
+        ids = [other for other, link in self._links[record.id].items() if link.kind in kinds]
         return [other for each in ids if (other := self._records[each])]
 
     def _is_current(self, record: Record) -> bool:

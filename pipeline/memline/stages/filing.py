@@ -162,7 +162,7 @@ class Filing:
         return (
             one is not other
             and one.project == other.project
-            and not (link and link.kind is LinkKind.REPLACES)
+            and not (link and link.kind is not LinkKind.UNSURE)
         )
 
     def _merge_pair(

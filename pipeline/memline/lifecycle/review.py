@@ -1,0 +1,108 @@
+"""The review list, and a person's answers to it."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from memline.config import Settings
+from memline.errors import InvalidInputError
+from memline.lifecycle.turn import Turn
+from memline.memory import MemoryType, ReviewItem, ReviewReason, Status
+from memline.records import LinkKind, Record
+from memline.runtime import Runtime
+from memline.store import loading, reviewing
+from memline.store.editor import Editor
+
+
+def count_waiting(turn: Turn) -> None:
+    """The list is worked out when it is asked for, so the job only says how long it has grown."""
+    with turn.runtime.database.read() as connection:
+        turn.counts.update(reviewing.counts(connection, _criteria(turn.runtime.settings, turn.now)))
+
+
+def items(runtime: Runtime, user: str, project: str | None, limit: int) -> list[ReviewItem]:
+    """Pairs, then doubtful memories, then stale ones. A memory in a pair comes up for no other reason."""
+    criteria = replace(_criteria(runtime.settings, runtime.clock()), user=user, project=project)
+    with runtime.database.read() as connection:
+        # Each pair can take two of the others off the list.
+        found = reviewing.first(connection, criteria, 2 * limit)
+        paired = {each for pair in found[ReviewReason.UNSURE_PAIR] for each in pair}
+        chosen = [
+            (reason, ids)
+            for reason in ReviewReason
+            for ids in found[reason]
+            if len(ids) > 1 or ids[0] not in paired
+        ][:limit]
+        records = loading.records(connection, user, {each for _, ids in chosen for each in ids})
+    return [
+        _item(
+            reason,
+            sorted((records[each] for each in ids), key=lambda r: runtime.timeline.last_word(r).moment),
+        )
+        for reason, ids in chosen
+        if records.keys() >= set(ids)
+    ]
+
+
+def confirm(editor: Editor, record: Record) -> None:
+    status = editor.timeline.standing(record, editor.rivals(record), editor.now)[0]
+    if status is not Status.ACTIVE:
+        raise InvalidInputError(f"memory {record.id} is {status}; `memline restore` brings it back")
+    _vouch_for(editor, record)
+    editor.note(record, "confirmed")
+
+
+def keep_both(editor: Editor, one: Record, other: Record) -> None:
+    """The verdict is stored, so that no judge links the two again."""
+    if _relink(editor, one, other, LinkKind.COEXISTS, "a person said that both are true"):
+        for record, partner in ((one, other), (other, one)):
+            editor.note(record, "reviewed", "both are true", other_id=partner.id)
+
+
+def let_newer_replace(editor: Editor, one: Record, other: Record) -> None:
+    timeline = editor.timeline
+    older, newer = sorted((one, other), key=lambda record: timeline.last_word(record).moment)
+    if older.project and newer.project and older.project != newer.project:
+        raise InvalidInputError("memories of two different projects cannot replace each other")
+    _vouch_for(editor, newer)
+    if timeline.successor(older, [newer]) is None:
+        raise InvalidInputError(
+            f"a temporary memory cannot replace a lasting one; `memline promote {newer.id}` makes it last"
+        )
+    changed = _relink(editor, older, newer, LinkKind.REPLACES, "a person said that the newer replaces it")
+    if changed and older.project != newer.project:
+        editor.note(older, "reviewed", "the newer replaces it", other_id=newer.id)
+    if older.project and not newer.project:
+        # A verdict alone never lets a user-wide memory retire a project's.
+        older.overruled.append(timeline.last_word(newer).said_at)
+
+
+def _criteria(settings: Settings, now: datetime) -> reviewing.Criteria:
+    return reviewing.Criteria(
+        least_confidence=settings.prune_confidence,
+        recalled_above=settings.min_confidence,
+        unreviewed_since=now - timedelta(days=settings.review_days),
+    )
+
+
+def _item(reason: ReviewReason, oldest_first: list[Record]) -> ReviewItem:
+    *older, newer = (record.as_memory() for record in oldest_first)
+    return ReviewItem(newer, reason, older[0] if older else None)
+
+
+def _vouch_for(editor: Editor, record: Record) -> None:
+    """Doubt is lifted from what was said. No source is added, so the memory keeps its place in time."""
+    record.reviewed_at = editor.now
+    if record.confidence <= editor.timeline.min_confidence:
+        lasting = record.type is not MemoryType.TEMPORARY
+        fitting = [s for s in record.sayings.values() if not lasting or s.type is not MemoryType.TEMPORARY]
+        last = max(fitting, key=lambda saying: saying.moment)
+        record.sayings[last.id] = replace(last, confidence=1.0)
+
+
+def _relink(editor: Editor, one: Record, other: Record, kind: LinkKind, reason: str) -> bool:
+    link = editor.link_between(one, other)
+    if link and link.kind is kind:
+        return False
+    editor.unlink(one, other)
+    editor.link(one, other, kind, reason)
+    return True
