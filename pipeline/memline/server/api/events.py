@@ -1,0 +1,58 @@
+"""Publishing, and following events through the pipeline."""
+
+from typing import Annotated
+
+from fastapi import HTTPException, Query, Response
+
+from memline.events import Conversation
+from memline.intake import Receipt
+from memline.server.api.caller import Caller, keyed_router, refusals
+from memline.server.api.shapes import Requeued, Retry
+from memline.server.refusals import RETRY_SECONDS
+from memline.store.progress import EventState
+from memline.work import State
+
+router = keyed_router()
+
+FULL = refusals({429: "The backlog is full. Send it again after `Retry-After` seconds."})
+
+
+def need_room(caller: Caller, user: str) -> None:
+    if not caller.site.has_room_for(user):
+        detail = "the backlog is full, so this was not stored; send it again later"
+        raise HTTPException(429, detail, {"Retry-After": str(RETRY_SECONDS)})
+
+
+@router.post("/conversations", status_code=202, responses=FULL)
+def publish(conversation: Conversation, caller: Caller, response: Response) -> Receipt:
+    """Store a conversation for the pipeline. Sending the same messages again changes nothing."""
+    user = caller.user(conversation.user)
+    need_room(caller, user)
+    receipt = caller.memline.publish(conversation.model_copy(update={"user": user}))
+    caller.site.background.wake()
+    if receipt.event_id:
+        response.headers["Location"] = f"/v1/events/{receipt.event_id}"
+    return receipt
+
+
+@router.get("/events")
+def list_events(
+    caller: Caller, state: State | None = None, limit: Annotated[int, Query(ge=1, le=1000)] = 100
+) -> list[EventState]:
+    """The newest events. A service that names no user gets everyone's."""
+    return caller.memline.events(user=caller.user_or_all(), state=state, limit=limit)
+
+
+@router.get("/events/{event_id}")
+def get_event(event_id: int, caller: Caller) -> EventState:
+    """How far an event has come."""
+    return caller.memline.event(event_id, user=caller.user_or_all())
+
+
+@router.post("/retry")
+def retry(caller: Caller, body: Retry | None = None) -> Requeued:
+    """Queue failed events again. A service that names no user means everyone's."""
+    body = body or Retry()
+    requeued = caller.memline.retry(body.event_ids, user=caller.user_or_all(body.user))
+    caller.site.background.wake()
+    return Requeued(requeued=requeued)

@@ -1,0 +1,132 @@
+"""The bodies of requests, and of the answers that the library has no record for."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+
+from memline.api.publishing import MAX_STATEMENT_CHARACTERS, MAX_STATEMENT_TAGS
+from memline.api.reading import MAX_HITS
+from memline.clock import parse_time
+from memline.events import Id, OptionalId
+from memline.memory import Change, Memory, MemoryType
+from memline.text import storable
+
+_MOST_IDS = 1000
+
+_Storable = BeforeValidator(lambda value: storable(value) if isinstance(value, str) else value)
+Text = Annotated[str, _Storable]
+Content = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_STATEMENT_CHARACTERS),
+    _Storable,
+]
+Tags = Annotated[list[Text], Field(max_length=MAX_STATEMENT_TAGS)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Time = Annotated[
+    str,
+    Field(coerce_numbers_to_str=True, description="ISO 8601, or seconds since 1970."),
+    AfterValidator(lambda value: parse_time(value).isoformat()),
+]
+
+
+class Body(BaseModel):
+    """A misspelt field is refused, because ignoring `usr` would answer for the wrong user."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    user: Id | None = None
+
+
+class Question(Body):
+    """What to recall."""
+
+    query: Text
+    project: OptionalId = None
+    limit: int = Field(default=8, ge=1, le=MAX_HITS)
+    as_of: Time | None = None
+    touch: bool = True
+    types: list[MemoryType] = []
+    tags: Tags = []
+    min_confidence: Share | None = None
+    keywords_only: bool = False
+
+
+class Prompt(Body):
+    """What a context is for. Without a query, it is an overview."""
+
+    query: Text | None = None
+    project: OptionalId = None
+    budget: int | None = Field(default=None, ge=0, le=1_000_000, description="The most tokens.")
+    exclude: list[Text] = Field(default=[], description="Ids of memories that the prompt already holds.")
+    keywords_only: bool = False
+
+
+class Statement(Body):
+    """What to remember, as typed."""
+
+    content: Content
+    project: OptionalId = None
+    type: MemoryType = MemoryType.FACT
+    tags: Tags = []
+    confidence: Share = 1.0
+    at: Time | None = None
+    by_model: bool = Field(default=False, description="A model's word never reinforces or revives a memory.")
+
+
+class Edit(Body):
+    """What is left out stays as it is."""
+
+    content: Content | None = None
+    type: MemoryType | None = None
+    tags: Tags | None = None
+
+
+class Pin(Body):
+    """A pinned memory is exempt from the lifecycle rules."""
+
+    pinned: bool = True
+
+
+class Other(Body):
+    """The second memory of a pair."""
+
+    other_id: Text
+
+
+class Resolution(Other):
+    """Whether one of the pair replaces the other, or both hold."""
+
+    replaces: bool
+
+
+class Retry(Body):
+    """Failed events. By default, all of them."""
+
+    event_ids: list[int] | None = Field(default=None, max_length=_MOST_IDS)
+
+
+class LinkRequest(Body):
+    """Whom a sign-in link is for."""
+
+    operator: bool = Field(default=False, description="Also show the store's spend. It needs a service key.")
+
+
+class Problem(BaseModel):
+    detail: str
+    field: str | None
+
+
+class Requeued(BaseModel):
+    requeued: int
+
+
+class Link(BaseModel):
+    url: str
+    expires_at: datetime
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MemoryWithHistory(Memory):
+    history: list[Change]

@@ -1,0 +1,53 @@
+"""The application: its routes, its background work and its answers to errors."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+
+from memline.errors import MemlineError
+from memline.server.api import curating, events, health, reading
+from memline.server.edge import Edge
+from memline.server.refusals import refusal_for
+from memline.server.site import Site
+
+_ROUTERS = (health, events, reading, curating)
+
+
+def create_app(site: Site) -> FastAPI:
+    @asynccontextmanager
+    async def working(_: FastAPI) -> AsyncIterator[None]:
+        site.background.start()
+        try:
+            yield
+        finally:
+            await run_in_threadpool(site.background.stop)
+
+    app = FastAPI(
+        title="memline",
+        summary="Long-term memory for Claude.",
+        version=version("memline"),
+        lifespan=working,
+        # Both of these pages load their scripts from a CDN.
+        docs_url=None,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.site = site
+    app.add_middleware(Edge)
+    for kind in (MemlineError, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _refuse)
+    for module in _ROUTERS:
+        app.include_router(module.router)
+    return app
+
+
+def _refuse(request: Request, error: Exception) -> Response:
+    refusal = refusal_for(error)
+    body = {"detail": refusal.detail, "field": refusal.field_name}
+    return JSONResponse(body, refusal.status, refusal.headers)

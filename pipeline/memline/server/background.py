@@ -1,0 +1,74 @@
+"""What the server does between requests: without a broker, it is the worker and the scheduler."""
+
+import threading
+from collections.abc import Callable
+
+from memline import draining
+from memline.client import Memline
+from memline.errors import MemlineError
+from memline.logs import log
+
+# Other processes publish, and retries fall due, without telling this one.
+_LOOK_SECONDS = 1
+_MAINTAIN_SECONDS = 60
+_STOP_SECONDS = 5
+
+
+class Background:
+    def __init__(self, memline: Memline) -> None:
+        self._memline = memline
+        self._runtime = memline._runtime
+        self._woken = threading.Event()
+        self._stopping = threading.Event()
+        self._threads: list[threading.Thread] = []
+
+    def start(self) -> None:
+        # Built here, because requests that raced to build them would each get their own.
+        _ = self._runtime.embedder, self._runtime.indexes, self._runtime.runner
+        jobs = [self._warm] if self._runtime.broker else [self._warm, self._keep_draining, self._keep_tidy]
+        self._threads = [threading.Thread(target=job, daemon=True) for job in jobs]
+        for thread in self._threads:
+            thread.start()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def stop(self) -> None:
+        """Work that is cut short stays in the ledger."""
+        self._stopping.set()
+        self._woken.set()
+        for thread in self._threads:
+            thread.join(_STOP_SECONDS)
+
+    def _warm(self) -> None:
+        _attempt("warm", lambda: self._runtime.embedder.embed(["ready"]))
+
+    def _keep_draining(self) -> None:
+        while not self._stopping.is_set():
+            if _attempt("drain", lambda: draining.drain(self._runtime, on_tick=self._heed_stop)):
+                self._woken.wait(_LOOK_SECONDS)
+            else:
+                self._woken.wait(self._runtime.settings.sweep_seconds)
+            self._woken.clear()
+
+    def _keep_tidy(self) -> None:
+        while not self._stopping.is_set():
+            _attempt("maintain", lambda: self._memline.maintain_due())
+            self._stopping.wait(_MAINTAIN_SECONDS)
+
+    def _heed_stop(self) -> None:
+        if self._stopping.is_set():
+            # A drain answers this by giving its leases back.
+            raise KeyboardInterrupt
+
+
+def _attempt(job: str, work: Callable[[], object]) -> bool:
+    try:
+        work()
+    except KeyboardInterrupt:
+        pass
+    except Exception as error:  # noqa: BLE001 - the thread must outlive any fault, and the ledger keeps the work
+        reason = str(error) if isinstance(error, MemlineError) else type(error).__name__
+        log.error("background work failed", job=job, reason=reason)
+        return False
+    return True

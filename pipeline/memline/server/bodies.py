@@ -1,0 +1,25 @@
+"""Reading a request's body within a limit."""
+
+from fastapi import HTTPException, Request
+from starlette.types import Message
+
+SMALL_BODY_BYTES = 1024 * 1024
+
+
+def limited(request: Request, most: int) -> Request:
+    """The same request, refused as soon as its declared length, or what has come of it, passes `most`."""
+    too_large = HTTPException(413, f"this request's body is limited to {most >> 20} MiB")
+    declared = request.headers.get("content-length", "")
+    if declared.isdecimal() and float(declared) > most:
+        raise too_large
+    received = 0
+
+    async def receive() -> Message:
+        nonlocal received
+        message = await request.receive()
+        received += len(message.get("body", b""))
+        if received > most:
+            raise too_large
+        return message
+
+    return Request(request.scope, receive)
