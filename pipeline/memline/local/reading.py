@@ -77,6 +77,7 @@ def signals(readings: Sequence[Reading], message: str, named: bool) -> Floats:
                 technical,
                 in_task * each.kinds["preference"],
                 in_task * (1 - each.kinds["preference"]),
+                in_task * (count > 2),
                 technical * pasted,
                 technical * (count == 1) * min(word_count(each.sentence.text) / _LONG_SENTENCE_WORDS, 1),
                 technical * each.sentence.listed,
