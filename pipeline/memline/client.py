@@ -3,8 +3,10 @@
 from typing import Any, Self
 
 from memline.api.admitting import Admitting
+from memline.api.browsing import Browsing
 from memline.api.curating import Curating
 from memline.api.forgetting import Forgetting
+from memline.api.importing import Importing
 from memline.api.maintaining import Maintaining
 from memline.api.operating import Operating
 from memline.api.prompting import Prompting
@@ -15,7 +17,18 @@ from memline.config import load_settings
 from memline.runtime import Runtime
 
 
-class Memline(Admitting, Prompting, Curating, Forgetting, Maintaining, Operating, Publishing, Reading):
+class Memline(
+    Admitting,
+    Browsing,
+    Prompting,
+    Curating,
+    Forgetting,
+    Importing,
+    Maintaining,
+    Operating,
+    Publishing,
+    Reading,
+):
     """Long-term memory over one store. Threads may share it.
 
     Keyword arguments override settings, as in `Memline(home="/srv/memline", user="u1")`. The store

@@ -7,16 +7,19 @@ from importlib.metadata import version
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
 from memline.errors import MemlineError
 from memline.server.api import curating, events, health, reading
 from memline.server.edge import Edge
+from memline.server.page import activity, entering, memories, rendering, review
 from memline.server.refusals import refusal_for
 from memline.server.site import Site
 
-_ROUTERS = (health, events, reading, curating)
+_API = (health.router, events.router, reading.router, curating.router)
+_PAGE = (entering.router, entering.leaving, memories.router, review.router, activity.router)
 
 
 def create_app(site: Site) -> FastAPI:
@@ -42,12 +45,15 @@ def create_app(site: Site) -> FastAPI:
     app.add_middleware(Edge)
     for kind in (MemlineError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _refuse)
-    for module in _ROUTERS:
-        app.include_router(module.router)
+    for router in _API + _PAGE:
+        app.include_router(router)
+    app.mount("/static", StaticFiles(packages=[("memline.server.page", "static")]))
     return app
 
 
 def _refuse(request: Request, error: Exception) -> Response:
     refusal = refusal_for(error)
+    if not request.scope["path"].startswith("/v1"):
+        return rendering.refused(request, refusal)
     body = {"detail": refusal.detail, "field": refusal.field_name}
     return JSONResponse(body, refusal.status, refusal.headers)

@@ -53,7 +53,7 @@ class Background:
 
     def _keep_tidy(self) -> None:
         while not self._stopping.is_set():
-            _attempt("maintain", lambda: self._memline.maintain_due())
+            _attempt("maintain", self._memline.maintain_due)
             self._stopping.wait(_MAINTAIN_SECONDS)
 
     def _heed_stop(self) -> None:

@@ -1,11 +1,12 @@
 """Adding, changing and forgetting memories."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Query
 
+from memline.curation.forgetting import Erasure
 from memline.events import OptionalId
-from memline.memory import Memory
+from memline.memory import Memory, ReviewItem
 from memline.server.api.caller import Caller, keyed_router
 from memline.server.api.events import FULL, need_room
 from memline.server.api.shapes import Body, Edit, Other, Pin, Resolution, Statement
@@ -24,16 +25,16 @@ def remember(statement: Statement, caller: Caller) -> Memory:
 
 @router.patch("/memories/{memory_id}")
 def edit(memory_id: str, changes: Edit, caller: Caller) -> Memory:
-    """Change a memory's text, type or tags. The old wording stays in its history."""
+    """Change a memory's text, type, tags or reason. The old wording stays in its history."""
     return caller.memline.edit(
         memory_id, user=caller.user(changes.user), **changes.model_dump(exclude={"user"})
     )
 
 
-@router.delete("/memories/{memory_id}", status_code=204)
-def forget(memory_id: str, caller: Caller) -> None:
+@router.delete("/memories/{memory_id}")
+def forget(memory_id: str, caller: Caller) -> Erasure:
     """Erase a memory for good. Publishing its conversation again does not bring it back."""
-    caller.memline.forget([memory_id], user=caller.user())
+    return caller.memline.forget([memory_id], user=caller.user())
 
 
 @router.post("/memories/{memory_id}/pin")
@@ -64,7 +65,7 @@ def merge(memory_id: str, body: Other, caller: Caller) -> Memory:
 @router.get("/review")
 def review_list(
     caller: Caller, project: OptionalId = None, limit: Annotated[int, Query(ge=1, le=100)] = 20
-) -> Any:
+) -> list[ReviewItem]:
     """The memories that most need a person's look."""
     return caller.memline.review_list(user=caller.user(), project=project, limit=limit)
 

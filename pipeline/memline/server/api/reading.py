@@ -1,10 +1,11 @@
 """Getting memories out."""
 
-from dataclasses import fields
-from typing import Annotated, Any, Literal
+from dataclasses import fields, replace
+from typing import Annotated, Literal
 
 from fastapi import HTTPException, Query, Request
 
+from memline.context.result import Context
 from memline.events import OptionalId
 from memline.memory import Hit, Memory, MemoryType
 from memline.server.api.caller import Caller, keyed_router
@@ -24,10 +25,13 @@ def recall(question: Question, caller: Caller) -> list[Hit]:
 
 
 @router.post("/context")
-def context(prompt: Prompt, caller: Caller) -> Any:
+def context(prompt: Prompt, caller: Caller) -> Context:
     """Memory as text for a prompt, within a budget of tokens."""
-    given = prompt.model_dump(exclude={"user"}, exclude_none=True)
-    return caller.memline.context(user=caller.user(prompt.user), **given)
+    made = caller.memline.context(user=caller.user(prompt.user), **prompt.model_dump(exclude={"user"}))
+    if caller.key.user and made.skipped and made.skipped.startswith("recall failed"):
+        # The rest of it can say where the store is.
+        return replace(made, skipped="recall failed")
+    return made
 
 
 @router.get("/memories")

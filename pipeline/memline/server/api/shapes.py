@@ -6,9 +6,11 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
+from memline.api.prompting import MAX_RECALLED, MAX_TOKENS
 from memline.api.publishing import MAX_STATEMENT_CHARACTERS, MAX_STATEMENT_TAGS
 from memline.api.reading import MAX_HITS
 from memline.clock import parse_time
+from memline.context.result import Style
 from memline.events import Id, OptionalId
 from memline.memory import Change, Memory, MemoryType
 from memline.text import storable
@@ -58,9 +60,21 @@ class Prompt(Body):
 
     query: Text | None = None
     project: OptionalId = None
-    budget: int | None = Field(default=None, ge=0, le=1_000_000, description="The most tokens.")
+    budget: int = Field(default=800, ge=0, le=MAX_TOKENS, description="The most tokens.")
     exclude: list[Text] = Field(default=[], description="Ids of memories that the prompt already holds.")
     keywords_only: bool = False
+    limit: int = Field(default=8, ge=1, le=MAX_RECALLED)
+    types: list[MemoryType] = []
+    tags: Tags = []
+    template: OptionalId = None
+    style: Style = Style.PLAIN
+    double_anchor: bool = False
+    resume: bool | None = None
+    conversation_id: OptionalId = None
+    document: OptionalId = None
+    prompt_tokens: int = Field(default=0, ge=0, le=MAX_TOKENS)
+    token_limit: int | None = Field(default=None, ge=1, le=MAX_TOKENS)
+    touch: bool = True
 
 
 class Statement(Body):
@@ -81,6 +95,7 @@ class Edit(Body):
     content: Content | None = None
     type: MemoryType | None = None
     tags: Tags | None = None
+    reason: Text | None = Field(default=None, description="An empty one removes it.")
 
 
 class Pin(Body):

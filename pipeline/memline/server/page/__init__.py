@@ -1,0 +1,1 @@
+"""The review page. It is plain HTML forms, with no script."""

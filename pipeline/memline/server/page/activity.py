@@ -1,0 +1,82 @@
+"""How the pipeline stands for one user, with charts and failed events."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Annotated, Literal
+
+from fastapi import Form, Request, Response
+
+from memline import trends
+from memline.server.page import charts
+from memline.server.page.rendering import go_to, render
+from memline.server.page.visitor import Visitor, page_router
+
+router = page_router()
+
+_FAILURES_SHOWN = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    name: str
+    unit: str
+    step: timedelta
+    steps: int
+    label: str
+
+
+_SPANS = {
+    "day": Span("24 hours", "hour", timedelta(hours=1), 24, "{0:%H:%M}"),
+    "month": Span("30 days", "day", timedelta(days=1), 30, "{0.day} {0:%b}"),
+    "year": Span("52 weeks", "week", timedelta(weeks=1), 52, "{0.day} {0:%b %Y}"),
+}
+
+
+@router.get("/activity")
+def activity(request: Request, visitor: Visitor, span: Literal["day", "month", "year"] = "month") -> Response:
+    report = visitor.memline.status(user=visitor.user)
+    return render(
+        request,
+        "activity",
+        report=report,
+        spent_today=charts.dollars(report.spend_today.cost),
+        failures=visitor.memline.events(user=visitor.user, state="failed", limit=_FAILURES_SHOWN),
+        charts=_charts(visitor, _SPANS[span]),
+        spans=_SPANS,
+        span=span,
+    )
+
+
+@router.post("/activity/retry")
+def try_again(visitor: Visitor, event_id: Annotated[int | None, Form()] = None) -> Response:
+    requeued = visitor.memline.retry(None if event_id is None else [event_id], user=visitor.user)
+    visitor.site.background.wake()
+    return go_to("/activity", done="retried" if requeued else "unchanged")
+
+
+def _charts(visitor: Visitor, span: Span) -> list[charts.Chart]:
+    runtime = visitor.site.runtime
+    edges = trends.edges_until(runtime.clock(), span.step, span.steps)
+    labels = [span.label.format(start) for start in edges[:-1]]
+    active, retired = trends.memories(runtime, visitor.user, edges)
+    memories = {"Active today": active, "No longer active": retired}
+    backlog = {"Events": trends.backlog(runtime, visitor.user, edges)}
+    kept = timedelta(days=runtime.settings.ledger_days)
+    gap = (
+        f". Done events are kept {runtime.settings.ledger_days:g} days"
+        if kept < span.step * span.steps
+        else ""
+    )
+    drawn = [
+        charts.stacked(
+            "Memories", f"How many had been said by the end of each {span.unit}", labels, memories
+        ),
+        charts.stacked(
+            "Backlog", f"The most events pending at once in each {span.unit}{gap}", labels, backlog
+        ),
+    ]
+    # Spend is the whole store's, so it would tell a user how busy the others are.
+    if visitor.operator:
+        caption, spend = f"Calls to Claude in each {span.unit}, for all users", trends.spend(runtime, edges)
+        drawn.append(charts.stacked("Spend", caption, labels, {"Cost": spend}, charts.dollars))
+    return drawn
