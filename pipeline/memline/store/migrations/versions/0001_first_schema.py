@@ -164,6 +164,17 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_sign_ins_expires_at"), "sign_ins", ["expires_at"])
     op.create_table(
+        "staged_vectors",
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("target", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("content", sa.Text(), nullable=False),
+        sa.Column("vector", Vector, nullable=False),
+        sa.PrimaryKeyConstraint("model", "target", "key", name=op.f("pk_staged_vectors")),
+    )
+    op.create_index(op.f("ix_staged_vectors_user_id"), "staged_vectors", ["user_id"])
+    op.create_table(
         "tombstones",
         sa.Column("id", RowNumber, nullable=False),
         sa.Column("user_id", sa.Text(), nullable=False),
