@@ -46,6 +46,37 @@ def upgrade() -> None:
         op.f("ix_derived_user_id_kind_scope_key"), "derived", ["user_id", "kind", "scope", "key"], unique=True
     )
     op.create_table(
+        "documents",
+        sa.Column("id", RowNumber, nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("added_at", Time, nullable=False),
+        sa.Column("content", sa.Text(), nullable=False),
+        sa.Column("vector", Vector, nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_documents")),
+    )
+    op.create_index(
+        op.f("ix_documents_user_id_scope_key"), "documents", ["user_id", "scope", "key"], unique=True
+    )
+    op.create_table(
+        "entities",
+        sa.Column("id", RowNumber, nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("phrase", sa.Text(), nullable=False),
+        sa.Column("content", sa.Text(), nullable=False),
+        sa.Column("vector", Vector, nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_entities")),
+    )
+    op.create_index(
+        op.f("ix_entities_user_id_scope_key"), "entities", ["user_id", "scope", "key"], unique=True
+    )
+    op.create_table(
         "events",
         sa.Column("id", RowNumber, nullable=False),
         sa.Column("part_of", sa.BigInteger()),
@@ -210,6 +241,20 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_users")),
     )
     op.create_table(
+        "conclusions",
+        sa.Column("id", RowNumber, nullable=False),
+        sa.Column("document_id", RowNumber, nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("passages", sa.JSON(), nullable=False),
+        sa.Column("content", sa.Text(), nullable=False),
+        sa.Column("vector", Vector, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["document_id"], ["documents.id"], name=op.f("fk_conclusions_document_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_conclusions")),
+    )
+    op.create_index(op.f("ix_conclusions_document_id"), "conclusions", ["document_id"])
+    op.create_table(
         "derived_members",
         sa.Column("derived_id", RowNumber, nullable=False),
         sa.Column("memory_id", sa.Text(), nullable=False),
@@ -254,6 +299,18 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("first_id", "second_id", name=op.f("pk_links")),
     )
     op.create_index(op.f("ix_links_second_id"), "links", ["second_id"])
+    op.create_table(
+        "passages",
+        sa.Column("id", RowNumber, nullable=False),
+        sa.Column("document_id", RowNumber, nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("content", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["document_id"], ["documents.id"], name=op.f("fk_passages_document_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_passages")),
+    )
+    op.create_index(op.f("ix_passages_document_id"), "passages", ["document_id"])
     op.create_table(
         "wordings",
         sa.Column("id", sa.Text(), nullable=False),
