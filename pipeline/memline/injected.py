@@ -7,9 +7,11 @@ CLOSE = "</memline-memory>"
 
 # A block that was cut off runs to the end of the message.
 _BLOCK = re.compile(f"{OPEN}.*?(?:{CLOSE}|\\Z)", re.DOTALL)
-_MARKER = re.compile(r" ?\[MEM_\w+\]")
-_LOOKALIKE = re.compile(r"<(?=\s*/?\s*memline)|\[(?=MEM_)", re.IGNORECASE)
-_HARMLESS = {"<": "‹", "[": "("}
+# A model that cites several memories may put them in one pair of brackets.
+_CITATION = re.compile(r" ?[\[【]MEM_\w+(?:[,;，、 ]+MEM_\w+)*[\]】]")
+_MARKER = re.compile(r"MEM_\w+")
+_LOOKALIKE = re.compile(r"<(?=\s*/?\s*memline)|[\[【](?=MEM_)", re.IGNORECASE)
+_HARMLESS = {"<": "‹", "[": "(", "【": "("}
 
 
 def wrap(body: str) -> str:
@@ -23,4 +25,9 @@ def inert(text: str) -> str:
 
 
 def strip(text: str) -> str:
-    return _MARKER.sub("", _BLOCK.sub("", text)).strip()
+    return _CITATION.sub("", _BLOCK.sub("", text)).strip()
+
+
+def markers(reply: str) -> list[str]:
+    """Those that a reply cites, once each and without brackets."""
+    return list(dict.fromkeys(_MARKER.findall(" ".join(_CITATION.findall(reply)))))

@@ -1,28 +1,39 @@
 """Putting memory into a prompt."""
 
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 from memline import injected
 from memline.api.base import choice, several, within
 from memline.api.reading import Reading
+from memline.api.referencing import Referencing
+from memline.config.context import AUTO
 from memline.context.assembly import assemble
 from memline.context.deadline import Deadline
+from memline.context.observing import Measurement, observe
 from memline.context.request import Request
 from memline.context.result import Context, Style
-from memline.errors import InvalidInputError, MemlineError, StoreError
-from memline.memory import MemoryType
+from memline.errors import InvalidInputError, MemlineError, NotFoundError, StoreError
+from memline.memory import Memory, MemoryType
 from memline.recall.query import MAX_QUERY_CHARACTERS, Query
 from memline.store import listing
 from memline.text import normalise_tags, storable
 
+if TYPE_CHECKING:
+    from anthropic import Anthropic
+
+    from memline.chat.loop import Chat
+    from memline.events import Message
+
 MAX_TOKENS = 10_000_000
 MAX_RECALLED = 100
 FULLEST_REQUEST = 0.92
-_TOUCH_SECONDS = 1
+_TOUCH_SECONDS = 0.5
 
 
-class Prompting(Reading):
+class Prompting(Referencing, Reading):
     def context(
         self,
         query: str | None = None,
@@ -55,13 +66,13 @@ class Prompting(Reading):
         Only bad arguments raise. If recall fails, takes over `timeout` seconds, or would take a request
         of `prompt_tokens` past 92% of `token_limit`, the context is empty and `skipped` says why.
         """
-        settings = self.settings
+        settings, began = self.settings, time.monotonic()
         timeout = settings.context_timeout_seconds if timeout is None else timeout
         token_limit = settings.context_token_limit if token_limit is None else token_limit
         within("budget", budget, 0, MAX_TOKENS)
         within("limit", limit, 1, MAX_RECALLED)
         within("prompt_tokens", prompt_tokens, 0, 2**31 - 1)
-        within("token_limit", token_limit, 1, MAX_TOKENS)
+        within("token_limit", token_limit, 1, 2**31 - 1)
         within("timeout", timeout, 0.001, 3600)
         text = storable(injected.strip(query or "")[:MAX_QUERY_CHARACTERS])
         request = Request(
@@ -82,7 +93,7 @@ class Prompting(Reading):
             double_anchor=double_anchor,
             resume=not text if resume is None else resume,
             conversation_id=conversation_id,
-            template=template,
+            template=self._template(template),
             document=document,
         )
         context = self._assemble(request, timeout)
@@ -90,17 +101,71 @@ class Prompting(Reading):
             context = Context(
                 skipped=f"the request would fill over {FULLEST_REQUEST:.0%} of its {token_limit:,} tokens"
             )
-        if touch and context.memory_ids:
-            # A busy store costs the record of a use, not the block.
-            with suppress(TimeoutError, StoreError):
-                Deadline(min(timeout, _TOUCH_SECONDS)).run(lambda: self._touch(context.memory_ids))
+        if touch:
+            self._record_use(context.memory_ids)
+        measured = Measurement(
+            kind="context",
+            seconds=time.monotonic() - began,
+            memory_tokens=context.tokens,
+            budget=request.budget,
+            skipped=context.skipped is not None,
+        )
+        observe(self._runtime, measured)
         return context
+
+    def cited(self, reply: str, context: Context, *, user: str | None = None) -> list[Memory]:
+        """The memories whose markers a reply cites, in its order. Their use is recorded.
+
+        A marker that `context` did not hold is ignored, and so is a memory that was since forgotten.
+        """
+        memories: dict[str, Memory] = {}
+        for marker in injected.markers(reply):
+            if memory_id := context.markers.get(marker):
+                with suppress(NotFoundError):
+                    memory = self.get(memory_id, user=user)
+                    memories[memory.id] = memory
+        self._record_use(list(memories))
+        return list(memories.values())
+
+    def chat(
+        self,
+        *,
+        user: str | None = None,
+        project: str | None = None,
+        client: "Anthropic | None" = None,
+        system: str = "",
+        conversation_id: str | None = None,
+        history: Iterable["Message | Mapping[str, Any]"] = (),
+        budget: int = 800,
+        template: str | None = None,
+        style: str = "plain",
+        double_anchor: bool = False,
+    ) -> "Chat":
+        """A conversation with Claude that uses memory and adds to it. Close it, or use it in a `with`.
+
+        `client` is the application's own; by default one is made from ANTHROPIC_API_KEY. `system` comes
+        before the memory. `history` and `conversation_id` carry an earlier conversation on.
+        """
+        from memline.chat.loop import Chat
+        from memline.chat.transcript import Transcript
+
+        within("budget", budget, 0, MAX_TOKENS)
+        transcript = Transcript(self._user(user), self._project(project), conversation_id, history)
+        options = {"budget": budget, "template": self._template(template), "style": choice(Style, style)}
+        return Chat(self, transcript, client, system, options | {"double_anchor": double_anchor})
+
+    def _template(self, name: str | None) -> str | None:
+        name = self.settings.context_template if name is None else name
+        known = [*self.settings.context_templates, AUTO]
+        if name and name not in known:
+            raise InvalidInputError(f"there is no template {name[:40]!r}; use one of: {', '.join(known)}")
+        return name or None
 
     def _assemble(self, request: Request, timeout: float) -> Context:
         deadline = Deadline(timeout, start_up_seconds=self.settings.context_start_up_seconds)
         try:
             return deadline.run(lambda: assemble(self._runtime, request, self._search, deadline))
-        except InvalidInputError:
+        except (InvalidInputError, NotFoundError):
             raise
         except TimeoutError:
             return Context(skipped=f"recall took over {timeout:g} s; see MEMLINE_CONTEXT_TIMEOUT_SECONDS")
@@ -110,6 +175,12 @@ class Prompting(Reading):
             # A library's message may quote the question.
             return Context(skipped=f"recall failed with {type(error).__name__}; `memline recall` shows more")
 
-    def _touch(self, memory_ids: list[str]) -> None:
-        with self._runtime.database.write() as connection:
-            listing.touch(connection, memory_ids, self._runtime.clock())
+    def _record_use(self, memory_ids: list[str]) -> None:
+        def record() -> None:
+            with self._runtime.database.write() as connection:
+                listing.touch(connection, memory_ids, self._runtime.clock())
+
+        if memory_ids:
+            # A busy store costs the record of a use, not the reply.
+            with suppress(TimeoutError, StoreError):
+                Deadline(_TOUCH_SECONDS).run(record)

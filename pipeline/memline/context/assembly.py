@@ -1,8 +1,10 @@
 """From a request to a context: gather the lines in order of importance, and keep those that fit."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from importlib import import_module
 
+from memline.config.context import AUTO, Template
 from memline.context.budget import fit
 from memline.context.deadline import Deadline
 from memline.context.layout import Layout
@@ -13,36 +15,72 @@ from memline.context.standing import Standing
 from memline.memory import Hit, MemoryType
 from memline.recall.query import Query
 from memline.runtime import Runtime
-from memline.store import users
+from memline.store import calibration, references, users
 
 Search = Callable[[Query, bool], list[Hit]]
+
+_FAVOURED_BONUS = 0.1
 
 
 def assemble(runtime: Runtime, request: Request, search: Search, deadline: Deadline) -> Context:
     with deadline.starting_up():
         database = runtime.database
+    query = request.query
     with database.read() as connection:
-        if users.find(connection, request.query.user) is None:
-            return Context()
-    if request.query.text:
+        user = users.find(connection, query.user)
+        has_references = references.any_for(connection, query.user, query.project)
+        scale, _ = calibration.scale(connection, runtime.settings.chat_model)
+    if not (user and (user.changes or has_references)):
+        request = replace(request, keywords_only=True)  # There is nothing for a model to compare.
+    runtime.check_embedding_model(user.embedding_model if user else None)
+    if query.text:
         with deadline.starting_up():
             import_module("memline.recall.search")
             if not request.keywords_only:
                 runtime.embedder.embed([""])
+    name = _template_name(runtime, request)
+    template = runtime.settings.context_templates[name] if name else Template()
+    types, tags = query.types or frozenset(template.types), query.tags or frozenset(template.tags)
+    request = replace(request, query=replace(query, types=types, tags=tags))
+
     with database.read() as connection:
         standing = Standing(connection, request, runtime.timeline)
         pinned = standing.pinned()
         anchor = standing.anchor() if request.resume else []
-        overview = [] if request.query.text else standing.overview()
-    lines = [*pinned, *_recalled(request, search), *anchor, *overview]
-    return fit(lines, request.budget, Layout(request.style))
+        overview = [] if query.text else standing.overview()
+    recalled = _recalled(request, template, search) if query.text else []
+    wanted = request.document is not None or (has_references and query.text)
+    entities, asked_for, document = _background(runtime, request) if wanted else ([], [], [])
+    lines = [*pinned, *asked_for, *recalled, *entities, *anchor, *document, *overview]
+    context = fit(lines, request.budget, Layout(request.style, scale), request.exclude)
+    return replace(context, template=name)
 
 
-def _recalled(request: Request, search: Search) -> list[Line]:
+def _template_name(runtime: Runtime, request: Request) -> str | None:
+    if request.template != AUTO:
+        return request.template
+    if request.keywords_only or not request.query.text:
+        return None
+    from memline.context.templates import nearest_template
+
+    return nearest_template(request.query.text, runtime.settings.context_templates, runtime.embedder)
+
+
+def _recalled(request: Request, template: Template, search: Search) -> list[Line]:
     """What was already shown keeps its place among the best, so that weaker hits do not move up for it."""
-    if not request.query.text:
-        return []
-    hits = search(request.query, request.keywords_only)
-    memories = [hit.memory for hit in hits if hit.memory.id not in request.exclude]
+    query, favoured = request.query, set(template.favoured_tags)
+    hits = search(replace(query, limit=query.limit * 2) if favoured else query, request.keywords_only)
+    hits.sort(key=lambda hit: -hit.score - (0 if favoured.isdisjoint(hit.memory.tags) else _FAVOURED_BONUS))
+    memories = [hit.memory for hit in hits[: query.limit] if not hit.memory.pinned]
     memories.sort(key=lambda memory: memory.type is MemoryType.TEMPORARY)
-    return [memory_line(memory, "recalled", within=request.query.project) for memory in memories]
+    return [memory_line(memory, "recalled", within=query.project) for memory in memories]
+
+
+def _background(runtime: Runtime, request: Request) -> tuple[list[Line], list[Line], list[Line]]:
+    from memline.context.background import Background
+
+    query = request.query
+    vector = runtime.embedder.embed([query.text])[0] if query.text and not request.keywords_only else None
+    with runtime.database.read() as connection:
+        background = Background(connection, query, vector)
+        return background.entities(), *background.document(request.document)

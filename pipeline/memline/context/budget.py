@@ -1,6 +1,6 @@
 """Choosing the lines that fit."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from memline.context.layout import Layout
 from memline.context.lines import Line, Section
@@ -12,13 +12,16 @@ ANCHOR_TOKENS = 150
 LONG_LINE_TOKENS = 200
 
 
-def fit(lines: Iterable[Line], budget: int, layout: Layout) -> Context:
+def fit(lines: Iterable[Line], budget: int, layout: Layout, exclude: Container[str] = ()) -> Context:
     """Take lines, most important first. What is measured is the finished text, frame and all."""
     taken: list[Line] = []
     context = Context()
     covered: set[str] = set()
     closed: set[str] = set()
     for line in lines:
+        if line.id in exclude:
+            covered |= line.stands_for
+            continue
         if line.queue in closed or not _is_wanted(line, taken, covered, layout):
             continue
         longer = layout.context([*taken, line])

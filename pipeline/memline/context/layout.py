@@ -33,6 +33,7 @@ class Layout:
             user_prefix=user_prefix,
             tokens=self.tokens(system) + self.tokens(user_prefix),
             memory_ids=ids,
+            other_ids=[line.id for line in lines if not line.memory_id],
             static=_STATIC if marked and system else "",
             markers={marker: memory_id for memory_id, marker in markers.items()},
         )

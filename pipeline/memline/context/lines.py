@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
+from hashlib import blake2b
 
 from memline.memory import Memory
 
@@ -40,6 +41,14 @@ class Line:
     project: str | None = None
     stands_for: frozenset[str] = frozenset()
     """Memories that need no line of their own after this one."""
+
+    @property
+    def id(self) -> str:
+        """Its memory's, or else one that changes with its text."""
+        if self.memory_id:
+            return self.memory_id
+        digest = blake2b(repr((self.title, self.name, self.text)).encode(), digest_size=6).hexdigest()
+        return f"{self.section.name.lower()}-{digest}"
 
 
 def memory_line(memory: Memory, queue: str, *, within: str | None) -> Line:

@@ -20,6 +20,8 @@ class Context:
     tokens: int = 0
     """An estimate for both that errs high. It is never above the budget."""
     memory_ids: list[str] = field(default_factory=list)
+    other_ids: list[str] = field(default_factory=list)
+    """Ids for the lines that are not memories, such as entities. `exclude` takes these too."""
     static: str = ""
     """In the marked style, the start of `system` that never varies. A cache breakpoint can follow it."""
     markers: dict[str, str] = field(default_factory=dict)

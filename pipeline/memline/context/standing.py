@@ -39,7 +39,7 @@ class Standing:
         query = self._query
         for anchor in overviews.anchors(self._connection, query.user, query.project, _ANCHORS_TRIED):
             if anchor.key != self._request.conversation_id and (lines := self._anchor_lines(anchor)):
-                return [line for line in lines if line.memory_id not in self._request.exclude]
+                return lines
         return []
 
     def overview(self) -> list[Line]:

@@ -1,0 +1,1 @@
+"""A conversation with Claude that uses memory and adds to it."""

@@ -1,0 +1,1 @@
+"""Entities and documents: what a user loads on purpose, beside what memline learns."""

@@ -1,0 +1,165 @@
+"""Keeping entities and documents. A reader in a project also sees the user-wide ones."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, Connection, Table, and_, exists, func, null, or_, select
+
+from memline.references.names import phrase
+from memline.references.shapes import Conclusion, Document, Entity
+from memline.store.database import in_chunks, upsert
+from memline.store.tables.references import conclusions, documents, entities, passages
+from memline.text import normalise
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """An entity, a summary or a conclusion, as far as matching needs it."""
+
+    id: int
+    name: str
+    project: str | None
+    vector: bytes | None
+    phrase: str = ""
+    text: str = ""
+    number: int = 0
+    """A conclusion's. Its `id` and `name` are those of its document."""
+
+
+def entity_content(entity: Entity) -> str:
+    return f"{entity.name}: {entity.description}"
+
+
+def any_for(connection: Connection, user: str, project: str | None) -> bool:
+    either = (exists().where(_in_reach(table, user, project)) for table in (entities, documents))
+    return bool(connection.scalar(select(or_(*either))))
+
+
+def put_entities(connection: Connection, user: str, given: Iterable[tuple[Entity, bytes]]) -> None:
+    rows = [
+        {"user_id": user, "scope": entity.project or "", "key": normalise(entity.name), "name": entity.name}
+        | {"phrase": phrase(entity.name), "content": entity_content(entity), "vector": vector}
+        for entity, vector in given
+    ]
+    insert = upsert(connection, entities)
+    replaced = {name: insert.excluded[name] for name in ("name", "phrase", "content", "vector")}
+    connection.execute(
+        insert.on_conflict_do_update(index_elements=["user_id", "scope", "key"], set_=replaced), rows
+    )
+
+
+def count_entities(connection: Connection, user: str) -> int:
+    return connection.scalar(select(func.count()).where(entities.c.user_id == user)) or 0
+
+
+def list_entities(
+    connection: Connection, user: str, project: str | None, ids: Sequence[int] | None = None
+) -> dict[int, Entity]:
+    query = select(entities.c.id, entities.c.name, entities.c.content, entities.c.scope)
+    query = query.where(_in_reach(entities, user, project)).order_by(entities.c.key, entities.c.scope)
+    rows = connection.execute(query if ids is None else query.where(entities.c.id.in_(ids)))
+    return {
+        row.id: Entity(row.name, row.content.removeprefix(f"{row.name}: "), row.scope or None) for row in rows
+    }
+
+
+def entity_entries(connection: Connection, user: str, project: str | None, *, vectors: bool) -> list[Entry]:
+    vector = entities.c.vector if vectors else null()
+    query = select(
+        entities.c.id, entities.c.name, func.nullif(entities.c.scope, ""), vector, entities.c.phrase
+    )
+    return [Entry(*row) for row in connection.execute(query.where(_in_reach(entities, user, project)))]
+
+
+def remove_entities(connection: Connection, user: str, project: str | None, names: Iterable[str]) -> int:
+    return sum(
+        connection.execute(entities.delete().where(_named(entities, user, project, chunk))).rowcount
+        for chunk in in_chunks(names)
+    )
+
+
+def put_document(
+    connection: Connection, user: str, document: Document, digest: str, vectors: Sequence[bytes]
+) -> None:
+    """`vectors` are the summary's and then each conclusion's."""
+    remove_document(connection, user, document.project, document.name)
+    row = {"user_id": user, "scope": document.project or "", "key": normalise(document.name)}
+    row |= {"name": document.name, "digest": digest, "content": document.summary}
+    added = documents.insert().values(added_at=document.added_at, vector=vectors[0], **row)
+    owner = {"document_id": connection.execute(added.returning(documents.c.id)).scalar_one()}
+    connection.execute(
+        conclusions.insert(),
+        [
+            owner | {"number": each.number, "passages": each.passages, "content": each.text, "vector": vector}
+            for each, vector in zip(document.conclusions, vectors[1:], strict=True)
+        ],
+    )
+    connection.execute(
+        passages.insert(), [owner | {"number": n, "content": text} for n, text in document.passages.items()]
+    )
+
+
+def document_with(
+    connection: Connection, user: str, project: str | None, name: str, digest: str
+) -> int | None:
+    same = and_(_named(documents, user, project, [name]), documents.c.digest == digest)
+    found: int | None = connection.scalar(select(documents.c.id).where(same))
+    return found
+
+
+def list_documents(
+    connection: Connection, user: str, project: str | None, only: int | None = None
+) -> list[Document]:
+    """The latest first."""
+    chosen = and_(_in_reach(documents, user, project), *([] if only is None else [documents.c.id == only]))
+    heads = select(*(column for column in documents.c if column.name != "vector")).where(chosen)
+    found = {
+        row.id: Document(
+            name=row.name,
+            project=row.scope or None,
+            added_at=row.added_at,
+            summary=row.content,
+            conclusions=[],
+            passages={},
+        )
+        for row in connection.execute(heads.order_by(documents.c.added_at.desc(), documents.c.id.desc()))
+    }
+    for chunk in in_chunks(found):
+        drawn = select(conclusions.c["document_id", "number", "content", "passages"]).order_by("number")
+        for document_id, *fields in connection.execute(drawn.where(conclusions.c.document_id.in_(chunk))):
+            found[document_id].conclusions.append(Conclusion(*fields))
+        for row in connection.execute(
+            select(passages).where(passages.c.document_id.in_(chunk)).order_by(passages.c.number)
+        ):
+            found[row.document_id].passages[row.number] = row.content
+    return list(found.values())
+
+
+def document_entries(connection: Connection, user: str, project: str | None, *, vectors: bool) -> list[Entry]:
+    """Every summary and then every conclusion, the latest document's first."""
+    entries = []
+    for table, source in ((documents, documents), (conclusions, conclusions.join(documents))):
+        number = table.c.get("number", null())
+        query = select(documents.c["id", "name", "scope"], table.c.vector if vectors else null())
+        query = query.add_columns(table.c.content, number).select_from(source)
+        query = query.where(_in_reach(documents, user, project))
+        rows = connection.execute(query.order_by(documents.c.added_at.desc(), documents.c.id.desc()))
+        entries += [
+            Entry(document_id, name, scope or None, vector, text=text, number=n or 0)
+            for document_id, name, scope, vector, text, n in rows
+        ]
+    return entries
+
+
+def remove_document(connection: Connection, user: str, project: str | None, name: str) -> bool:
+    return connection.execute(documents.delete().where(_named(documents, user, project, [name]))).rowcount > 0
+
+
+def _in_reach(table: Table, user: str, project: str | None) -> ColumnElement[bool]:
+    own = table.c.user_id == user
+    return and_(own, table.c.scope.in_(("", project))) if project else own
+
+
+def _named(table: Table, user: str, project: str | None, names: Iterable[str]) -> ColumnElement[bool]:
+    keys = [normalise(name) for name in names]
+    return and_(table.c.user_id == user, table.c.scope == (project or ""), table.c.key.in_(keys))
