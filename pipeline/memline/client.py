@@ -8,6 +8,7 @@ from memline.api.curating import Curating
 from memline.api.forgetting import Forgetting
 from memline.api.importing import Importing
 from memline.api.maintaining import Maintaining
+from memline.api.moving import Moving
 from memline.api.operating import Operating
 from memline.api.prompting import Prompting
 from memline.api.publishing import Publishing
@@ -22,7 +23,7 @@ class Memline(
     Browsing,
     Prompting,
     Curating,
-    Forgetting,
+    Forgetting, Moving,
     Importing,
     Maintaining,
     Operating,

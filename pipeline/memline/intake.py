@@ -8,7 +8,7 @@ from memline.errors import InvalidInputError
 from memline.events import MAX_ID_LENGTH, Conversation
 from memline.passages import Transcript
 from memline.runtime import Runtime
-from memline.store import Connection, fingerprints, ledger, users
+from memline.store import Connection, fingerprints, ledger, runs, users
 from memline.store.fingerprints import Seen
 from memline.store.users import User
 from memline.text import storable
@@ -32,9 +32,12 @@ class Receipt:
 class Intake:
     """One conversation, compared with what the ledger has seen. Creating it changes nothing."""
 
-    def __init__(self, runtime: Runtime, conversation: Conversation, *, again: bool = False) -> None:
+    def __init__(
+        self, runtime: Runtime, conversation: Conversation, *, again_through: int | None = None
+    ) -> None:
+        """Messages that ledger rows up to `again_through` have read are read again."""
         self._runtime = runtime
-        self._again = again
+        self._again_through = again_through
         self._transcript = Transcript(conversation, runtime.clock())
         self._user_id = conversation.user or runtime.settings.user
         with runtime.database.read() as connection:
@@ -46,19 +49,47 @@ class Intake:
         """The positions of the messages that would be read."""
 
         def unread(seen: Seen | None) -> bool:
-            return seen is None or (self._again and not seen.forgotten and seen.state in (None, State.DONE))
+            if seen is None or self._again_through is None:
+                return seen is None
+            outdated = seen.state in (None, State.DONE) and (seen.row_id or 0) <= self._again_through
+            return outdated and not seen.forgotten
 
         return [
             n for digest, n in self._positions.items() if n != _NO_MESSAGE and unread(self._seen.get(digest))
         ]
 
-    def passages(self) -> Iterator[Passage]:
-        withheld = {
-            self._positions[d] for d, seen in self._seen.items() if seen.forgotten or seen.quote_forgotten
+    def unfinished(self, *, except_for: str | None = None) -> dict[int, int]:
+        """The ledger row of each position that is pending or failed, but for those of one run."""
+        return {
+            position: seen.row_id
+            for digest, position in self._positions.items()
+            if (seen := self._seen.get(digest)) and seen.row_id and seen.state != State.DONE
+            if except_for is None or seen.run_id != except_for
         }
-        return self._transcript.passages(self.new, withheld=withheld)
 
-    def commit(self, priority: Priority = Priority.LIVE, run_id: str | None = None) -> Receipt:
+    def rehearse(self, counted: set[str]) -> None:
+        """For a dry run: leave out the messages that it has `counted`, and add the others to them."""
+        due = {*self.new, *self.unfinished()}
+        # Users who have no row yet share one key.
+        names = {f"{d}{self._user_id}": d for d, position in self._positions.items() if position in due}
+        self._positions = {d: self._positions[d] for name, d in names.items() if name not in counted} | {
+            d: position for d, position in self._positions.items() if position not in due
+        }
+        self._seen = {d: seen for d, seen in self._seen.items() if d in self._positions}
+        counted.update(names)
+
+    def passages(self, positions: list[int] | None = None) -> Iterator[Passage]:
+        withheld = {
+            self._positions[digest]: seen.forgotten_quotes
+            for digest, seen in self._seen.items()
+            if seen.forgotten or seen.forgotten_quotes
+        }
+        return self._transcript.passages(self.new if positions is None else positions, withheld=withheld)
+
+    def commit(
+        self, priority: Priority = Priority.LIVE, run_id: str | None = None, *, batch: bool = False
+    ) -> Receipt:
+        """With `batch`, its passages wait for a Message Batch and no worker takes them."""
         runtime = self._runtime
         adopting = self._events(State.PENDING) if run_id else set()
         if not (self.new or self._events(State.FAILED) or adopting) and len(self._seen) == len(
@@ -79,8 +110,8 @@ class Intake:
                 ledger.adopt(connection, self._events(State.PENDING) | self._events(State.FAILED), run_id)
             event_id = self._known_event()
             if passages or not self._seen:
-                event_id = self._add(connection, passages, priority, run_id)
-        if runtime.broker:
+                event_id = self._add(connection, passages, priority, run_id, batch)
+        if runtime.broker and not batch:
             runtime.broker.wake([Stage.EXTRACT] * len(passages) + [stage for _, stage in requeued])
         return Receipt(event_id, self._conversation_id, len(self.new), bool(requeued))
 
@@ -109,7 +140,12 @@ class Intake:
         return max((seen.event_id for seen in self._seen.values() if seen.event_id), default=None)
 
     def _add(
-        self, connection: Connection, passages: list[Passage], priority: Priority, run_id: str | None
+        self,
+        connection: Connection,
+        passages: list[Passage],
+        priority: Priority,
+        run_id: str | None,
+        batch: bool,
     ) -> int:
         conversation = self._transcript.conversation
         keys = {
@@ -121,7 +157,7 @@ class Intake:
                 passage=passage,
                 messages={turn.position: keys[turn.position] for turn in passage.turns if turn.new},
                 said_at=max(turn.at for turn in passage.turns if turn.new),
-                again=self._again,
+                again=self._again_through is not None,
             )
             for passage in passages
         ]
@@ -134,6 +170,7 @@ class Intake:
             conversation_id=self._conversation_id,
             project=conversation.project,
             run_id=run_id,
+            **(runs.AWAITING_BATCH if batch and parts else {}),
         )
         claimed = {
             key.fingerprint: row

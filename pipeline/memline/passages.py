@@ -1,6 +1,7 @@
 """Cutting a conversation into bounded passages around the messages that are new."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 
@@ -9,7 +10,7 @@ from memline.backend import Passage, Turn
 from memline.events import Conversation
 from memline.pastes import without_pastes
 from memline.redaction import redact
-from memline.text import clip
+from memline.text import Span, blank, clip
 
 MAX_PASSAGE_CHARACTERS = 24_000
 MAX_NEW_TURNS = 40
@@ -42,12 +43,21 @@ class Transcript:
         messages = self.conversation.messages
         return [n for n, message in enumerate(messages) if message.role == "user" and self.text(n)]
 
-    def passages(self, new: Sequence[int], *, withheld: Collection[int] = ()) -> Iterator[Passage]:
-        """Each new message with a few turns before it. `withheld` turns are not used even as context."""
-        title = self.conversation.title and clip(cleaned(self.conversation.title), _TITLE_CHARACTERS)
+    def passages(self, new: Sequence[int], *, withheld: Mapping[int, Sequence[Span]]) -> Iterator[Passage]:
+        """Each new message with a few turns before it.
+
+        `withheld` turns are never context, and one that is read again has those spans blanked. The
+        title may have been made from them.
+        """
+        given = None if withheld else self.conversation.title
+        title = given and clip(cleaned(given), _TITLE_CHARACTERS)
         turns: dict[int, Turn] = {}
         for position in new:
-            added = [*self._context(position, withheld), self._turn(position, new=True)]
+            said = self._turn(position, new=True)
+            if position in withheld:
+                said = replace(said, text=blank(said.text, withheld[position]))
+            # A forgotten "Yes, do that" leaves its meaning in the turn before it.
+            added = [*(self._context(position, withheld) if said.text.strip() else ()), said]
             size = sum(len(turn.text) for turn in ({t.position: t for t in added} | turns).values())
             if turns and (
                 size > MAX_PASSAGE_CHARACTERS or sum(t.new for t in turns.values()) >= MAX_NEW_TURNS

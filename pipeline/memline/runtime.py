@@ -67,6 +67,12 @@ class Runtime:
                 f"to match it, or move the store with `memline reembed {wanted}`"
             )
 
+    def follow_embedding_model(self, name: str) -> None:
+        """Carry on with the model that the store has just been moved to."""
+        self.settings = self.settings.model_copy(update={"embedding_model": name})
+        for part in ("embedder", "indexes"):
+            vars(self).pop(part, None)
+
     @contextmanager
     def editing(
         self, user: str, *, actor: str, durable: bool = False, now: datetime | None = None

@@ -11,6 +11,8 @@ _MODULES = (
     "reading",
     "prompting",
     "curating",
+    "forgetting",
+    "moving",
     "maintaining",
     "serving",
     "integrations",

@@ -6,7 +6,7 @@ from memline.curation import unfinished
 from memline.curation.traces import Forgotten, Traces
 from memline.memory import Origin
 from memline.records import Record, Saying
-from memline.store import erasing, loading, remnants, tombstones
+from memline.store import erasing, loading, remnants, staging, tombstones, users
 from memline.store.database import in_chunks
 from memline.store.editor import Editor
 from memline.store.erasing import Reach
@@ -83,6 +83,8 @@ def _erase(editor: Editor, forgotten: Forgotten) -> Erasure:
             editor.note(record, "source forgotten")
     remaining = _scrub_others(editor, traces)
     editor.save()
+    staging.discard(connection, user)
+    users.count_change(connection, users.get(connection, user), deletion=True)
     remnants.clear_reasons(connection, user, traces.echoed_in)
     remnants.withdraw_derived(connection, user, traces.echoed_in, {place for place, _ in traces.places})
     return Erasure(

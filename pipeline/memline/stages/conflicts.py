@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memline.backend import Pair, Statement
+from memline.memory import Origin
 from memline.runtime import Runtime
 from memline.store import Connection, loading
 from memline.text import clip, storable
@@ -39,9 +40,13 @@ def _pairs(connection: Connection, job: Job) -> list[tuple[Nomination, Pair]]:
     ).values():
         for wording in record.wordings.values():
             if wording.digest in stored:
-                statements[wording.digest] = Statement(
-                    wording.content, record.type, record.first_said_at, wording.person
+                first = min(
+                    (saying for saying in record.sayings.values() if saying.wording_id == wording.id),
+                    key=lambda saying: saying.moment,
                 )
+                # What was said before an edit may have meant something else.
+                said_at = first.said_at if first.origin is Origin.EDIT else record.first_said_at
+                statements[wording.digest] = Statement(wording.content, record.type, said_at, wording.person)
     return [
         (each, Pair(statements[each.earlier], statements[each.later]))
         for each in unjudged

@@ -47,7 +47,9 @@ class Filing:
         earlier = (
             editor.open(loading.ids_citing(editor.connection, self._fingerprints())) if work.again else []
         )
-        outdated = {key for record in earlier if not record.curated for key in self._citations(record)}
+        outdated = {
+            key for record in earlier if not record.curated for key in self._citations(record, tombstones)
+        }
 
         for draft in work.drafts:
             if self._forgotten(draft, tombstones):
@@ -71,9 +73,15 @@ class Filing:
             key.fingerprint for key in (*work.messages.values(), *(draft.message for draft in work.drafts))
         }
 
-    def _citations(self, record: Record) -> list[str]:
+    def _citations(self, record: Record, tombstones: Tombstones) -> list[str]:
+        """Not those that share words with a forgotten quote, which no new reading could make again."""
         fingerprints = self._fingerprints()
-        return [saying.id for saying in record.sayings.values() if saying.fingerprint in fingerprints]
+        return [
+            saying.id
+            for saying in record.sayings.values()
+            if saying.fingerprint in fingerprints
+            and not tombstones.cover_quote(saying.fingerprint, saying.start, saying.end)
+        ]
 
     def _covers(self, record: Record, draft: Draft) -> bool:
         return any(
@@ -173,6 +181,9 @@ class Filing:
             one, other = other, one
         # A general wording joins one memory only, or it would fuse two different specific ones.
         if one[1].general and (refines or other[1].general):
+            return
+        # An edit's words are always the ones shown, so they would hide a statement that says more.
+        if refines and any(saying.origin is Origin.EDIT for saying in one[0].sayings.values()):
             return
         if self._job.origin is Origin.MODEL:
             self._withdraw_models_repeat(one[0], other[0], refines)

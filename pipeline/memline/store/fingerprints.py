@@ -8,7 +8,9 @@ from sqlalchemy import Connection, bindparam, func, select
 from memline.store.database import in_chunks, upsert
 from memline.store.tables.ledger import events, fingerprints
 from memline.store.tables.memories import tombstones
+from memline.store.tombstones import Tombstones
 from memline.store.users import User
+from memline.text import Span
 
 
 class Seen(NamedTuple):
@@ -17,7 +19,8 @@ class Seen(NamedTuple):
     state: str | None
     forgotten: bool
     """The whole message was forgotten, with its conversation, project or user."""
-    quote_forgotten: bool
+    forgotten_quotes: list[Span]
+    run_id: str | None
 
 
 _HAS_TOMBSTONE = (
@@ -33,6 +36,7 @@ _SEEN = (
         events.c.state,
         fingerprints.c.forgotten,
         _HAS_TOMBSTONE,
+        events.c.run_id,
     )
     .outerjoin(events, events.c.id == fingerprints.c.event_id)
     .where(fingerprints.c.user_id == bindparam("user"))
@@ -41,11 +45,13 @@ _SEEN = (
 
 
 def seen(connection: Connection, user: User, digests: Iterable[str]) -> dict[str, Seen]:
-    return {
-        row[0]: Seen(*row[1:])
+    rows = [
+        row
         for chunk in in_chunks(digests)
         for row in connection.execute(_SEEN, {"user": user.id, "digests": chunk})
-    }
+    ]
+    buried = Tombstones(connection, user.id, [row[0] for row in rows if row[-1]])
+    return {row[0]: Seen(row[1], row[2], row[3], row[4], buried.spans(row[0])) for row in rows}
 
 
 def claim(

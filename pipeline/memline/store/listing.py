@@ -56,6 +56,15 @@ def ids(
     return tagged[offset:][:limit]
 
 
+def ids_by_place(connection: Connection, user: str, project: str | None, expiry: datetime) -> list[str]:
+    """User-wide memories and then each project's, each with the active ones first."""
+    query = select(memories.c.id).where(memories.c.user_id == user)
+    if project:
+        query = query.where(or_(memories.c.project == project, memories.c.project.is_(None)))
+    order = (memories.c.project.nulls_first(), status_given(expiry), memories.c.last_said_at.desc())
+    return list(connection.scalars(query.order_by(*order, memories.c.id)))
+
+
 def resolve(connection: Connection, user: str, given: str) -> str:
     """The memory that an id names. A unique prefix will do, and so will the id of one merged into it."""
     prefix = given.strip().lower()
