@@ -38,6 +38,7 @@ class Intake:
         """Messages that ledger rows up to `again_through` have read are read again."""
         self._runtime = runtime
         self._again_through = again_through
+        self._positions: dict[str, int] = {}
         self._transcript = Transcript(conversation, runtime.clock())
         self._user_id = conversation.user or runtime.settings.user
         with runtime.database.read() as connection:
@@ -70,13 +71,12 @@ class Intake:
     def rehearse(self, counted: set[str]) -> None:
         """For a dry run: leave out the messages that it has `counted`, and add the others to them."""
         due = {*self.new, *self.unfinished()}
-        # Users who have no row yet share one key.
-        names = {f"{d}{self._user_id}": d for d, position in self._positions.items() if position in due}
-        self._positions = {d: self._positions[d] for name, d in names.items() if name not in counted} | {
-            d: position for d, position in self._positions.items() if position not in due
-        }
-        self._seen = {d: seen for d, seen in self._seen.items() if d in self._positions}
-        counted.update(names)
+        for digest in [digest for digest, position in self._positions.items() if position in due]:
+            # Users who have no row yet share one key.
+            if (name := digest + self._user_id) in counted:
+                self._seen.pop(digest, None)
+                del self._positions[digest]
+            counted.add(name)
 
     def passages(self, positions: list[int] | None = None) -> Iterator[Passage]:
         withheld = {
@@ -120,7 +120,7 @@ class Intake:
         transcript, conversation = self._transcript, self._transcript.conversation
         self._user = user
         self._conversation_id = conversation.conversation_id or _content_id(user, transcript)
-        self._positions: dict[str, int] = {}
+        self._positions = {}
         for position in transcript.typed:
             message = conversation.messages[position]
             shared = message.id and conversation.id_namespace

@@ -17,7 +17,7 @@ from memline.stages.dedupe import dedupe
 from memline.stages.embed import embed
 from memline.stages.extract import extract
 from memline.stages.write import write
-from memline.store import ledger, pauses
+from memline.store import ledger, pauses, runs, spend
 from memline.work import Job, Stage
 
 _STAGES: dict[Stage, Callable[[Sequence[Job], Runtime], None]] = {
@@ -78,6 +78,9 @@ class Runner:
                 committed = self._work_and_commit(stage, jobs)
         except StoreError:
             raise
+        except spend.RunCapError as error:
+            self._wait_at_cap(jobs[0], error)
+            return [None]
         except Exception as error:  # noqa: BLE001 - whatever it is, it ends up in the ledger
             if retry.is_outage(error):
                 self._pause(stage, jobs, error)
@@ -106,7 +109,9 @@ class Runner:
             except LeaseLostError:
                 return [False]
             return [True]
-        _STAGES[stage](jobs, runtime)
+        # A stage that calls Claude is given one job at a time.
+        with spend.charged_to(jobs[0].run_id):
+            _STAGES[stage](jobs, runtime)
         with runtime.database.write() as connection:
             return [ledger.advance(connection, job, runtime.clock()) for job in jobs]
 
@@ -123,6 +128,11 @@ class Runner:
         report(
             "will retry" if next_try else "event failed", event_id=job.id, attempt=job.attempts, reason=reason
         )
+
+    def _wait_at_cap(self, job: Job, error: spend.RunCapError) -> None:
+        runtime = self._runtime
+        with runtime.database.write() as connection:
+            runs.wait_at_cap(connection, job, error, runtime.clock(), runtime.settings)
 
     def _pause(self, stage: Stage, jobs: list[Job], error: Exception) -> None:
         runtime, now = self._runtime, self._runtime.clock()

@@ -1,6 +1,7 @@
 """The periodic tasks."""
 
 from memline import sweeping
+from memline.batching import Batching
 from memline.errors import ConfigError, StoreError
 from memline.lifecycle import rounds
 from memline.logs import log
@@ -24,3 +25,16 @@ def maintain() -> None:
         rounds.run_due(runtime(), paid=True)
     except (StoreError, ConfigError) as error:
         log.error("the store cannot be used", stage="maintain", reason=str(error))
+
+
+@task("memline.batches", queue="memline.maintain")
+def batches() -> None:
+    try:
+        batching = Batching(runtime())
+        batching.collect()
+        batching.submit()
+    except (StoreError, ConfigError) as error:
+        log.error("the store cannot be used", stage="batches", reason=str(error))
+        return
+    for trouble in batching.troubles:
+        log.warning("batches are held up", stage="batches", reason=trouble)

@@ -18,6 +18,7 @@ app.conf.update(
     beat_scheduler=Scheduler,
     beat_schedule={
         "sweep": _every(settings.sweep_seconds, "memline.sweep", "memline.sweep"),
+        "batches": _every(settings.batch_poll_seconds, "memline.batches", "memline.maintain"),
         "maintain": _every(settings.sweep_seconds, "memline.maintain", "memline.maintain"),
     },
 )

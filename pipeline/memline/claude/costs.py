@@ -36,8 +36,10 @@ class Estimate:
         )
 
 
-def estimate(passages: Iterable[Passage], settings: Settings, *, batch: bool = False) -> Estimate:
-    """`batch` halves the price of extraction only: judging never goes through a batch."""
+def estimate(
+    passages: Iterable[Passage], settings: Settings, *, batch: bool = False, extracted: bool = False
+) -> Estimate:
+    """`batch` halves the price of extraction only. Passages already `extracted` cost only their judging."""
     judging = judging_question([])
     judging_tokens = judging.input_tokens()
 
@@ -53,9 +55,10 @@ def estimate(passages: Iterable[Passage], settings: Settings, *, batch: bool = F
             continue
         memories = min(1 + said // _USER_TOKENS_PER_MEMORY, _MOST_MEMORIES)
         pairs = memories * _PAIRS_PER_MEMORY
-        question = extraction_question(passage)
-        total += call(
-            question.model(settings), question.input_tokens(), memories * _MEMORY_TOKENS, batch=batch
-        )
+        if not extracted:
+            question = extraction_question(passage)
+            total += call(
+                question.model(settings), question.input_tokens(), memories * _MEMORY_TOKENS, batch=batch
+            )
         total += call(judging.model(settings), judging_tokens + pairs * _PAIR_TOKENS, pairs * _VERDICT_TOKENS)
     return total

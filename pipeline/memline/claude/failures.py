@@ -45,6 +45,10 @@ class OversizedError(PermanentError):
     """The question did not fit. A smaller one may."""
 
 
+class UnansweredError(UnavailableError):
+    """The request went out and no answer came, so it may have been carried out."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Rejection:
     """An error as the API reports it."""
@@ -63,6 +67,10 @@ def translated(model: str) -> Iterator[None]:
     import anthropic
     import httpx2
 
+    def silence(error: Exception) -> type[UnavailableError]:
+        unsent = isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
+        return UnavailableError if unsent else UnansweredError
+
     try:
         yield
     except anthropic.APIStatusError as error:
@@ -75,13 +83,13 @@ def translated(model: str) -> Iterator[None]:
             request_id=error.request_id,
         )
         raise error_for(rejection, model) from None
-    except (anthropic.APITimeoutError, httpx2.TimeoutException):
-        raise UnavailableError(
+    except (anthropic.APITimeoutError, httpx2.TimeoutException) as error:
+        raise silence(error)(
             "Claude did not answer in time; if this goes on, raise MEMLINE_CLAUDE_TIMEOUT_SECONDS",
             retry_after=_OUTAGE_SECONDS,
         ) from None
-    except (anthropic.APIConnectionError, httpx2.TransportError):
-        raise UnavailableError(
+    except (anthropic.APIConnectionError, httpx2.TransportError) as error:
+        raise silence(error)(
             "Claude cannot be reached; check the network, and ANTHROPIC_BASE_URL if it is set",
             retry_after=_OUTAGE_SECONDS,
         ) from None

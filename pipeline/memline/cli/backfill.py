@@ -1,30 +1,117 @@
-"""The command that imports a history."""
+"""The commands that import a history."""
 
+import sys
+from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from memline.cli import runs
-from memline.cli.options import Json, Project, User, Wait, opened
+from memline.cli.options import Json, Project, User, Yes, opened, time_option
+from memline.cli.output import counted, remark
+from memline.cli.progress import Bars
+from memline.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from memline.runs import Summary
 
 commands = typer.Typer()
+
+WaitForAll = Annotated[bool, typer.Option("--wait", help="Wait for the workers, and for batches to end.")]
 
 
 @commands.command()
 def backfill(
-    paths: Annotated[list[Path], typer.Argument(help="Exports, transcripts, folders or zips.")],
+    paths: Annotated[
+        list[Path], typer.Argument(help="Exports, transcripts, folders or zips.", readable=False)
+    ],
     user: User = None,
     project: Project = None,
-    wait: Wait = False,
+    since: Annotated[datetime | None, time_option(help="Skip conversations that ended before this.")] = None,
+    date: Annotated[
+        datetime | None, time_option(help="When conversations without times took place. By default, now.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Count and estimate. Store and send nothing.")
+    ] = False,
+    again: Annotated[
+        bool, typer.Option("--again", help="Read known messages again, and replace what was made of them.")
+    ] = False,
+    max_cost: Annotated[
+        float | None,
+        typer.Option(
+            min=0, metavar="DOLLARS", help="The most that this run may spend. It does not ask first."
+        ),
+    ] = None,
+    batch: Annotated[
+        bool, typer.Option("--batch", help="Extract through Message Batches: half price, within a day.")
+    ] = False,
+    yes: Yes = False,
+    wait: WaitForAll = False,
     as_json: Json = False,
 ) -> None:
-    """Import a chat history."""
-    from memline.importers import read_paths
-    from memline.work import Priority
+    """Import a chat history.
+
+    Run it again to resume, or to add what is new in a later export. With Claude it shows an estimate
+    and asks before anything is stored or sent.
+    """
+    bars = Bars()
+
+    def confirm(plan: "Summary") -> bool:
+        bars.clear()
+        _show_estimate(plan, max_cost)
+        return yes or max_cost is not None or _ask()
 
     with opened(logging=True) as memline:
-        run = memline._run(Priority.BACKFILL, user=user, project=project)
-        for item in read_paths(paths):
-            run.take(item)
-        runs.finish(memline, run, wait=wait, as_json=as_json)
+        with runs.resumable(), bars:
+            summary = memline.backfill(
+                paths,
+                user=user,
+                project=project,
+                since=since,
+                date=date,
+                again=again,
+                dry_run=dry_run,
+                max_cost=max_cost,
+                batch=batch,
+                wait=wait or None,
+                confirm=confirm,
+                on_progress=bars.listener,
+            )
+        if summary.dry_run and not dry_run:
+            remark("Nothing was stored or sent.")
+            raise typer.Exit(1)
+        if summary.undated:
+            remark(
+                f"{counted(summary.undated, 'conversation')} without times counted as said now; see --date."
+            )
+        runs.conclude(memline, summary, wait=wait, as_json=as_json)
+
+
+@commands.command()
+def batches(wait: WaitForAll = False, as_json: Json = False) -> None:
+    """Go on with `backfill --batch`: take in the batches that have ended, and send those that wait."""
+    with opened(logging=True) as memline:
+        with runs.resumable(), Bars() as bars:
+            summary = memline.collect_batches(wait=wait or None, on_progress=bars.listener)
+        if not (as_json or any(summary.events.values())):
+            remark("There are no batches to go on with.")
+        runs.conclude(memline, summary, wait=wait, as_json=as_json)
+
+
+def _show_estimate(plan: "Summary", max_cost: float | None) -> None:
+    if estimate := plan.estimate:
+        work = [counted(plan.new_messages, "new message")] if plan.new_messages else []
+        work += [counted(plan.resumed, "unfinished conversation")] if plan.resumed else []
+        remark(f"Estimate for Claude to read {' and '.join(work)}: {runs.describe(estimate)}.")
+        if max_cost is not None and max_cost < estimate.dollars:
+            remark(f"The cap of {runs.dollars(max_cost)} is lower, so this run may stop before the end.")
+
+
+def _ask() -> bool:
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise InvalidInputError(
+            "there is no terminal to ask on, so nothing was stored or sent; add --yes or --max-cost DOLLARS"
+        )
+    return typer.confirm("Send it to Claude?", err=True)

@@ -1,70 +1,115 @@
-"""Showing a run's progress and its closing summary."""
+"""Finishing a run, and its closing summary."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import typer
 
 from memline.cli.maintaining import maintain_in_passing
-from memline.cli.output import complain, counted, print_fields, print_json
+from memline.cli.output import complain, counted, print_fields, print_json, remark
+from memline.cli.progress import Bars
 
 if TYPE_CHECKING:
+    from memline.claude.costs import Estimate
     from memline.client import Memline
     from memline.runs import Run, Summary
 
 # Long enough for every retry of an event, and for a short outage.
 PATIENCE_SECONDS = 20
+_PROBLEMS_SHOWN = 20
 
 
 def finish(memline: "Memline", run: "Run", *, wait: bool, as_json: bool) -> None:
-    """Process or wait, report, and exit with 1 if anything was not taken in."""
-    waiting = wait or not memline.settings.broker_url
-    if waiting:
-        _process(run)
-    summary = run.summary()
+    """Process or wait, then conclude."""
+    run.finish_reading()
+    if wait or not memline.settings.broker_url:
+        with resumable(), Bars() as bars:
+            run.finish(PATIENCE_SECONDS, bars.listener)
+    conclude(memline, run.summary(), wait=wait, as_json=as_json)
+
+
+def conclude(memline: "Memline", summary: "Summary", *, wait: bool, as_json: bool) -> None:
+    """Report, and exit with 1 if anything was not taken in."""
+    broker = bool(memline.settings.broker_url)
     if as_json:
         print_json(summary)
     else:
-        _print_summary(summary)
+        print_fields(_fields(summary, broker=broker))
     problems = [f"{each.where}: {each.reason}" for each in summary.unreadable]
     problems += [
         f"event {each.id} failed: {each.error}; `memline retry` tries again" for each in summary.failures
     ]
-    if waiting and (pending := summary.events["pending"]):
-        causes = "; ".join(memline.status().problems) or "waiting to be tried again"
-        problems.append(
-            f"{counted(pending, 'event')} stored but not finished ({causes}); `memline retry` goes on"
-        )
+    if len(problems) > _PROBLEMS_SHOWN:
+        problems[_PROBLEMS_SHOWN:] = ["there are more such problems; --json lists them"]
+    problems += _unfinished(memline, summary, waited=wait or not broker)
     for problem in problems:
         complain(problem)
-    maintain_in_passing(memline)
+    if not summary.dry_run:
+        maintain_in_passing(memline)
     if problems:
         raise typer.Exit(1)
 
 
-def _process(run: "Run") -> None:
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
+@contextmanager
+def resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        remark("Interrupted. What was read is kept; run the same command to go on.")
+        raise
 
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Remembering", total=sum(run.counts().values()))
-        run.finish(
-            PATIENCE_SECONDS, lambda counts: bar.update(task, completed=counts["done"] + counts["failed"])
+
+def dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.4f}"
+
+
+def describe(estimate: "Estimate") -> str:
+    tokens = f"{estimate.input_tokens:,} tokens in, {estimate.output_tokens:,} out"
+    return f"about {dollars(estimate.dollars)} ({tokens})"
+
+
+def _unfinished(memline: "Memline", summary: "Summary", *, waited: bool) -> Iterator[str]:
+    for trouble in summary.troubles:
+        yield f"batches are held up: {trouble}; `memline batches` goes on"
+    if summary.at_cap:
+        yield (
+            f"stopped at the cap with {counted(summary.at_cap, 'event')} unfinished; run the backfill again "
+            "to go on, with a higher --max-cost to get further"
         )
+    if waited and (pending := summary.events["pending"] - summary.at_cap - summary.in_batches):
+        causes = "; ".join(memline.status().problems) or "waiting to be tried again"
+        yield f"{counted(pending, 'event')} stored but not finished ({causes}); `memline retry` goes on"
 
 
-def _print_summary(summary: "Summary") -> None:
-    memories = summary.memories
-    read = f"{counted(summary.read, 'conversation')}, {summary.known:,} with nothing new"
+def _fields(summary: "Summary", *, broker: bool) -> list[tuple[str, object]]:
+    memories, events = summary.memories, summary.events
+    known = f"{summary.known:,} already known"
+    known += f" ({summary.resumed:,} unfinished before)" if summary.resumed else ""
+    read = f"{counted(summary.read, 'conversation')}, {known}; {counted(summary.new_messages, 'new message')}"
     changes = f"{memories.added:,} added, {memories.merged:,} merged, {memories.superseded:,} superseded"
-    print_fields(
-        [
-            ("Read", f"{read}; {counted(summary.new_messages, 'new message')}"),
-            ("Skipped", "; ".join(f"{count:,} {reason}" for reason, count in summary.skipped.most_common())),
-            ("Failed", len(summary.unreadable) + summary.events["failed"]),
-            ("Pending", summary.events["pending"]),
-            ("Memories", changes if summary.events["done"] or not summary.events["pending"] else None),
-            ("Back end", ", ".join(summary.backends)),
-        ]
-    )
+    collector = "beat" if broker else "`memline batches`"
+    pending = {
+        "for the workers" if broker else "to be tried again": (
+            events["pending"] - summary.at_cap - summary.in_batches
+        ),
+        f"in batches, which {collector} takes in within a day": summary.in_batches,
+        "at the cap": summary.at_cap,
+    }
+    reserved = ", with the most that work under way can cost" if events["pending"] > summary.at_cap else ""
+    has_run = events["done"] or not (events["pending"] or summary.dry_run)
+    backends = ", ".join(summary.backends)
+    if not events["done"]:
+        backends += " will run" if events["pending"] else " would run" if summary.dry_run else ""
+        backends += ", unless the workers are set otherwise" if broker and not has_run else ""
+    return [
+        ("Dry run", summary.dry_run and "nothing was stored or sent"),
+        ("Read", (summary.read or summary.skipped or summary.unreadable) and read),
+        ("Skipped", "; ".join(f"{count:,} {reason}" for reason, count in summary.skipped.most_common())),
+        ("Failed", len(summary.unreadable) + events["failed"]),
+        ("Pending", "; ".join(f"{counted(count, 'event')} {why}" for why, count in pending.items() if count)),
+        ("Memories", has_run and changes),
+        ("Estimate", summary.dry_run and summary.estimate and describe(summary.estimate)),
+        ("Cost", summary.cost and f"{dollars(summary.cost)}{reserved}"),
+        ("Back end", backends),
+    ]

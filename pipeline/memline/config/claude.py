@@ -37,6 +37,9 @@ class ClaudeSettings(BaseModel):
     claude_max_tokens: int = Field(
         default=8192, ge=256, description="The longest answer, thinking included. Work is split to fit."
     )
+    batch_poll_seconds: float = Field(
+        default=60, gt=0, description="How often beat, or a backfill that waits, looks at Message Batches."
+    )
     claude_effort: Literal["low", "medium", "high", "xhigh", "max"] | None = Field(
         default=None, description="How hard Claude thinks. Not sent by default, as some models reject it."
     )

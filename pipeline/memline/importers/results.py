@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from memline.events import Conversation
 
 # Reasons for skipping are fixed phrases, so that a summary can count them.
+BEFORE_SINCE = "ended before --since"
 DO_NOT_REMEMBER = "marked do-not-remember"
 EMPTY_FILE = "empty file"
 EMPTY_FOLDER = "empty folder"

@@ -50,8 +50,8 @@ def seen(connection: Connection, user: User, digests: Iterable[str]) -> dict[str
         for chunk in in_chunks(digests)
         for row in connection.execute(_SEEN, {"user": user.id, "digests": chunk})
     ]
-    buried = Tombstones(connection, user.id, [row[0] for row in rows if row[-1]])
-    return {row[0]: Seen(row[1], row[2], row[3], row[4], buried.spans(row[0])) for row in rows}
+    buried = Tombstones(connection, user.id, [row[0] for row in rows if row[5]])
+    return {row[0]: Seen(row[1], row[2], row[3], row[4], buried.spans(row[0]), row[6]) for row in rows}
 
 
 def claim(

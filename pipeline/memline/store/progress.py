@@ -40,12 +40,15 @@ class Selection:
     user: str | None = None
     run_id: str | None = None
     event_id: int | None = None
+    run_ids: tuple[str, ...] | None = None
 
     def conditions(self) -> list[ColumnElement[bool]]:
         given = {events.c.user_id: self.user, events.c.run_id: self.run_id}
         conditions = [column == value for column, value in given.items() if value is not None]
         if self.event_id is not None:
             conditions.append(or_(events.c.id == self.event_id, events.c.part_of == self.event_id))
+        if self.run_ids is not None:
+            conditions.append(events.c.run_id.in_(self.run_ids))
         return conditions
 
 
