@@ -25,8 +25,7 @@ def tidy(turn: Turn) -> None:
 
 def _remove(turn: Turn, name: str, ids: list[int], remove: Callable[[Connection, list[int]], int]) -> None:
     turn.counts[name] = len(ids) if turn.dry_run else 0
-    # One summary or event can own thousands of rows.
-    for batch in turn.batches([] if turn.dry_run else ids, first=1):
+    for batch in turn.batches([] if turn.dry_run else ids):
         with turn.runtime.database.write() as connection:
             removed = remove(connection, batch)
         turn.counts[name] += removed

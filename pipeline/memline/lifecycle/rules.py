@@ -1,75 +1,66 @@
-"""Expiry, the ageing of decisions, and pruning."""
+"""Expiry, the ageing of decisions, and pruning.
+
+Each rule finds its memories without a lock, and looks at them again under their user's.
+"""
 
 from collections.abc import Callable
+from datetime import datetime
 
 from memline.lifecycle.turn import Turn
-from memline.memory import MemoryType, Status
 from memline.records import Record
 from memline.store import ageing
-from memline.store.ageing import IdsByUser
+from memline.store.ageing import IdsByUser, Outcome
 from memline.store.editor import Editor
 
-Rule = Callable[[Editor, Record], bool]
-"""Changes a record if it is still due, and says whether it was."""
+_LEAST_BATCH = 32
 
 
 def expire(turn: Turn) -> None:
-    def rule(editor: Editor, record: Record) -> bool:
-        # Saving settles the status, and may have done so already along with a linked memory.
-        return record.status is not Status.SUPERSEDED and editor.timeline.expired(record, turn.now)
-
-    with turn.runtime.database.read() as connection:
-        cutoff = turn.days_ago(turn.runtime.settings.temporary_days)
-        due = ageing.last_said_by(connection, MemoryType.TEMPORARY, cutoff)
-    _apply(turn, rule, due, "expired", retires=True)
+    _age(turn, "expired", turn.runtime.settings.temporary_days)
 
 
 def downgrade(turn: Turn) -> None:
     settings = turn.runtime.settings
-    cutoff, archive = turn.days_ago(settings.decision_days), settings.old_decisions == "archive"
-
-    def rule(editor: Editor, record: Record) -> bool:
-        standing = record.status is Status.ACTIVE and record.type is MemoryType.DECISION
-        if record.pinned or not standing or record.last_said_at > cutoff:
-            return False
-        if archive:
-            record.archived_at = turn.now
-        else:
-            record.downgraded = True
-            editor.note(record, "downgraded", f"not said for {settings.decision_days:g} days")
-        return True
-
-    with turn.runtime.database.read() as connection:
-        due = ageing.last_said_by(connection, MemoryType.DECISION, cutoff)
-    _apply(turn, rule, due, "archived" if archive else "downgraded", retires=archive)
+    _age(turn, "archived" if settings.old_decisions == "archive" else "downgraded", settings.decision_days)
 
 
 def prune(turn: Turn) -> None:
     settings = turn.runtime.settings
-    cutoff = turn.days_ago(settings.prune_days)
+    cutoff, below = turn.days_ago(settings.prune_days), settings.prune_confidence
 
-    def rule(editor: Editor, record: Record) -> bool:
-        unused = max(record.stored_at, record.used_at or record.stored_at) <= cutoff
-        if record.pinned or not unused or record.confidence >= settings.prune_confidence:
-            return False
-        # Unlike forgetting, this leaves no tombstone: nobody asked for it to stay away.
-        editor.erase(record, list(record.sayings.values()), overrule=True)
-        return True
+    def delete(editor: Editor, ids: list[str]) -> int:
+        doomed = [record for record in editor.open(ids) if _prunable(record, cutoff, below)]
+        for record in doomed:
+            # Unlike forgetting, this leaves no tombstone: nobody asked for it to stay away.
+            editor.erase(record, list(record.sayings.values()), overrule=True)
+        editor.save()
+        return len(doomed)
 
     with turn.runtime.database.read() as connection:
-        due = ageing.unused_since(connection, cutoff, below=settings.prune_confidence)
-    _apply(turn, rule, due, "pruned", retires=True)
+        due = ageing.unused_since(connection, cutoff, below=below)
+    _apply(turn, "pruned", due, delete)
 
 
-def _apply(turn: Turn, rule: Rule, due: IdsByUser, outcome: str, *, retires: bool) -> None:
+def _prunable(record: Record, cutoff: datetime, below: float) -> bool:
+    unused = max(record.stored_at, record.used_at or record.stored_at) <= cutoff
+    return unused and record.confidence < below and not record.pinned
+
+
+def _age(turn: Turn, outcome: Outcome, days: float) -> None:
+    cutoff, detail = turn.days_ago(days), f"not said for {days:g} days"
+    with turn.runtime.database.read() as connection:
+        due = ageing.due(connection, outcome, cutoff)
+    _apply(turn, outcome, due, lambda editor, ids: ageing.age(editor, ids, outcome, cutoff, detail))
+
+
+def _apply(turn: Turn, outcome: str, due: IdsByUser, change: Callable[[Editor, list[str]], int]) -> None:
     turn.counts[outcome] = 0
     for user, ids in due.items():
         if turn.dry_run:
             turn.counts[outcome] += len(ids)
-            turn.retired.update(ids if retires else ())
+            turn.retired.update(() if outcome == "downgraded" else ids)
             continue
-        for batch in turn.batches(ids):
+        for batch in turn.batches(ids, least=_LEAST_BATCH):
             with turn.runtime.editing(user, actor="maintain", now=turn.now) as editor:
-                changed = sum(rule(editor, record) for record in editor.open(batch))
-                editor.save()
+                changed = change(editor, batch)
             turn.counts[outcome] += changed

@@ -11,11 +11,10 @@ from memline.runtime import Runtime
 
 T = TypeVar("T")
 
-_BATCH_SECONDS = 0.03
-_FIRST_BATCH = 16
-_LARGEST_BATCH = 250
+_BATCH_SECONDS = 0.025
+_LARGEST_BATCH = 500
 # SQLite keeps no queue of writers. They poll, and would never find the lock free between batches.
-_REST_SHARE = 0.2
+_REST_SHARE = 0.5
 
 
 @dataclass(slots=True, kw_only=True)
@@ -34,9 +33,9 @@ class Turn:
     def days_ago(self, days: float) -> datetime:
         return self.now - timedelta(days=days)
 
-    def batches(self, items: Sequence[T], *, first: int = _FIRST_BATCH) -> Iterator[list[T]]:
+    def batches(self, items: Sequence[T], *, least: int = 1) -> Iterator[list[T]]:
         """Slices for one transaction each, sized by how long the last one took."""
-        start, size = 0, first
+        start, size = 0, least
         while batch := list(items[start : start + size]):
             self.keep_lease()
             began = time.perf_counter()
@@ -45,4 +44,4 @@ class Turn:
             if self.runtime.database.is_sqlite:
                 time.sleep(min(seconds, _BATCH_SECONDS) * _REST_SHARE)
             start += size
-            size = max(1, min(int(size * _BATCH_SECONDS / seconds), 4 * size, _LARGEST_BATCH))
+            size = max(least, min(int(size * _BATCH_SECONDS / seconds), 4 * size, _LARGEST_BATCH))
