@@ -10,11 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import torch
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
-from sklearn.linear_model import LogisticRegression
+from torch.nn import functional
 
 from memline.config import load_settings
+from memline.config.core import DEFAULT_EMBEDDING_MODEL
 from memline.local.judge import decide, worth_reading
 from memline.local.pair_features import BUCKETS, Wordings, close_features, hashed_grams, quick_features
 from memline.local.pair_heads import Chances, Head, Heads, save_heads
@@ -24,15 +26,17 @@ from memline.models.embedder import SentenceEmbedder
 from memline.models.graph import Floats
 
 PAIRS = Path(__file__).parent / "pairs"
-EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 WIDTH = 384
 FOLDS = 5
-INVERSE_PENALTY = 0.05
+HIDDEN_UNITS = 64
+EPOCHS = 16
+BATCH = 128
+DROPOUT = 0.3
 LEAST_PAIRS_PER_GRAM = 3
-# Wide blocks are scaled down, which penalises their weights more than those of the few measures.
-VECTOR_SCALE = 0.1
-STATE_SCALE = 0.2
-GRAM_SCALE = 1.5
+# Wide blocks are scaled down, or they would drown the few measures.
+VECTOR_SCALE = 0.15
+STATE_SCALE = 0.3
+GRAM_SCALE = 0.6
 
 # What a label becomes when its statements change places. A change does not read backwards.
 _MIRRORED = {"repeats": "repeats", "later_says_more": "earlier_says_more"}
@@ -78,12 +82,13 @@ def load_examples() -> list[Example]:
 class Memo:
     """Stands in for both models and keeps their outputs, which take minutes to compute."""
 
-    name = EMBEDDER
+    name = DEFAULT_EMBEDDING_MODEL
 
     def __init__(self, path: Path | None) -> None:
         cache = load_settings().model_cache
-        self._embedder = SentenceEmbedder(EMBEDDER, cache, 1)
-        self._reader = PairReader(cache, 1)
+        self._embedder = SentenceEmbedder(DEFAULT_EMBEDDING_MODEL, cache, 1)
+        self._reader = PairReader(self.name, cache, 1)
+        self.tokens = self._reader.tokens
         self._path = path
         self._known: dict[str, Floats] = {}
         if path and path.exists():
@@ -95,9 +100,9 @@ class Memo:
     def embed(self, texts: Sequence[str]) -> Floats:
         return self._recall(texts, lambda text: self._embedder.embed([text]))
 
-    def read(self, pairs: Sequence[tuple[str, str]]) -> Floats:
+    def inferences(self, pairs: Sequence[tuple[str, str]]) -> Floats:
         keys = ["\t".join(pair) for pair in pairs]
-        return self._recall(keys, lambda key: self._reader.read([key.partition("\t")[::2]]))
+        return self._recall(keys, lambda key: self._reader.inferences([key.partition("\t")[::2]]))
 
     def save(self) -> None:
         if self._path:
@@ -115,34 +120,71 @@ class Memo:
 
 def tabulate(examples: Sequence[Example], memo: Memo) -> Table:
     wordings = [example.wordings for example in examples]
-    quick = quick_features(wordings, memo)
+    quick = quick_features(wordings, memo, memo)
     cells = [(row, bucket) for row, pair in enumerate(wordings) for bucket in hashed_grams(*pair)]
     grams = sparse.csr_array((np.ones(len(cells), np.float32), np.transpose(cells)), (len(quick), BUCKETS))
     labels = np.array([Chances._fields.index(example.label) for example in examples])
     return Table(quick, close_features(wordings, quick, memo), grams, labels)
 
 
-def fit_head(features: Floats, grams: sparse.csr_array, labels: np.ndarray, wide: Sequence[float]) -> Head:
-    """`wide` scales the last columns. The scaling is folded into the weights."""
-    mean = features.mean(axis=0)
-    scale = 1 / features.std(axis=0).clip(min=1e-3)
-    scale[: -len(wide)] = scale[: -len(wide)].clip(max=4)  # A rare flag must not get a huge weight.
+def fit_network(inputs: Floats, grams: sparse.csr_array, labels: np.ndarray, seed: int) -> list[Floats]:
+    """The arrays of a `Head`, in order, for standardised inputs and the given gram columns."""
+    torch.manual_seed(seed)
+    hidden = torch.nn.Linear(inputs.shape[1], HIDDEN_UNITS)
+    output = torch.nn.Linear(HIDDEN_UNITS, len(Chances._fields))
+    by_gram = torch.zeros(grams.shape[1], len(Chances._fields), requires_grad=True)
+    parameters = [*hidden.parameters(), *output.parameters(), by_gram]
+    optimiser = torch.optim.AdamW(parameters, lr=2e-3, weight_decay=0.05, fused=True)
+    batches = len(inputs) // BATCH
+    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, EPOCHS * batches)
+    random = np.random.default_rng(seed)
+    for _ in range(EPOCHS):
+        for rows in np.array_split(random.permutation(len(inputs)), batches):
+            kept = random.random((len(rows), inputs.shape[1]), np.float32) > DROPOUT
+            units = hidden(torch.from_numpy(inputs[rows] * kept / (1 - DROPOUT))).relu()
+            bags = grams[rows]
+            buckets, starts = torch.tensor(bags.indices).long(), torch.tensor(bags.indptr[:-1]).long()
+            scores = output(functional.dropout(units, DROPOUT))
+            scores += functional.embedding_bag(buckets, by_gram, starts, mode="sum") * GRAM_SCALE
+            optimiser.zero_grad()
+            functional.cross_entropy(scores, torch.from_numpy(labels[rows])).backward()
+            optimiser.step()
+            schedule.step()
+    arrays = hidden.weight.T, hidden.bias, output.weight.T, output.bias, by_gram * GRAM_SCALE
+    return [array.detach().numpy() for array in arrays]
+
+
+def fit_head(
+    features: Floats, grams: sparse.csr_array, labels: np.ndarray, wide: Sequence[float], networks: int
+) -> Head:
+    """The mean of several networks, as one. `wide` scales the last columns."""
+    mean, spread = features.mean(axis=0), features.std(axis=0)
+    # A rare flag has next to no spread, and must not get a huge weight for it.
+    scale = 1 / np.where(np.isin(features, (0, 1)).all(axis=0), spread.clip(min=0.25), spread)
     scale[-len(wide) :] *= wide
     common = np.flatnonzero(grams.sum(axis=0) >= LEAST_PAIRS_PER_GRAM)
-    inputs = np.hstack([(features - mean) * scale, grams[:, common].toarray() * GRAM_SCALE])
-    model = LogisticRegression(C=INVERSE_PENALTY, max_iter=400).fit(inputs, labels)
-    dense = (model.coef_[:, : len(scale)] * scale).T
+    fitted = [
+        fit_network((features - mean) * scale, grams[:, common], labels, seed) for seed in range(networks)
+    ]
+    hidden, hidden_bias, output, output_bias, by_gram = zip(*fitted, strict=True)
+    weights = (np.hstack(hidden) * scale[:, None]).astype(np.float16)
     by_bucket = np.zeros((BUCKETS, len(Chances._fields)), np.float16)
-    by_bucket[common] = model.coef_[:, len(scale) :].T * GRAM_SCALE
-    return Head(dense.astype(np.float32), by_bucket, (model.intercept_ - mean @ dense).astype(np.float32))
+    by_bucket[common] = np.mean(by_gram, axis=0)
+    return Head(
+        hidden=weights,
+        hidden_bias=np.hstack(hidden_bias) - mean @ weights,
+        output=np.vstack(output) / networks,
+        output_bias=np.mean(output_bias, axis=0),
+        grams=by_bucket,
+    )
 
 
 def fit(table: Table, rows: np.ndarray) -> Heads:
-    vectors, states = [VECTOR_SCALE] * 4 * WIDTH, [STATE_SCALE] * 2 * WIDTH
+    vectors, states = [VECTOR_SCALE] * 5 * WIDTH, [STATE_SCALE] * 2 * WIDTH
     grams, labels = table.grams[rows], table.labels[rows]
     return Heads(
-        fit_head(table.quick[rows], grams, labels, vectors),
-        fit_head(table.close[rows], grams, labels, vectors + states),
+        fit_head(table.quick[rows], grams, labels, vectors, networks=1),
+        fit_head(table.close[rows], grams, labels, vectors + states, networks=2),
     )
 
 
@@ -187,6 +229,7 @@ def main() -> None:
     parser.add_argument("--evaluate", action="store_true", help="cross-validate and leave the weights alone")
     parser.add_argument("--memo", type=Path, help="keep the models' outputs in this file between runs")
     args = parser.parse_args()
+    torch.set_num_threads(1)
     examples, memo = load_examples(), Memo(args.memo)
     table = tabulate(examples, memo)
     memo.save()

@@ -10,10 +10,13 @@ from memline.local.pair_reader import PairReader
 from memline.local.pair_wording import Wording, wording_of
 from memline.models.embedder import Embedder
 
-# Each is a chance that the two statements do not simply coexist.
-WORTH_READING = 0.08
-WORTH_ASKING = 0.2
-SURE = 0.7
+# Chances that the two statements do not simply coexist, chosen on the cross-validation.
+WORTH_READING = 0.03
+SURE = 0.75
+# Any long statement on the same topic looks a little like a refinement.
+SURE_OF_REFINEMENT = 0.9
+# The chance of a replacement.
+WORTH_ASKING = 0.05
 
 _SEPARATE = Verdict(Relation.COEXISTS, "They say different things, and both can hold.")
 _UNSURE = Verdict(Relation.COEXISTS, "The later one may be a new value for the same thing.", unsure=True)
@@ -28,7 +31,7 @@ class LocalJudge:
 
     def __init__(self, embedder: Embedder, cache: Path, threads: int) -> None:
         self._embedder = embedder
-        self._reader = PairReader(cache, threads)
+        self._reader = PairReader(embedder.name, cache, threads)
 
     def judge(self, pairs: Sequence[Pair]) -> list[Verdict]:
         if not pairs:
@@ -36,7 +39,7 @@ class LocalJudge:
         heads = load_heads()
         wordings = [(wording_of(pair.earlier), wording_of(pair.later)) for pair in pairs]
         grams = [hashed_grams(*each) for each in wordings]
-        quick = quick_features(wordings, self._embedder)
+        quick = quick_features(wordings, self._embedder, self._reader)
         verdicts = [_SEPARATE] * len(pairs)
         related = [i for i, row in enumerate(quick) if worth_reading(heads.quick.chances(row, grams[i]))]
         if related:
@@ -60,9 +63,11 @@ def decide(chances: Chances, earlier: Wording, later: Wording) -> Verdict:
     if 1 - chances.coexists >= SURE:
         if chances.replaces >= sum(merges.values()):
             return _REPLACES
-        if not _differ_in_particulars(earlier, later):
-            return max(merges, key=merges.__getitem__)
-        return _UNSURE
+        if _differ_in_particulars(earlier, later):
+            return _UNSURE
+        merge = max(merges, key=merges.__getitem__)
+        if merge is _REPEATS or merges[merge] >= SURE_OF_REFINEMENT:
+            return merge
     return _UNSURE if chances.replaces >= WORTH_ASKING else _SEPARATE
 
 
@@ -74,5 +79,15 @@ def _differ_in_particulars(earlier: Wording, later: Wording) -> bool:
             (set(earlier.numbers), set(later.numbers)),
             (set(earlier.symbols), set(later.symbols)),
             (earlier.dates, later.dates),
+            (_own_names(earlier, later), _own_names(later, earlier)),
         )
     )
+
+
+def _own_names(side: Wording, other: Wording) -> set[str]:
+    """Names that the other lacks. `Postgres` counts as `PostgreSQL`, and `C` not as `C++`."""
+    return {
+        name
+        for name in side.names - set(other.words)
+        if not any(min(len(name), len(it)) > 3 and (name in it or it in name) for it in other.names)
+    }

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from memline.local.pair_reader import LABELS, PairReader
+from memline.local.pair_reader import LABELS, Reader
 from memline.local.pair_wording import Wording
 from memline.models.embedder import Embedder
 from memline.models.graph import Floats
@@ -30,9 +30,11 @@ _CUES = [
         不再 戒 停 卖 辞 退 取消 下线 放弃 废 删 去掉 离职 分手 不用 算了""",
         """raised lowered increased reduced bumped cut up_to down_to pushed postponed extended shortened
         grown reached doubled 涨 降 提到 提高 减 增 延 推迟 提前 缩""",
-        "now nowadays these_days currently actually lately so_far already 现在 如今 目前 已经 以后 今后 最近",
+        """now nowadays these_days currently actually lately so_far already
+        现在 如今 目前 已经 以后 今后 最近""",
         "new started joined just finally 新 刚 开始 终于 入职",
-        "also too as_well another additionally besides plus added second on_the_side 也 还 另 又 同时 加 顺便",
+        """also too as_well another additionally besides plus added second on_the_side
+        也 还 另 又 同时 加 顺便""",
         "still always as_i_said remember reminder again 一直 还是 依然 仍 向来 记住",
         "ago last yesterday once when_i back_in 以前 去年 上周 昨天 小时候 曾经 上个月",
         "want hope might maybe thinking considering plan planning would 想 打算 考虑 可能 希望 也许",
@@ -42,25 +44,40 @@ _CUES = [
 ]
 
 
-def quick_features(pairs: Sequence[Wordings], embedder: Embedder) -> Floats:
-    """What costs next to nothing, as both sentences have been embedded already."""
+def quick_features(pairs: Sequence[Wordings], embedder: Embedder, reader: Reader) -> Floats:
+    """What needs only one statement at a time from the models: measures, then five vectors."""
     vectors = embedder.embed([side.content for pair in pairs for side in pair])
     rows = []
     for (earlier, later), u, v in zip(pairs, vectors[::2], vectors[1::2], strict=True):
-        cosine = float(u @ v)
-        measures = [cosine, *(max(cosine - knee, 0) for knee in (0.3, 0.5, 0.7)), *_measures(earlier, later)]
-        rows.append(np.concatenate([measures, u * v, np.abs(u - v), u, v], dtype=np.float32))
+        matches, went, came = _match_tokens(reader.tokens(earlier.text), reader.tokens(later.text))
+        measures = [u @ v, went @ came, *matches, *_measures(earlier, later)]
+        rows.append(np.hstack([measures, u * v, np.abs(u - v), went, came, went * came], dtype=np.float32))
     return np.stack(rows)
 
 
-def close_features(pairs: Sequence[Wordings], quick: Floats, reader: PairReader) -> Floats:
-    """The quick features, and the NLI model's reading of each pair in both directions."""
-    forward = reader.read([(earlier.text, later.text) for earlier, later in pairs])
-    backward = reader.read([(later.text, earlier.text) for earlier, later in pairs])
+def close_features(pairs: Sequence[Wordings], quick: Floats, reader: Reader) -> Floats:
+    """The quick features, between the NLI model's logits and its states for both directions."""
+    forward = reader.inferences([(earlier.text, later.text) for earlier, later in pairs])
+    backward = reader.inferences([(later.text, earlier.text) for earlier, later in pairs])
     logits = np.hstack([forward[:, :LABELS], backward[:, :LABELS]])
     chinese = np.array([[has_cjk(earlier.text + later.text)] for earlier, later in pairs])
     # The model was trained on English, so its answers about Chinese get weights of their own.
     return np.hstack([logits * ~chinese, logits * chinese, quick, forward[:, LABELS:], backward[:, LABELS:]])
+
+
+def _match_tokens(earlier: Floats, later: Floats) -> tuple[list[float], Floats, Floats]:
+    """How well each side's tokens are matched on the other, and the gist of what went and what came."""
+    cosines = _unit(earlier) @ _unit(later).T
+    matches, gists = [], []
+    for states, best in ((earlier, cosines.max(axis=1)), (later, cosines.max(axis=0))):
+        matches += [best.mean(), *np.quantile(best, (0, 0.1, 0.25, 0.5, 0.75, 1))]
+        gists.append(_unit((1.001 - best) @ states))
+    return matches, gists[0], gists[1]
+
+
+def _unit(vectors: Floats) -> Floats:
+    units: Floats = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return units
 
 
 def hashed_grams(earlier: Wording, later: Wording) -> list[int]:

@@ -1,4 +1,4 @@
-"""The judge's two linear heads, and the file that holds their weights."""
+"""The judge's two heads, and the file that holds their weights."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -25,16 +25,18 @@ class Chances(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Head:
-    """A softmax regression, with one column for each field of `Chances`."""
+    """One hidden layer over the features, plus a score for each word bucket, for each of `Chances`."""
 
-    dense: Floats
+    hidden: Floats
+    hidden_bias: Floats
+    output: Floats
+    output_bias: Floats
     grams: Floats
-    bias: Floats
 
     def chances(self, features: Floats, buckets: Sequence[int]) -> Chances:
         """One pair at a time, because a product of matrices rounds differently with their size."""
-        scores = features.astype(np.float64) @ self.dense + self.bias
-        scores += self.grams[list(buckets)].sum(axis=0, dtype=np.float64)
+        scores = np.maximum(features @ self.hidden + self.hidden_bias, 0) @ self.output + self.output_bias
+        scores += self.grams[list(buckets)].sum(axis=0)
         odds = np.exp(scores - scores.max())
         return Chances(*(odds / odds.sum()).tolist())
 
@@ -49,9 +51,8 @@ class Heads(NamedTuple):
 @cache
 def load_heads() -> Heads:
     with np.load(WEIGHTS, allow_pickle=False) as saved:
-        return Heads(
-            *(Head(*(saved[f"{name}_{part.name}"] for part in fields(Head))) for name in Heads._fields)
-        )
+        arrays = {key: saved[key].astype(np.float32) for key in saved}
+    return Heads(*(Head(*(arrays[f"{name}_{part.name}"] for part in fields(Head))) for name in Heads._fields))
 
 
 def save_heads(heads: Heads) -> None:

@@ -19,12 +19,13 @@ def _listed(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-FUNCTION_WORDS = _listed(
+_FUNCTION_WORDS = _listed(
     """a an the i me my mine we us our you your he him his she her it its they them their this that these
     those there here is am are was were be been being have has had do does did will would can could should
     may might must shall s m d t ll ve re to of in on at for with by from as and or but so if than then
     about into just really very some any all also too now not no please which who what when how
-    我 们 你 他 她 它 的 地 得 了 着 过 是 在 有 和 与 就 都 也 还 很 把 被 给 个 这 那 吧 吗 呢 啊 呀 啦 哦 请 不 没"""
+    我 们 你 他 她 它 的 地 得 了 着 过 是 在 有 和 与 就 都 也 还 很 把 被 给
+    个 这 那 吧 吗 呢 啊 呀 啦 哦 请 不 没"""
 )
 _NEGATIONS = _listed("not no never none nothing nobody neither nor without cannot 不 没 别 无 未 勿 禁")
 _COUNTS = {
@@ -85,11 +86,11 @@ def wording_of(statement: Statement) -> Wording:
 @lru_cache(maxsize=4096)
 def read(content: str, person: str | None = None) -> Wording:
     said = clip(content.removeprefix(f"{person}: ") if person else content, _LONGEST)
-    text = _RESOLVED_DATE.sub("", said).strip()
+    text = _as_sentence(_RESOLVED_DATE.sub("", said).strip())
     plain = _AMOUNT_WITH_UNIT.sub(r"\1 ", _THOUSANDS.sub("", _CONTRACTED_NOT.sub(" not", fold(text))))
     words = tuple(word for token in tokens(plain) for word in (token if has_cjk(token) else [token]))
     stems = tuple(Stemmer.Stemmer("english", 0).stemWords(words))
-    meaningful = [None if word in FUNCTION_WORDS else stem for word, stem in zip(words, stems, strict=True)]
+    meaningful = [None if word in _FUNCTION_WORDS else stem for word, stem in zip(words, stems, strict=True)]
     joined = {a + b for a, b in pairwise(meaningful) if a and b and has_cjk(a) and has_cjk(b)}
     numbers = _numbers(words)
     return Wording(
@@ -110,6 +111,12 @@ def read(content: str, person: str | None = None) -> Wording:
         dates=frozenset(date.strip() for date in _RESOLVED_DATE.findall(said)),
         symbols=tuple(_SYMBOL.findall(plain)),
     )
+
+
+def _as_sentence(text: str) -> str:
+    """Whether someone types a capital and a full stop must not sway the models."""
+    stop = ("。" if has_cjk(text) else ".") if text[-1:].isalnum() else ""
+    return text[:1].upper() + text[1:] + stop
 
 
 def _names(text: str) -> frozenset[str]:

@@ -1,0 +1,149 @@
+from datetime import UTC, datetime
+from itertools import combinations
+
+import pytest
+
+from memline.backend import Pair, Relation, Statement
+from memline.config import load_settings
+from memline.local.judge import LocalJudge, decide
+from memline.local.pair_heads import Chances
+from memline.local.pair_reader import PairReader
+from memline.local.pair_wording import read
+from memline.memory import MemoryType
+
+REPLACED = [
+    ("I work at Norvik", "I've started at Halden"),
+    ("I prefer tabs over spaces", "I prefer spaces over tabs"),
+    ("The project uses Python 3.11", "The project uses Python 3.12"),
+    ("Our database is SQLite.", "We moved the database to PostgreSQL."),
+    ("我住在南京。", "我搬到青岛了。"),
+]
+BOTH_TRUE = [
+    ("I'm the release manager", "I also administer our Git server"),
+    ("Order 78912 was delivered", "Order 78913 was delivered"),
+    ("I like Python", "I like Rust"),
+    ("My brother lives in Oslo.", "My aunt has moved to Bergen."),
+    ("I ran a race last week (May 2023).", "I ran a race last week (September 2023)."),
+    ("我养了一只猫。", "我养了一只狗。"),
+]
+FACTS = [
+    ("I live in Utrecht.", "My home is in Utrecht.", "I'm based in Utrecht."),
+    ("I'm allergic to walnuts.", "I have a walnut allergy.", "Walnuts give me an allergic reaction."),
+    ("I work as a pharmacist.", "I'm a pharmacist.", "My job is being a pharmacist."),
+    ("I prefer short answers.", "I like concise replies.", "Keep your answers brief."),
+    ("Our team uses PostgreSQL.", "We use Postgres on our team.", "PostgreSQL is our team's database."),
+]
+MERGED = {Relation.REPEATS, Relation.REFINES}
+SAME = Chances(coexists=0, replaces=0, repeats=1, later_says_more=0, earlier_says_more=0)
+
+
+def pair(earlier, later, person=None):
+    return Pair(
+        Statement(earlier, MemoryType.FACT, datetime(2023, 5, 20, tzinfo=UTC), person),
+        Statement(later, MemoryType.FACT, datetime(2023, 9, 20, tzinfo=UTC), person),
+    )
+
+
+@pytest.fixture(scope="module")
+def judge(loaded_embedder):
+    return LocalJudge(loaded_embedder, load_settings().model_cache, 1)
+
+
+@pytest.mark.parametrize(("earlier", "later"), REPLACED)
+def test_a_new_value_replaces_the_old(judge, earlier, later):
+    assert judge.judge([pair(earlier, later)])[0].relation is Relation.REPLACES
+
+
+@pytest.mark.parametrize(("earlier", "later"), BOTH_TRUE)
+def test_another_thing_coexists(judge, earlier, later):
+    assert judge.judge([pair(earlier, later)])[0].relation is Relation.COEXISTS
+
+
+@pytest.mark.parametrize("wordings", FACTS)
+def test_wordings_of_one_fact_merge(judge, wordings):
+    verdicts = judge.judge([pair(*two) for two in combinations(wordings, 2)])
+    assert {verdict.relation for verdict in verdicts} <= MERGED
+
+
+def test_different_facts_stay_apart_and_nobody_is_asked(judge):
+    pairs = [pair(a, b) for one, other in combinations(FACTS, 2) for a in one for b in other]
+    assert {(each.relation, each.unsure) for each in judge.judge(pairs)} == {(Relation.COEXISTS, False)}
+
+
+def test_a_refinement_names_the_side_that_says_more(judge):
+    vague, detailed = "I have a rabbit.", "I have a grey rabbit called Biscuit."
+    verdicts = judge.judge([pair(vague, detailed), pair(detailed, vague)])
+    assert [(each.relation, each.specific) for each in verdicts] == [
+        (Relation.REFINES, "later"),
+        (Relation.REFINES, "earlier"),
+    ]
+
+
+def test_a_count_that_changes_in_passing_is_replaced_or_flagged(judge):
+    earlier = "I've been knitting a lot this winter, and I've finished three hats for the charity stall."
+    later = "I need more wool, since I'm up to eight hats for the stall and still going."
+    (verdict,) = judge.judge([pair(earlier, later)])
+    assert verdict.relation is Relation.REPLACES or verdict.unsure
+
+
+def test_a_shared_speaker_does_not_make_statements_alike(judge):
+    named = [pair(f"Ana: {a}", f"Ana: {b}", "Ana") for a, b in REPLACED + BOTH_TRUE]
+    relations = [Relation.REPLACES] * len(REPLACED) + [Relation.COEXISTS] * len(BOTH_TRUE)
+    assert [verdict.relation for verdict in judge.judge(named)] == relations
+
+
+def test_a_verdict_does_not_depend_on_the_rest_of_the_call(judge):
+    pairs = [pair(*two) for two in REPLACED + BOTH_TRUE]
+    alone = [judge.judge([each])[0] for each in pairs]
+    assert judge.judge(pairs) == alone == judge.judge(pairs[::-1])[::-1]
+
+
+def test_unrelated_statements_never_reach_the_nli_model(judge, monkeypatch):
+    monkeypatch.delattr(PairReader, "inferences")
+    (verdict,) = judge.judge([pair("My niece plays the oboe.", "The invoices are exported as CSV.")])
+    assert verdict.relation is Relation.COEXISTS
+
+
+def test_an_empty_call_loads_nothing(loaded_embedder, tmp_path):
+    assert LocalJudge(loaded_embedder, tmp_path / "models", 1).judge([]) == []
+    assert not (tmp_path / "models").exists()
+
+
+@pytest.mark.parametrize("odd", ["", "🙂", "(May 2023)", "²³ ٣ ① 1.2.3 k", "9" * 500 + " k", "word " * 5000])
+def test_odd_text_retires_nothing(judge, odd):
+    verdicts = judge.judge([pair("I live in Utrecht.", odd), pair(odd, "I live in Utrecht.")])
+    assert [verdict.relation for verdict in verdicts] == [Relation.COEXISTS] * 2
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("Ticket 41 is closed.", "Ticket 14 is closed."),
+        ("We need version >= 3.", "We need version <= 3."),
+        ("I swam yesterday (1 May 2023).", "I swam yesterday (9 May 2023)."),
+        ("我有三个孩子。", "我有四个孩子。"),
+        ("I write C++ at work.", "I write C# at work."),
+        ("I have met Joanna.", "I have met Johanna."),
+    ],
+)
+def test_different_particulars_never_merge_however_sure_the_head_is(earlier, later):
+    assert decide(SAME, read(earlier), read(later)).relation is Relation.COEXISTS
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("The budget is 2,000.", "The budget is two thousand."),
+        ("I own 25 hens.", "I own twenty-five hens."),
+        ("房租两千五。", "房租2500。"),
+        ("We use Postgres.", "We use PostgreSQL."),
+    ],
+)
+def test_another_spelling_does_not_stop_a_merge(earlier, later):
+    assert decide(SAME, read(earlier), read(later)).relation is Relation.REPEATS
+
+
+def test_a_plausible_replacement_keeps_both_and_asks():
+    torn = Chances(coexists=0.5, replaces=0.5, repeats=0, later_says_more=0, earlier_says_more=0)
+    verdict = decide(torn, read("I use Vim."), read("I use Helix."))
+    assert (verdict.relation, verdict.unsure) == (Relation.COEXISTS, True)
