@@ -93,8 +93,8 @@ def _report(memline: "Memline", erasure: "Erasure", user: str | None) -> None:
 def _say_what_is_left(memline: "Memline") -> None:
     if memline._runtime.database.is_sqlite:
         remark(
-            "Another process is reading the store, so its files may still hold the text. "
-            "Run `memline wipe` when that has finished."
+            "The store's files may still hold the text, because another process is busy with them "
+            "or the disk is full. Run `memline wipe` later."
         )
     else:
         remark("PostgreSQL keeps deleted rows in its files until VACUUM FULL, and in its WAL and backups.")
@@ -102,7 +102,7 @@ def _say_what_is_left(memline: "Memline") -> None:
 
 @commands.command()
 def wipe() -> None:
-    """Clear forgotten text out of the SQLite files, if a reader kept `forget` from doing so."""
+    """Clear forgotten text out of the SQLite files, if `forget` said that it could not."""
     from memline.errors import StoreError
     from memline.store import wiping
 
@@ -111,5 +111,5 @@ def wipe() -> None:
         if not database.is_sqlite:
             raise InvalidInputError("this is for SQLite; on PostgreSQL, run VACUUM FULL on the database")
         if not wiping.wipe(database):
-            raise StoreError("another process is still reading the store; try again when it has finished")
+            raise StoreError("another process is busy with the store, or the disk is full; try again later")
     typer.echo("The store's files hold no forgotten text.")

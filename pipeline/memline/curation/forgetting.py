@@ -134,7 +134,9 @@ def _scrub_others(editor: Editor, traces: Traces) -> list[str]:
             wording.cues = None if traces.echoed_in(wording.cues) else wording.cues
             wording.reason = None if traces.echoed_in(wording.reason) else wording.reason
         for saying in list(record.sayings.values()):
-            spans = traces.quoted_in(saying.fingerprint, saying.start, saying.end)
-            spans += [] if saying.wording_id in stating else traces.sentences_in(saying.quote)
-            record.sayings[saying.id] = replace(saying, quote=blank(saying.quote, spans, _BLACKED_OUT))
+            shared = traces.quoted_in(saying.fingerprint, saying.start, saying.end)
+            quote = blank(saying.quote, shared, _BLACKED_OUT)
+            if saying.wording_id not in stating:
+                quote = blank(quote, traces.sentences_in(quote), _BLACKED_OUT)
+            record.sayings[saying.id] = replace(saying, quote=quote)
     return remaining

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table, and_, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Table, and_, case, func, or_, select
 
 from memline.store import users
+from memline.store.runs import NEXT_BATCH
 from memline.store.tables import whole_schema
 from memline.store.tables.derived import derived
 from memline.store.tables.ledger import events, fingerprints
@@ -99,11 +101,12 @@ def unfinished_rows(connection: Connection, user: str) -> Iterator[UnfinishedRow
 
 
 def replace_work(connection: Connection, row: UnfinishedRow, work: Work, now: datetime) -> None:
-    """Whoever is working from the old text loses the row, and the stage is run again."""
-    values = {"work": work.model_dump_json(exclude_defaults=True), "due_at": now}
-    attempts = events.c.attempts - int(row.leased)
-    unheld = events.update().values(lease=None, holder=None, batch_id=None, attempts=attempts)
-    connection.execute(unheld.where(events.c.id == row.id), values)
+    """A worker or Message Batch that has the old text loses the row, and the stage is run again."""
+    values: dict[str, Any] = {"work": work.model_dump_json(exclude_defaults=True)}
+    values["batch_id"] = case((events.c.batch_id.is_not(None), NEXT_BATCH))
+    if row.leased:
+        values |= {"lease": None, "holder": None, "due_at": now, "attempts": events.c.attempts - 1}
+    connection.execute(events.update().where(events.c.id == row.id).values(values))
 
 
 def _within(table: Table, reach: Reach) -> list[list[ColumnElement[bool]]]:
