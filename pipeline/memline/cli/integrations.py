@@ -66,15 +66,13 @@ def uninstall(file: SettingsFile = None) -> None:
     """Take memline's hooks out of Claude Code's settings. Memories stay."""
     from memline.home import find_home
     from memline.integrations.claude_code import settings
-    from memline.integrations.claude_code.state import EVERY_PROJECT, ONE_PROJECT, State
+    from memline.integrations.claude_code.state import State
 
     file = (file or settings.user_settings()).expanduser().absolute()
     changed = settings.edit(file, settings.without_hooks)
-    # What is said while the hooks are out must not be picked up when they come back.
-    if file.resolve() == settings.user_settings().resolve():
-        State(find_home()).stop_watching(EVERY_PROJECT)
     if changed:
-        State(find_home()).stop_watching(ONE_PROJECT)
+        # What is said while the hooks are out must not be picked up when they come back.
+        State(find_home()).stop_watching(everywhere=file.resolve() == settings.user_settings().resolve())
     typer.echo(
         printable(f"{'Removed the hooks from' if changed else 'There are no memline hooks in'} {file}.")
     )
@@ -99,7 +97,7 @@ def mcp(user: User = None, project: Project = None) -> None:
 
 def _prepare_models(memline: "Memline") -> None:
     from memline.config.core import DEFAULT_EMBEDDING_MODEL
-    from memline.local.pair_reader import MODEL as PAIR_MODEL
+    from memline.local.pair_reader import NLI_MODEL
     from memline.models.cache import ensure_exported
 
     settings = memline.settings
@@ -107,4 +105,4 @@ def _prepare_models(memline: "Memline") -> None:
     # Claude Code may run without the key that this shell has, and then `auto` means these.
     if settings.extractor != "claude":
         ensure_exported(settings.model_cache, "embedder", DEFAULT_EMBEDDING_MODEL)
-        ensure_exported(settings.model_cache, "classifier", PAIR_MODEL)
+        ensure_exported(settings.model_cache, "classifier", NLI_MODEL)

@@ -4,7 +4,6 @@ import gc
 import json
 import os
 import sys
-import threading
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
@@ -98,36 +97,29 @@ class _Hook:
         self._start_collector()
 
     def _inject(self, payload: Payload) -> None:
-        from memline.integrations.claude_code import injecting
+        from memline.context.deadline import Deadline
+        from memline.integrations.claude_code.injecting import Asker
 
-        state, user, seconds = self._state, self._user(), self._seconds()
-        known = state.visit(payload.session_id) if payload.session_id else None
+        user, seconds = self._user(), self._seconds()
+        # After a compaction or a clear, what was injected has left the model's view.
         afresh = payload.event == START and payload.source != "resume"
-        shown = [] if afresh or known is None else known.shown
+        known = None if afresh else self._state.visit(payload.session_id)
+        shown = known.shown if known else []
         visit = Visit(str(payload.transcript) if payload.transcript else None, user, shown)
         if visit != known:
             self._save(payload, visit)
-        if (payload.event == START and shown) or (payload.event == PROMPT and not payload.prompt.strip()):
+        if payload.event == START and known:
             return
+        asker = Asker(self._state.home, seconds * _SERVER_SHARE, self.log)
         prompt = payload.prompt if payload.event == PROMPT else None
-        found: list[injecting.Injection | BaseException] = []
-
-        def look() -> None:
-            try:
-                asker = injecting.Asker(state.home, seconds * _SERVER_SHARE, self.log)
-                found.append(asker.ask(prompt, user=user, cwd=payload.cwd, exclude=shown))
-            except BaseException as error:  # noqa: BLE001 - raised again below
-                found.append(error)
-
-        thread = threading.Thread(target=look, daemon=True)
-        thread.start()
-        thread.join(seconds)
-        if not found:
+        try:
+            injection = Deadline(seconds).run(
+                lambda: asker.ask(prompt, user=user, cwd=payload.cwd, exclude=shown)
+            )
+        except TimeoutError:
             raise UnavailableError(
                 f"no memories were injected: the store did not answer in {seconds:g} s (MEMLINE_HOOK_SECONDS)"
-            )
-        if isinstance(injection := found[0], BaseException):
-            raise injection
+            ) from None
         if injection.text:
             self._print(injection.text)
             self._save(payload, visit._replace(shown=[*shown, *injection.memory_ids]))

@@ -57,18 +57,22 @@ class State:
         return list(self._entries("spool", Handover))
 
     def watch(self, folder: Path, pattern: str, user: str) -> None:
-        """A folder that is watched already keeps its time."""
+        """A folder that is watched for this user already keeps its time."""
         name = _name("watched", f"{folder}/{pattern}")
-        if _read(self._folder / name, Watch) is None:
+        known = _read(self._folder / name, Watch)
+        if known is None or known.user != user:
             self._write(name, Watch(str(folder), pattern, time.time(), user)._asdict())
 
     def watches(self) -> list[Watch]:
         return [watch for _, watch in self._entries("watched", Watch)]
 
-    def stop_watching(self, *patterns: str) -> None:
+    def stop_watching(self, *, everywhere: bool) -> None:
+        """Hooks that remain in another settings file watch their own folders again when they next run."""
         for file, watch in self._entries("watched", Watch):
-            if watch.pattern in patterns:
+            if everywhere or watch.pattern == ONE_PROJECT:
                 file.unlink(missing_ok=True)
+        for file, _ in self._entries("conversations", Visit):
+            file.unlink(missing_ok=True)
 
     def visit(self, session_id: str) -> Visit | None:
         return _read(self._folder / _name("conversations", session_id), Visit)

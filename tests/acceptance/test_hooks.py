@@ -1,0 +1,210 @@
+import json
+import os
+import signal
+import socket
+import sqlite3
+import subprocess
+import sys
+import threading
+from contextlib import closing, suppress
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from memline import injected
+from memline.integrations.claude_code.state import State
+from tests.support.chats import contents
+from tests.support.claude_code import ClaudeCode
+from tests.support.processes import run, run_json
+from tests.support.servers import eventually
+
+DATABASE = "The orders database is PostgreSQL."
+
+
+@pytest.fixture
+def code(tmp_path, home, monkeypatch):
+    code = ClaudeCode(tmp_path, home)
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(code.folder))
+    monkeypatch.setenv("MEMLINE_HOOK_SECONDS", "60")
+    yield code
+    code.settle()
+
+
+@pytest.fixture
+def store(claude, open_memline):
+    return open_memline()
+
+
+def ask(code, prompt="Which orders database?", session="s1"):
+    return code.hook("UserPromptSubmit", session, prompt=prompt)
+
+
+def announce(home, port, pid=None):
+    server = {"url": f"http://127.0.0.1:{port}", "key": "k", "pid": pid or os.getpid()}
+    (home / "server.json").write_text(json.dumps(server))
+
+
+def test_the_installed_command_works_anywhere_and_its_work_outlives_claude_code(
+    code, claude, open_memline, tmp_path
+):
+    code.home = tmp_path / "it's my $HOME"
+    run("hooks", "install", "--user", "u1", MEMLINE_HOME=str(code.home))
+    [group] = json.loads(code.settings.read_text())["hooks"]["SessionEnd"]
+    (code.project / "memline.py").write_text("raise SystemExit(2)")
+    code.say("s1", DATABASE)
+    bare = {name: value for name, value in os.environ.items() if name not in ("MEMLINE_HOME", "VIRTUAL_ENV")}
+    with subprocess.Popen(
+        group["hooks"][0]["command"],
+        shell=True,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        cwd=code.project,
+        env=bare | {"PATH": "", "PYTHONPATH": str(code.project)},
+        start_new_session=True,
+    ) as parent:
+        assert parent.communicate(code.payload("SessionEnd", reason="exit").encode()) == (b"", b"")
+    with suppress(ProcessLookupError):
+        os.killpg(parent.pid, signal.SIGKILL)
+    code.settle()
+    assert (parent.returncode, code.failures()) == (0, [])
+    assert contents(open_memline(home=code.home).memories(user="u1")) == [DATABASE]
+    assert "Removed" in run("hooks", "uninstall", MEMLINE_HOME=str(code.home)).stdout
+    assert json.loads(code.settings.read_text()) == {}
+
+
+def test_a_memory_is_injected_once_until_the_conversation_is_compacted(code, store):
+    store.remember(DATABASE, project=str(code.project))
+    store.remember("The orders database is MongoDB.", project="/another/app")
+    first = ask(code)
+    assert DATABASE in first
+    assert "MongoDB" not in first
+    assert injected.strip(first) == ""
+    assert ask(code) == ""
+    assert DATABASE in ask(code, session="s2")
+    assert code.hook("SessionStart", source="resume") == ""
+    assert DATABASE in code.hook("SessionStart", source="compact")
+    assert ask(code) == ""
+    assert code.failures() == []
+
+
+def test_a_start_picks_up_a_conversation_that_never_ended_but_not_what_was_injected(code, store):
+    store.remember(DATABASE)
+    block = ask(code)
+    code.say("s1", f"{block}\nMy editor is Helix.")
+    code.say("s1", DATABASE, kind="assistant")
+    code.hook("SessionStart", "s2", source="startup")
+    code.settle()
+    assert {each.content: len(each.sources) for each in store.memories()} == {
+        DATABASE: 1,
+        "My editor is Helix.": 1,
+    }
+
+
+def test_whatever_goes_wrong_the_hook_is_silent_and_status_says_why(code, home):
+    for data in (b"", b"\xff private", b"[" * 100_000, b'{"hook_event_name": "SessionEnd"}'):
+        assert code.send(data, "--no-such-option") == b""
+    assert code.hook("Notification") == ""
+    (home / "memline.toml").write_text("private =")
+    assert ask(code, "private words") == ""
+    (home / "memline.toml").unlink()
+    failures = run_json("status")["hook_failures"]
+    assert [(each["hook"], each["times"]) for each in failures] == [
+        ("UserPromptSubmit", 1),
+        ("SessionEnd", 1),
+        ("hook", 3),
+    ]
+    assert "private" not in (home / "hook-failures.log").read_text()
+    assert "memline.toml cannot be read" in run("status").stdout
+
+
+def test_a_home_that_cannot_be_written_does_not_fail_the_hook(code, home):
+    home.write_text("a file")
+    assert code.hook("SessionEnd") == ask(code) == ""
+
+
+def test_a_handover_is_kept_while_the_settings_are_broken(code, home):
+    home.mkdir()
+    (home / "memline.toml").write_text("broken =")
+    code.hook("PreCompact", trigger="auto")
+    code.settle()
+    assert [handover.transcript for _, handover in State(home).spool()] == [str(code.transcript("s1"))]
+
+
+def modules_of(code, event, **fields):
+    """What the hook had imported when it exited."""
+    script = (
+        "import os, sys; out = os.dup(2); leave = os._exit\n"
+        "os._exit = lambda status: (os.write(out, ' '.join(sys.modules).encode()), leave(status))\n"
+        "from memline.cli import main; main()"
+    )
+    payload = code.payload(event, **fields)
+    done = subprocess.run(
+        [sys.executable, "-c", script, "hook"], input=payload, capture_output=True, text=True
+    )
+    assert "memline.cli" in done.stderr
+    return done.stdout, set(done.stderr.split())
+
+
+def test_no_hook_loads_a_model_and_the_end_hook_loads_no_framework(code, store, tmp_path, monkeypatch):
+    store.remember(DATABASE)
+    monkeypatch.setenv("MEMLINE_MODEL_CACHE", str(tmp_path / "no-models"))
+    output, modules = modules_of(code, "UserPromptSubmit", prompt="Which orders database?")
+    assert DATABASE in output
+    assert not modules & {"typer", "onnxruntime", "torch", "anthropic", "celery"}
+    assert not modules_of(code, "SessionEnd")[1] & {"typer", "pydantic", "sqlalchemy", "numpy"}
+
+
+def test_a_running_server_finds_by_meaning_and_the_hook_loads_no_framework(code, store, services, home):
+    store.remember("I am allergic to peanuts.")
+    question = "我对什么过敏？"
+    assert ask(code, question) == ""
+    services.start("serve", "--port", "0")
+    eventually((home / "server.json").exists)
+    output, modules = modules_of(code, "UserPromptSubmit", prompt=question)
+    assert "peanuts" in output
+    assert not modules & {"typer", "pydantic", "sqlalchemy", "numpy"}
+    assert ask(code, question) == ""
+
+
+def test_the_server_gets_no_secret_and_keywords_stand_in_when_it_refuses(code, store, home):
+    bodies = []
+
+    class Refusing(BaseHTTPRequestHandler):
+        def do_POST(self):
+            bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_error(503)
+
+    store.remember(DATABASE)
+    with HTTPServer(("127.0.0.1", 0), Refusing) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        announce(home, server.server_port)
+        assert DATABASE in ask(code, "Which orders database? PASSWORD=hunter2hunter2")
+    assert bodies[0]["query"] == "Which orders database? PASSWORD=[redacted]"
+    assert bodies[0]["project"] == str(code.project)
+    assert "status 503" in code.failures()[0]
+
+
+def test_a_frozen_server_is_given_up_on_and_a_dead_one_s_port_is_not_called(code, store, home, monkeypatch):
+    store.remember(DATABASE)
+    with subprocess.Popen([sys.executable, "-c", ""]) as ended:
+        pass
+    with socket.create_server(("127.0.0.1", 0)) as frozen:
+        announce(home, frozen.getsockname()[1], ended.pid)
+        assert DATABASE in ask(code)
+        assert code.failures() == []
+        monkeypatch.setenv("MEMLINE_HOOK_SECONDS", "12")
+        announce(home, frozen.getsockname()[1])
+        assert DATABASE in ask(code, session="s2")
+    assert "did not answer in 2 s" in code.failures()[0]
+
+
+def test_a_frozen_store_is_given_up_on_and_nothing_counts_as_shown(code, store, home, monkeypatch):
+    store.remember(DATABASE)
+    store.close()
+    with closing(sqlite3.connect(home / "memline.db")) as holder, monkeypatch.context() as patch:
+        holder.executescript("PRAGMA locking_mode=EXCLUSIVE; BEGIN EXCLUSIVE")
+        patch.setenv("MEMLINE_HOOK_SECONDS", "2")
+        assert ask(code) == ""
+    assert "did not answer in 2 s" in code.failures()[0]
+    assert DATABASE in ask(code)

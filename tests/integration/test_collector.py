@@ -1,0 +1,147 @@
+import os
+import threading
+import time
+
+import pytest
+
+from memline.integrations.claude_code import collector
+from memline.integrations.claude_code.state import EVERY_PROJECT, ONE_PROJECT, Handover, State, Visit
+from tests.support.chats import contents
+from tests.support.claude_code import ClaudeCode
+from tests.support.servers import eventually
+
+
+@pytest.fixture
+def code(tmp_path, home):
+    return ClaudeCode(tmp_path, home)
+
+
+@pytest.fixture
+def state(home):
+    return State(home)
+
+
+@pytest.fixture
+def store(claude, open_memline):
+    return open_memline()
+
+
+def watch(state, folder, pattern=EVERY_PROJECT):
+    state.watch(folder, pattern, "default")
+    time.sleep(0.02)  # A file's time comes from a coarser clock.
+
+
+def remembered(store, user=None):
+    return sorted(contents(store.memories(user=user)))
+
+
+def test_only_what_was_said_since_installing_is_picked_up(code, state, store):
+    old = code.say("old", "My editor is Vim.", at="2020-01-01T00:00:00Z")
+    os.utime(old, (1e9, 1e9))
+    watch(state, code.folder / "projects")
+    code.say("restored", "My editor is Emacs.", at="2020-01-01T00:00:00Z")
+    code.say("crashed", "My editor is Helix.", folder="-elsewhere")
+    code.say("agent-1", "My editor is Nano.")
+    collector.collect(state)
+    assert remembered(store) == ["My editor is Helix."]
+    assert code.failures() == []
+
+
+def test_hooks_in_one_project_pick_up_nothing_from_another(code, state, store):
+    watch(state, code.transcript("s1").parent, ONE_PROJECT)
+    code.say("s1", "My editor is Helix.")
+    code.say("s2", "My editor is Vim.", folder="-private")
+    collector.collect(state)
+    assert remembered(store) == ["My editor is Helix."]
+
+
+def test_what_is_said_while_the_hooks_are_out_is_not_picked_up(code, state, store):
+    watch(state, code.folder / "projects")
+    state.save_visit("s1", Visit(str(code.transcript("s1")), "default", []))
+    state.stop_watching(everywhere=True)
+    code.say("s1", "My editor is Vim.")
+    watch(state, code.folder / "projects")
+    collector.collect(state)
+    assert remembered(store) == []
+
+
+def test_a_missed_transcript_goes_to_the_user_whose_hooks_ran_in_it(code, state, store):
+    watch(state, code.folder / "projects")
+    state.save_visit("s1", Visit(str(code.say("s1", "My editor is Helix.")), "u2", []))
+    collector.collect(state)
+    assert (remembered(store, "u2"), remembered(store)) == (["My editor is Helix."], [])
+
+
+def test_a_transcript_is_read_again_only_when_it_has_changed(code, state, store, monkeypatch):
+    watch(state, code.folder / "projects")
+    code.say("s1", "My editor is Helix.")
+    published, publish = [], store.publish
+    monkeypatch.setattr(store, "publish", lambda event: published.append(publish(event).new_messages))
+    collector.publish_transcripts(store, state)
+    collector.publish_transcripts(store, state)
+    code.say("s1", "I live in Porto.")
+    collector.publish_transcripts(store, state)
+    assert published == [1, 1]
+
+
+def test_a_last_line_that_is_half_written_is_no_failure_wherever_it_ends(code, state, store):
+    first = code.say("s1", "My editor is Helix.").read_bytes()
+    file = code.say("s1", [{"type": "text", "text": '我现在住在"杭州"西湖边。', "cached": True, "n": -1.5}])
+    whole = file.read_bytes()
+    for length in [1, 30, *range(len(first), len(whole) - 1)]:
+        file.write_bytes(whole[:length])
+        state.hand_over(Handover(str(file), "default"))
+        collector.publish_transcripts(store, state)
+        assert code.failures() == [], whole[:length]
+    file.write_bytes(whole)
+    state.hand_over(Handover(str(file), "default"))
+    collector.collect(state)
+    assert remembered(store) == ["My editor is Helix.", '我现在住在"杭州"西湖边。']
+
+
+def test_a_bad_transcript_is_reported_without_its_text_and_holds_up_no_other(code, state, store):
+    bad = code.say("bad", "")
+    bad.write_text("private words\n")
+    for file in (bad, code.transcript("never-written"), code.say("s1", "My editor is Helix.")):
+        state.hand_over(Handover(str(file), "default"))
+    collector.collect(state)
+    [failure] = code.failures()
+    assert "bad.jsonl" in failure
+    assert "private" not in failure
+    assert (remembered(store), state.spool()) == (["My editor is Helix."], [])
+
+
+def test_a_handover_outlasts_a_store_that_cannot_be_opened(code, state, store, home):
+    state.hand_over(Handover(str(code.say("s1", "My editor is Helix.")), "default"))
+    (home / "memline.db").write_text("not a database, and long enough to be read as one " * 10)
+    collector.main()
+    assert "cannot be used" in code.failures()[0]
+    (home / "memline.db").unlink()
+    collector.main()
+    assert (remembered(store), state.spool()) == (["My editor is Helix."], [])
+
+
+def test_one_collector_works_one_waits_and_any_others_leave(state):
+    turns = []
+
+    def take_turn():
+        with collector._turn(state, "draining") as ours:
+            turns.append(ours)
+
+    others = [threading.Thread(target=take_turn) for _ in range(4)]
+    with collector._turn(state, "draining"):
+        for other in others:
+            other.start()
+        eventually(lambda: len(turns) == 3)
+        assert turns == [False] * 3
+    for other in others:
+        other.join()
+    assert turns == [False, False, False, True]
+
+
+def test_with_a_broker_the_work_is_left_to_the_workers(redis, code, state, store, claude):
+    state.hand_over(Handover(str(code.say("s1", "My editor is Helix.")), "default"))
+    collector.collect(state)
+    assert store.status().events["pending"] == 1
+    assert redis.command("LLEN", "memline.extract") == 1
+    assert claude.requests == []

@@ -1,0 +1,125 @@
+import json
+import shlex
+import stat
+
+import pytest
+
+from memline import InvalidInputError
+from memline.home import default_home
+from memline.integrations.claude_code import settings
+from memline.integrations.claude_code.hook import EVENTS
+
+COMMAND = "/venv/bin/python -E -P -m memline hook"
+THEIRS = {
+    "model": "opus",
+    "hooks": {
+        "Stop": [{"hooks": [{"type": "command", "command": "say 完成"}]}],
+        "SessionEnd": [
+            {"matcher": "clear", "hooks": [{"type": "command", "command": "tidy && memline hook"}]}
+        ],
+        "PreCompact": [{"hooks": [{"type": "prompt", "prompt": "it's time"}, {"command": "echo it's"}]}],
+    },
+    "env": {"Z": "1", "A": "2"},
+}
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "settings.json"
+
+
+def install(file, command=COMMAND):
+    return settings.edit(file, lambda saved: settings.with_hooks(saved, command))
+
+
+def commands(file, event):
+    groups = json.loads(file.read_bytes())["hooks"][event]
+    return [hook.get("command") for group in groups for hook in group["hooks"]]
+
+
+@pytest.mark.parametrize(("indent", "newline"), [(2, "\n"), (4, "\r\n"), ("\t", "\n")])
+def test_installing_and_uninstalling_gives_back_the_same_bytes(file, indent, newline):
+    original = (json.dumps(THEIRS, indent=indent, ensure_ascii=False) + "\n").replace("\n", newline).encode()
+    file.write_bytes(original)
+    assert install(file)
+    assert all(commands(file, event).count(COMMAND) == 1 for event in EVENTS)
+    assert commands(file, "SessionEnd") == ["tidy && memline hook", COMMAND]
+    assert settings.edit(file, settings.without_hooks)
+    assert file.read_bytes() == original
+
+
+@pytest.mark.parametrize("content", [None, b"", b" \n", b"\xef\xbb\xbf{}"])
+def test_a_second_install_does_not_touch_the_file(file, content):
+    if content is not None:
+        file.write_bytes(content)
+    assert install(file)
+    written = file.stat().st_ino
+    assert not install(file)
+    assert file.stat().st_ino == written
+    settings.edit(file, settings.without_hooks)
+    assert json.loads(file.read_bytes()) == {}
+
+
+def test_uninstalling_creates_no_file(file):
+    assert not settings.edit(file, settings.without_hooks)
+    assert not file.exists()
+
+
+@pytest.mark.parametrize("old", ["memline hook", "MEMLINE_HOME='/a b' '/old venv/python3' -m memline hook"])
+def test_a_hook_from_another_installation_is_updated_in_its_place(file, old):
+    group = {"hooks": [{"type": "command", "command": old, "timeout": 5}, {"command": "other hook"}]}
+    file.write_text(json.dumps({"hooks": {"SessionStart": [group]}}))
+    install(file)
+    assert commands(file, "SessionStart") == [COMMAND, "other hook"]
+    assert settings.read(file)["hooks"]["SessionStart"][0]["hooks"][0]["timeout"] == 5
+    settings.edit(file, settings.without_hooks)
+    assert settings.read(file) == {"hooks": {"SessionStart": [{"hooks": [{"command": "other hook"}]}]}}
+
+
+def test_a_link_stays_a_link_and_its_file_keeps_its_permissions(file, tmp_path):
+    target = tmp_path / "dotfiles" / "claude.json"
+    target.parent.mkdir()
+    target.write_text('{"note": "half an emoji: \\ud83d"}')
+    target.chmod(0o640)
+    file.symlink_to(target)
+    install(file)
+    assert file.is_symlink()
+    assert stat.S_IMODE(target.stat().st_mode) == 0o640
+    assert settings.read(target)["note"] == "half an emoji: \ud83d"
+    assert commands(target, "SessionEnd") == [COMMAND]
+    assert list(target.parent.iterdir()) == [target]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b'{\n  "model": "opus",\n}', "not valid JSON at line"),
+        (b"// mine\n{}", "no comments"),
+        (b'{"hooks": {}, "hooks": {}}', "'hooks' twice"),
+        (b"[]", "one JSON object"),
+        (b'{"hooks": []}', '"hooks" that is not an object'),
+        (b'{"hooks": {"SessionEnd": {}}}', '"hooks.SessionEnd" that is not a list'),
+        ("{}".encode("utf-16"), "not UTF-8"),
+        (b"[" * 100_000, "nested too deeply"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_broken_file_is_refused_with_its_cause_and_left_alone(file, content, cause):
+    file.write_bytes(content)
+    with pytest.raises(InvalidInputError, match=cause):
+        install(file)
+    assert file.read_bytes() == content
+
+
+def test_a_read_only_file_is_not_replaced(file):
+    file.write_text("{}")
+    file.chmod(0o444)
+    with pytest.raises(InvalidInputError, match="read-only"):
+        install(file)
+    assert file.read_text() == "{}"
+
+
+def test_the_command_names_the_home_only_when_it_is_not_the_default(tmp_path):
+    assert "MEMLINE_" not in settings.hook_command(default_home(), None)
+    words = shlex.split(settings.hook_command(tmp_path / "it's $HOME", "a b"))
+    assert words[:2] == [f"MEMLINE_HOME={tmp_path}/it's $HOME", "MEMLINE_USER=a b"]
