@@ -31,7 +31,7 @@ from statements.examples import (
 from memline.config import load_settings
 from memline.config.core import DEFAULT_EMBEDDING_MODEL
 from memline.local.heads import BUCKETS, WEIGHTS, Features, Head, Weights, pieces
-from memline.local.reading import read, signals, texts_to_read
+from memline.local.reading import read, signals, texts_to_read, weigh
 from memline.models.embedder import Embedder, SentenceEmbedder
 from memline.text import fold, has_cjk
 
@@ -136,7 +136,7 @@ def report(
     outcomes: dict[str, dict[str, list[bool]]] = {}
     calibration: dict[float, list[bool]] = {}
     for message, each, lasts in zip(messages, held_out, lasting, strict=True):
-        confidence = 1 / (1 + np.exp(-each @ contexts[message.fold]))
+        confidence = np.array(weigh(each, contexts[message.fold]))
         form = "messages" if message.whole else "zh" if has_cjk(message.text) else "en"
         outcome = outcomes.setdefault(f"{message.source} {form}", {"kept": [], "junk": []})
         if "temporary" not in message.labels:

@@ -91,8 +91,16 @@ def signals(readings: Sequence[Reading], message: str, named: bool) -> Floats:
 
 
 def confidences(readings: Sequence[Reading], message: str, named: bool, weights: Weights) -> list[float]:
-    logits = signals(readings, message, named) @ weights.context
-    return [_probability(logit) for logit in logits.tolist()]
+    return weigh(signals(readings, message, named), weights.context)
+
+
+def weigh(rows: Floats, context: Floats) -> list[float]:
+    """Confidences from signals. However lasting a sentence sounds, a clear frame overrules it."""
+    ceilings = 1 - rows[:, -1] / 2
+    return [
+        min(_probability(float(logit)), float(top))
+        for logit, top in zip(rows @ context, ceilings, strict=True)
+    ]
 
 
 def _logit(probability: float) -> float:

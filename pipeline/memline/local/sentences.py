@@ -16,7 +16,7 @@ _LINE = re.compile(r"[^\r\n]+")
 _FENCES = ("```", "~~~", '"""')
 _LIST_MARKER = re.compile(r"(?:[-*•+]\s+(?:\[[ x]\]\s+)?|\d{1,2}[.)]\s+|\d{1,2}、)")
 _QUOTED = re.compile(r'`[^`]{1,300}`|(?<!\w)"[^"]{1,600}"|“[^“”]{1,600}”|「[^「」]{1,600}」')
-_STOP = re.compile(rf"[.!?…]+[\"”’')]*(?=\s)|[。！？]+[”」）]*|[!?](?=[{CJK}])")
+_STOP = re.compile(rf"(?<![.!?…])[.!?…]++[\"”’')]*(?=\s)|[。！？]+[”」）]*|[!?](?=[{CJK}])")
 _ABBREVIATION = re.compile(
     r"(?<![\w'’])(?:(?i:mrs?|ms|dr|prof|st|mt|vs|e\.g|i\.e|approx|jr|sr)|(?:[A-Z]\.)+[A-Z])\.$"
 )
