@@ -22,7 +22,7 @@ def test_two_beats_and_a_worker_downgrade_a_decision_once(claude, redis, service
     assert memline.get(memory.id).type == "fact"
     assert [change.action for change in memline.history(memory.id)] == ["added", "downgraded"]
     runs = [entry for entry in services.entries() if entry.get("job") == "downgrade"]
-    assert [entry["downgraded"] for entry in runs] == [1]
+    assert [entry["counts"] for entry in runs] == [{"downgraded": 1}]
 
 
 def test_the_commands_say_what_they_did(claude, open_memline):

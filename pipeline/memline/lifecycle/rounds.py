@@ -122,5 +122,5 @@ class _Round:
             log.error("job failed", job=job.name, reason=reason)
             return JobResult(counts=dict(turn.counts), error=reason)
         seconds = round(time.perf_counter() - started, 3)
-        log.info("job done", job=job.name, seconds=seconds, dry_run=self._dry_run, **turn.counts)
+        log.info("job done", job=job.name, seconds=seconds, dry_run=self._dry_run, counts=dict(turn.counts))
         return JobResult(counts=dict(turn.counts))
