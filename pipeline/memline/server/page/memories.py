@@ -131,7 +131,6 @@ def _memory_page(
         memory=memory,
         history=memline.history(memory.id, user=visitor.user),
         lineage={each.id: each for each in memline._lineage(memory, user=visitor.user)},
-        recalled=memory.confidence > memline.settings.min_confidence,
         draft=draft,
         problem=problem,
         types=list(MemoryType),
