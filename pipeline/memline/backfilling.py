@@ -14,6 +14,7 @@ from memline.events import Conversation
 from memline.importers import Found, Skipped, read_paths, total_bytes
 from memline.importers.results import BEFORE_SINCE, Result
 from memline.intake import Intake
+from memline.logs import log
 from memline.runs import Progress, Run, Summary, complete, owned, work_through
 from memline.runtime import Runtime
 from memline.store import batches, runs
@@ -174,5 +175,7 @@ def carry_on(
             stuck = not batches.out(connection)
         if not (wait and in_batches) or stuck:
             return sorted(batching.troubles)
+        for trouble in batching.troubles:
+            log.warning("batches are held up", reason=trouble)
         time.sleep(min(pause, runtime.settings.batch_poll_seconds))
         pause = min(2 * pause, runtime.settings.batch_poll_seconds)

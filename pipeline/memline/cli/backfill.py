@@ -83,9 +83,9 @@ def backfill(
             remark("Nothing was stored or sent.")
             raise typer.Exit(1)
         if summary.undated:
-            remark(
-                f"{counted(summary.undated, 'conversation')} without times counted as said now; see --date."
-            )
+            undated = counted(summary.undated, "conversation")
+            mend = "--date TIME" if dry_run else "--again --date TIME"
+            remark(f"{undated} without times counted as said now; {mend} gives another date.")
         runs.conclude(memline, summary, wait=wait, as_json=as_json)
 
 

@@ -14,7 +14,7 @@ from memline.store.tables.ledger import events
 from memline.store.tables.spend import runs
 from memline.work import Job, Stage, State
 
-# A row that is due never stays pending, and no worker or sweeper looks at it until it is released.
+# The due time of a row that is held: it stays pending, and no worker takes it until it is released.
 NEVER = datetime(9000, 1, 1, tzinfo=UTC)
 NEXT_BATCH = "next"
 AWAITING_BATCH: dict[str, Any] = {"batch_id": NEXT_BATCH, "due_at": NEVER}

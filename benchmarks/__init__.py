@@ -1,0 +1,1 @@
+"""Scripts that measure memline. Run one as `python -m benchmarks.NAME`."""

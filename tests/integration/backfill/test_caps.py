@@ -1,0 +1,65 @@
+"""A run's cap on spending."""
+
+import pytest
+
+from memline import InvalidInputError
+from tests.support.chats import chat, contents, ingest
+
+LIVE = "I live in Porto."
+
+
+@pytest.fixture
+def path(history):
+    return history(*(chat(f"Server {n} is in rack {n}.", id=f"c{n}", user=f"u{n % 6}") for n in range(12)))
+
+
+@pytest.fixture
+def memline(database, claude, open_memline):
+    """Short answers, so that a call reserves only a few times what it costs."""
+    return open_memline(claude_max_tokens=256, retry_seconds=0.02)
+
+
+def test_a_cap_holds_with_calls_in_flight_and_the_next_run_goes_on(memline, claude, path):
+    claude.delay = 0.02
+
+    capped = memline.backfill(path, max_cost=0.001)
+
+    assert 0.0005 < memline.status().spend.cost == pytest.approx(capped.cost)
+    assert capped.cost <= 0.001
+    assert 0 < capped.at_cap == capped.events["pending"] < 12
+    assert memline.backfill(path, max_cost=1).events["done"] == capped.at_cap
+    assert memline.status().events == {"pending": 0, "done": 12, "failed": 0}
+    assert len(claude.requests_for("extract")) == 12
+
+
+def test_a_cap_pauses_nothing_else_and_retrying_does_not_lift_it(memline, claude, path):
+    assert memline.backfill(path, max_cost=0).at_cap == 12
+
+    ingest(memline, chat(LIVE))
+    memline.retry()
+    memline.drain()
+
+    assert contents(memline.memories()) == [LIVE]
+    assert len(claude.requests) == 1
+    assert (memline.status().events["pending"], memline.status().problems) == (12, [])
+
+
+def test_a_cap_that_covers_the_cost_is_enough_though_reservations_would_pass_it(memline, claude, path):
+    claude.delay = 0.05
+
+    summary = memline.backfill(path, max_cost=0.0028)
+
+    assert summary.events == {"pending": 0, "done": 12, "failed": 0}
+
+
+def test_a_rate_limit_holds_back_every_call_and_loses_nothing(memline, claude, path):
+    claude.fail_next(429, times=3)
+
+    assert memline.backfill(path).events["done"] == 12
+    assert len(claude.requests_for("extract")) == 15
+
+
+@pytest.mark.parametrize("cap", [-1, float("nan"), float("inf")])
+def test_a_cap_must_be_an_amount(cap, open_memline, path):
+    with pytest.raises(InvalidInputError, match="dollars"):
+        open_memline().backfill(path, max_cost=cap)
