@@ -58,7 +58,7 @@ def _worth_waiting(backlog: Backlog, pause: pauses.Pause | None, now: datetime, 
 def _work(runtime: Runtime, rows: int, event_id: int | None, on_tick: Callable[[], None]) -> bool:
     """Run stages until none has a due row. Calls to Claude run side by side."""
     runner, stop = runtime.runner, threading.Event()
-    width = min(runtime.settings.concurrency, rows) if runtime.backend_name == "claude" else 1
+    width = runtime.settings.concurrency if runtime.backend_name == "claude" else 1
 
     def run(after_step: Callable[[], None]) -> bool:
         # Later stages first: that finishes events, and lets each one see those before it.
@@ -72,16 +72,27 @@ def _work(runtime: Runtime, rows: int, event_id: int | None, on_tick: Callable[[
         return worked
 
     try:
-        if width == 1:
+        if width == 1 or (rows == 1 and event_id is not None):
             return run(_throttled(on_tick))
-        threads = [_in_thread(lambda: run(lambda: None)) for _ in range(width)]
-        while wait(threads, _TICK_SECONDS).not_done:
+        newest = _newest_event(runtime)
+        threads = [_in_thread(lambda: run(lambda: None)) for _ in range(min(width, rows))]
+        while busy := wait(threads, _TICK_SECONDS).not_done:
             on_tick()
+            # What is published meanwhile gets a thread each, and does not queue behind a slow call.
+            before, newest = newest, _newest_event(runtime)
+            threads += [
+                _in_thread(lambda: run(lambda: None)) for _ in range(min(newest - before, width - len(busy)))
+            ]
         return any([thread.result() for thread in threads])  # noqa: C419 - every thread's error is raised
     except KeyboardInterrupt:
         stop.set()
         runner.leases.give_back()
         raise
+
+
+def _newest_event(runtime: Runtime) -> int:
+    with runtime.database.read() as connection:
+        return progress.last_event_id(connection)
 
 
 def _in_thread(work: Callable[[], bool]) -> Future[bool]:
