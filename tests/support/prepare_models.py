@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from memline.config import load_settings
 from memline.config.core import DEFAULT_EMBEDDING_MODEL
-from memline.local.pair_reader import MODEL as NLI_MODEL
+from memline.local.pair_reader import NLI_MODEL
 from memline.models.cache import ensure_exported
 
 MODELS = [
