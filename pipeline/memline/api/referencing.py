@@ -99,7 +99,8 @@ class Referencing(Base):
             conclusions=made.conclusions,
             passages=made.passages,
         )
-        vectors = self._vectors([made.summary, *(each.text for each in made.conclusions)])
+        texts = [made.summary, *(each.text for each in made.conclusions), *made.passages.values()]
+        vectors = dict(zip(texts, self._vectors(texts), strict=True))
         with runtime.database.write(durable=True) as connection:
             self._lock_for_vectors(connection, user)
             references.put_document(connection, user, document, fingerprint, vectors)

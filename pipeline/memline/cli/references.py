@@ -160,13 +160,14 @@ def _read(file: str, limit: int) -> str:
             raw = stream.read(limit + 1)
         if len(raw) > limit:
             raise LimitError(f"it is over the limit of {limit >> 20} MiB; add it in parts")
-        if b"\0" not in raw:
-            return raw.decode("utf-8-sig")
+        text = raw.decode("utf-8-sig")
     except OSError as error:
         raise InvalidInputError(f"it cannot be read: {error.strerror}") from None
     except UnicodeDecodeError:
-        pass
-    raise InvalidInputError("it is not UTF-8 text; save or export it as UTF-8")
+        raise InvalidInputError("it is not UTF-8 text; save or export it as UTF-8") from None
+    if "\0" in text:
+        raise InvalidInputError("it holds NUL bytes, as UTF-16 and binary files do; save it as UTF-8 text")
+    return text
 
 
 @contextmanager

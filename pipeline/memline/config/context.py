@@ -48,6 +48,8 @@ _TEMPLATES = {
         examples=[
             "Write a Python function that parses this file.",
             "Why does this unit test fail with an exception?",
+            "I get an error and a stack trace: null is not an object.",
+            "Set up the container image, the linter and the test fixtures.",
             "Refactor this class and fix the bug in the code.",
             "Which database, library or framework should we use?",
             "Add an API endpoint with a SQL query.",

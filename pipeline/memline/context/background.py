@@ -23,7 +23,7 @@ ENTITIES = 3
 _ENTITY_SIMILAR = 0.4
 _DOCUMENT_MATCH = 0.45
 # Of the best conclusion's match.
-_NEARLY_AS_GOOD = 0.7
+_NEARLY_AS_GOOD = 0.8
 _LEAST_SHARED_KEYWORDS = 2
 _CHINESE_DIGITS = "一二三四五六七八九"
 _NUMBER = rf"\d{{1,3}}(?!\d)|[{_CHINESE_DIGITS}十]{{1,3}}"
@@ -79,27 +79,36 @@ class Background:
             entries = _called(name, entries, project)
         numbers = named_conclusions(self._query.text)
         named = {entry.id for entry in entries if not entry.number and self._names(entry.name)}
-        scored = [
-            each
-            for each in zip(self._matches(entries), entries, strict=True)
-            if each[1].id in named or not named
-        ]
-        matching = [each for each in scored if each[0] >= _DOCUMENT_MATCH]
-        if matching:
-            chosen = max(matching, key=lambda each: each[0])[1].id
-        elif scored and (name is not None or named or numbers):
-            chosen = scored[0][1].id
-        else:
+        entries = [entry for entry in entries if entry.id in named or not named]
+        if not entries:
             return [], []
+        match, best = max(zip(self._matches(entries), entries, strict=True), key=lambda each: each[0])
+        if match < _DOCUMENT_MATCH and name is None and not named and not numbers:
+            return [], []
+        chosen = (best if match >= _DOCUMENT_MATCH else entries[0]).id
         for document in references.list_documents(self._connection, user, project, chosen):
-            match = {entry.number: score for score, entry in scored if entry.id == chosen and entry.number}
             asked = [each for each in document.conclusions if each.number in numbers]
-            lines = list(_staged(document, asked or _fitting(document.conclusions, match)))
-            if not asked and name is None:
-                return [], lines
-            early = 1 + len(asked)
+            drawn = [entry for entry in entries if entry.id == chosen and entry.number]
+            lines = list(_staged(document, asked or self._fitting(document, chosen, drawn)))
+            early = 1 + len(asked) if asked or name is not None else 0
             return lines[:early], lines[early:]
         return [], []
+
+    def _fitting(self, document: Document, document_id: int, drawn: list[Entry]) -> list[Conclusion]:
+        """Those that answer the question, best first. If none does, it is about the whole document."""
+        behind = references.passage_entries(self._connection, document_id)
+        own, of_passage = (
+            dict(zip((entry.number for entry in entries), self._matches(entries), strict=True))
+            for entries in (drawn, behind)
+        )
+        match = {
+            each.number: max(own.get(each.number, 0), *(of_passage.get(n, 0) for n in each.passages))
+            for each in document.conclusions
+        }
+        if (best := max(match.values(), default=0)) < _DOCUMENT_MATCH:
+            return document.conclusions
+        near = [each for each in document.conclusions if match[each.number] >= _NEARLY_AS_GOOD * best]
+        return sorted(near, key=lambda each: (-match[each.number], -own.get(each.number, 0)))
 
     def _names(self, name: str) -> bool:
         """A name of one word counts only with its suffix, or `notes.md` would answer every `note`."""
@@ -141,15 +150,6 @@ def _called(name: str, entries: list[Entry], project: str | None) -> list[Entry]
     if not entries:
         raise NotFoundError("there is no such document; `memline documents list` shows their names")
     return [entry for entry in entries if entry.project == project] or entries
-
-
-def _fitting(conclusions: list[Conclusion], match: dict[int, float]) -> list[Conclusion]:
-    """Those that answer the question, best first. If none does, it is about the whole document."""
-    best = max(match.values(), default=0)
-    if best < _DOCUMENT_MATCH:
-        return conclusions
-    near = [each for each in conclusions if match.get(each.number, 0) >= _NEARLY_AS_GOOD * best]
-    return sorted(near, key=lambda each: -match[each.number])
 
 
 def _staged(document: Document, conclusions: list[Conclusion]) -> Iterator[Line]:

@@ -63,11 +63,14 @@ class Standing:
     def _anchor_lines(self, anchor: overviews.Derived) -> list[Line]:
         members = overviews.members(self._connection, anchor.id)
         title = anchor.at.date().isoformat()
+        confirmed = sorted(
+            islice(self._shown(list(members)), _PAGE),
+            key=lambda each: (each.type is not MemoryType.DECISION, -each.said_at.timestamp(), each.content),
+        )
         facts = [
-            replace(self._line(memory, "anchor"), section=Section.ANCHOR, title=title, label="confirmed")
-            for memory in islice(self._shown(list(members)), _PAGE)
+            replace(line, section=Section.ANCHOR, title=title, label="confirmed", said_at=None)
+            for line in (self._line(memory, "anchor") for memory in confirmed)
         ]
-        facts = [replace(line, said_at=None) for line in facts]
         # The goal and follow-ups are free text, which may repeat a member that no longer holds.
         if anchor.body is None or not self._all_hold(members):
             return facts

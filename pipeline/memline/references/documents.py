@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from memline.backend import Backend
 from memline.errors import InvalidInputError
 from memline.redaction import redact
+from memline.references.names import readable
 from memline.references.shapes import Conclusion
-from memline.text import CJK, clip, storable, word_count
+from memline.text import CJK, clip, word_count
 
 MAX_DOCUMENT_BYTES = 1024 * 1024
 
@@ -17,8 +18,7 @@ _PASSAGE_WORDS = 80
 _SENTENCE_CHARACTERS = 600
 _HEADING_CHARACTERS = 80
 _SUMMARY_WORDS = 50
-_LEAST_LEAD_WORDS = 5
-_MAX_LEADS = 80
+_OPENING_WORDS = range(5, 26)
 _CONCLUSIONS = range(5, 21)
 _FRONT_MATTER = re.compile(r"\A---\n\w[\w -]*:.*?\n---\n", re.DOTALL)
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?] )|(?<=[。！？])|(?<=\n)")
@@ -34,7 +34,7 @@ class Passage:
 
     @property
     def as_read(self) -> str:
-        """For a summariser, which takes no conclusion from a heading or from code."""
+        """For the keyless summariser, which takes no conclusion from a heading, a table or code."""
         text = self.text if self.prose else f"```\n{self.text}\n```"
         return f"# {self.heading}\n{text}" if self.heading else text
 
@@ -52,7 +52,7 @@ class Digest:
 
 def split_passages(text: str, *, markdown: bool) -> list[Passage]:
     """Runs of about 80 words under one heading, without secrets or markup."""
-    lines = storable(text).removeprefix("\ufeff").splitlines()
+    lines = readable(text).removeprefix("\ufeff").splitlines()
     text = redact("\n".join(line.rstrip() for line in lines) + "\n")
     passages: list[Passage] = []
     for block in _markdown_blocks(text) if markdown else _plain_blocks(text):
@@ -68,27 +68,28 @@ def split_passages(text: str, *, markdown: bool) -> list[Passage]:
 
 
 def digest(name: str, passages: list[Passage], backend: Backend) -> Digest:
-    limit = min(max(len(passages) // 3, _CONCLUSIONS[0]), _CONCLUSIONS[-1])
-    found = backend.summariser.conclude([passage.as_read for passage in passages], limit)
+    limit = min(max(sum(passage.prose for passage in passages), _CONCLUSIONS[0]), _CONCLUSIONS[-1])
+    texts = [passage.as_stored if backend.remote else passage.as_read for passage in passages]
+    found = backend.summariser.conclude(texts, limit)
     if not found:
         raise InvalidInputError("there are no sentences in it to draw conclusions from")
-    concluded = [text for text, _ in found]
-    leads = _leads(passages)
-    # A summary made of picked sentences would only say the conclusions twice.
-    basis = concluded + leads if backend.remote else [each for each in leads if each not in concluded]
-    summary = backend.summariser.summarise(name, basis or concluded, _SUMMARY_WORDS)
     return Digest(
-        summary,
+        _summary(name, passages, [text for text, _ in found], backend),
         [Conclusion(n, text, [at + 1 for at in behind]) for n, (text, behind) in enumerate(found, 1)],
         {at + 1: passages[at].as_stored for at in sorted({at for _, behind in found for at in behind})},
     )
 
 
-def _leads(passages: list[Passage]) -> list[str]:
-    """The opening sentences of passages from all through the document."""
-    leads = [_SENTENCE_BREAK.split(passage.text, 1)[0].strip() for passage in passages if passage.prose]
-    leads = [lead for lead in leads if word_count(lead) >= _LEAST_LEAD_WORDS]
-    return leads[:: len(leads) // _MAX_LEADS + 1]
+def _summary(name: str, passages: list[Passage], concluded: list[str], backend: Backend) -> str:
+    """A document's opening usually says what it is about, and its conclusions say the rest."""
+    leads = (_SENTENCE_BREAK.split(passage.text, 1)[0].strip() for passage in passages if passage.prose)
+    opening = next((lead for lead in leads if word_count(lead) in _OPENING_WORDS), "")
+    others = [each for each in concluded if each != opening]
+    if backend.remote or not opening:
+        return backend.summariser.summarise(name, [opening, *others] if opening else others, _SUMMARY_WORDS)
+    # A summariser that only picks sentences might pass the opening over.
+    rest = backend.summariser.summarise(name, others, _SUMMARY_WORDS - word_count(opening))
+    return f"{opening} {rest}".strip()
 
 
 def _plain_blocks(text: str) -> Iterator[Passage]:
@@ -102,15 +103,17 @@ def _markdown_blocks(text: str) -> Iterator[Passage]:
     from markdown_it import MarkdownIt
 
     heading, opened = "", ""
-    row: list[str] = []
+    table: list[list[str]] = []
     for token in MarkdownIt("commonmark").enable("table").parse(_FRONT_MATTER.sub("", text)):
         if token.type in ("fence", "code_block"):
             yield Passage(heading, token.content, prose=False)
         elif token.type == "html_block" and not token.content.lstrip().startswith("<!--"):
             yield Passage(heading, redact(re.sub(r"<[^<>]*>", " ", token.content)))
-        elif token.type == "tr_close":
-            yield Passage(heading, " | ".join(row))
-            row = []
+        elif token.type == "tr_open":
+            table.append([])
+        elif token.type == "table_close":
+            yield Passage(heading, "\n".join(" | ".join(row) + ";" for row in table), prose=False)
+            table = []
         elif token.type == "inline":
             kept = (each for each in token.children or () if each.type not in ("image", "html_inline"))
             # Markup can hide a secret's shape from the first pass.
@@ -120,7 +123,7 @@ def _markdown_blocks(text: str) -> Iterator[Passage]:
             if opened == "heading_open":
                 heading = clip(words, _HEADING_CHARACTERS)
             elif opened in ("th_open", "td_open"):
-                row.append(words)
+                table[-1].append(words)
             else:
                 yield Passage(heading, words)
         opened = token.type

@@ -9,9 +9,9 @@ from itertools import islice
 from memline.errors import InvalidInputError, LimitError
 from memline.importers.records import Broken, read_records
 from memline.redaction import redact
-from memline.references.names import stored_name
+from memline.references.names import readable, stored_name
 from memline.references.shapes import Entity
-from memline.text import fold, storable
+from memline.text import fold
 
 MAX_ENTITIES = 10_000
 MAX_DESCRIPTION_CHARACTERS = 1000
@@ -35,7 +35,7 @@ def checked_entity(place: str, name: str, description: str) -> Entity:
                 f"a description is limited to {MAX_DESCRIPTION_CHARACTERS:,} characters; "
                 "add longer text as a document"
             )
-        entity = Entity(stored_name(name), " ".join(redact(storable(description)).split()))
+        entity = Entity(stored_name(name), " ".join(redact(readable(description)).split()))
         if not entity.description:
             raise InvalidInputError("the description is empty")
     except InvalidInputError as error:
@@ -114,5 +114,6 @@ def _header(lines: list[str]) -> tuple[int, str, list[str], tuple[int, int]]:
             if fields := _fields(cells):
                 return above, delimiter, cells, fields
     raise InvalidInputError(
-        "no header was found; start a CSV file with the line entity,description, or use JSON Lines"
+        "no header was found; start a CSV file with the line entity,description, "
+        "and a JSON Lines file with its first object"
     )

@@ -9,14 +9,20 @@ from memline.text import has_cjk, normalise, storable, tokens
 
 MAX_NAME_CHARACTERS = 200
 
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _ACRONYM = re.compile("[A-Z]{1,3}")
 _LATIN_WORD = re.compile("[A-Za-z]+")
+
+
+def readable(text: str) -> str:
+    """Without the colour codes and hard spaces that copying from a terminal or a page leaves."""
+    return _COLOUR.sub("", storable(text)).replace("\xa0", " ")
 
 
 def stored_name(name: str) -> str:
     if len(name) > MAX_NAME_CHARACTERS:
         raise LimitError(f"a name is limited to {MAX_NAME_CHARACTERS} characters")
-    name = " ".join(redact(storable(name)).split())
+    name = " ".join(redact(readable(name)).split())
     if not normalise(name):
         raise InvalidInputError("the name is empty")
     return name

@@ -1,6 +1,6 @@
 """Keeping entities and documents. A reader in a project also sees the user-wide ones."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, Table, and_, exists, func, null, or_, select
@@ -14,7 +14,7 @@ from memline.text import normalise
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """An entity, a summary or a conclusion, as far as matching needs it."""
+    """An entity, summary, conclusion or passage, as far as matching needs it."""
 
     id: int
     name: str
@@ -23,7 +23,7 @@ class Entry:
     phrase: str = ""
     text: str = ""
     number: int = 0
-    """A conclusion's. Its `id` and `name` are those of its document."""
+    """A conclusion's or a passage's, whose `id` is that of its document."""
 
 
 def entity_content(entity: Entity) -> str:
@@ -79,24 +79,24 @@ def remove_entities(connection: Connection, user: str, project: str | None, name
 
 
 def put_document(
-    connection: Connection, user: str, document: Document, digest: str, vectors: Sequence[bytes]
+    connection: Connection, user: str, document: Document, digest: str, vectors: Mapping[str, bytes]
 ) -> None:
-    """`vectors` are the summary's and then each conclusion's."""
+    """`vectors` holds one for each of the document's texts."""
     remove_document(connection, user, document.project, document.name)
-    row = {"user_id": user, "scope": document.project or "", "key": normalise(document.name)}
-    row |= {"name": document.name, "digest": digest, "content": document.summary}
-    added = documents.insert().values(added_at=document.added_at, vector=vectors[0], **row)
-    owner = {"document_id": connection.execute(added.returning(documents.c.id)).scalar_one()}
-    connection.execute(
-        conclusions.insert(),
-        [
-            owner | {"number": each.number, "passages": each.passages, "content": each.text, "vector": vector}
-            for each, vector in zip(document.conclusions, vectors[1:], strict=True)
-        ],
-    )
-    connection.execute(
-        passages.insert(), [owner | {"number": n, "content": text} for n, text in document.passages.items()]
-    )
+
+    def embedded(text: str, **others: object) -> dict[str, object]:
+        return {"content": text, "vector": vectors[text], **others}
+
+    row = embedded(document.summary, name=document.name, key=normalise(document.name), digest=digest)
+    row |= {"user_id": user, "scope": document.project or "", "added_at": document.added_at}
+    added = connection.execute(documents.insert().returning(documents.c.id), row).scalar_one()
+    drawn = [
+        embedded(each.text, document_id=added, number=each.number, passages=each.passages)
+        for each in document.conclusions
+    ]
+    connection.execute(conclusions.insert(), drawn)
+    behind = [embedded(text, document_id=added, number=n) for n, text in document.passages.items()]
+    connection.execute(passages.insert(), behind)
 
 
 def document_with(
@@ -125,12 +125,11 @@ def list_documents(
         for row in connection.execute(heads.order_by(documents.c.added_at.desc(), documents.c.id.desc()))
     }
     for chunk in in_chunks(found):
-        drawn = select(conclusions.c["document_id", "number", "content", "passages"]).order_by("number")
+        drawn = select(*conclusions.c["document_id", "number", "content", "passages"]).order_by("number")
         for document_id, *fields in connection.execute(drawn.where(conclusions.c.document_id.in_(chunk))):
             found[document_id].conclusions.append(Conclusion(*fields))
-        for row in connection.execute(
-            select(passages).where(passages.c.document_id.in_(chunk)).order_by(passages.c.number)
-        ):
+        behind = select(*passages.c["document_id", "number", "content"]).order_by("number")
+        for row in connection.execute(behind.where(passages.c.document_id.in_(chunk))):
             found[row.document_id].passages[row.number] = row.content
     return list(found.values())
 
@@ -140,7 +139,7 @@ def document_entries(connection: Connection, user: str, project: str | None, *, 
     entries = []
     for table, source in ((documents, documents), (conclusions, conclusions.join(documents))):
         number = table.c.get("number", null())
-        query = select(documents.c["id", "name", "scope"], table.c.vector if vectors else null())
+        query = select(*documents.c["id", "name", "scope"], table.c.vector if vectors else null())
         query = query.add_columns(table.c.content, number).select_from(source)
         query = query.where(_in_reach(documents, user, project))
         rows = connection.execute(query.order_by(documents.c.added_at.desc(), documents.c.id.desc()))
@@ -149,6 +148,11 @@ def document_entries(connection: Connection, user: str, project: str | None, *, 
             for document_id, name, scope, vector, text, n in rows
         ]
     return entries
+
+
+def passage_entries(connection: Connection, document_id: int) -> list[Entry]:
+    rows = connection.execute(select(passages).where(passages.c.document_id == document_id))
+    return [Entry(document_id, "", None, row.vector, text=row.content, number=row.number) for row in rows]
 
 
 def remove_document(connection: Connection, user: str, project: str | None, name: str) -> bool:

@@ -67,4 +67,5 @@ passages = Table(
     _document_reference(),
     Column("number", Integer, nullable=False),
     Column("content", Text, nullable=False),
+    Column("vector", Vector, nullable=False),
 )

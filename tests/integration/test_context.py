@@ -1,0 +1,295 @@
+import threading
+import time
+
+import pytest
+from sqlalchemy import select
+
+from memline import Context, InvalidInputError, injected
+from memline.context import observing
+from memline.runtime import Runtime
+from memline.store import derived
+from memline.store.tables.memories import memories
+from memline.tokens import estimate_tokens
+from tests.support.chats import chat, ingest, same_start_replaces
+
+POSTGRES = "Our orders database is PostgreSQL."
+MYSQL = "Our orders database is MySQL."
+QUESTION = "Which database holds our orders?"
+
+
+@pytest.fixture
+def memline(claude, clock, open_memline):
+    """On SQLite only. Tests of SQL ask for `database` first."""
+    return open_memline(clock=clock, context_timeout_seconds=60)
+
+
+def used(memline):
+    with memline._runtime.database.read() as connection:
+        return set(connection.scalars(select(memories.c.id).where(memories.c.used_at.is_not(None))))
+
+
+def test_the_block_groups_by_type_with_dates_and_reasons(memline, claude):
+    claude.extract = lambda turns: [{"content": POSTGRES, "type": "decision", "reason": "it has JSONB"}]
+    ingest(memline, chat(POSTGRES))
+    memline.remember("I like orders database names in lower case.", type="preference", at="2026-04-02")
+    memline.remember("The orders database might be slow.", confidence=0.6)
+    memline.remember("My cat is called Miso.")
+
+    assert memline.context(QUESTION).system.split("\n") == [
+        "<memline-memory>",
+        "From earlier conversations with this user:",
+        "Preferences:",
+        "- I like orders database names in lower case. (2026-04-02)",
+        "Decisions:",
+        f"- {POSTGRES} (2026-03-01; reason: it has JSONB)",
+        "Use this where it helps, without reciting it.",
+        "</memline-memory>",
+    ]
+
+
+def test_nothing_relevant_no_room_another_user_and_another_project_give_an_empty_context(memline):
+    memline.remember(POSTGRES, project="shop")
+
+    assert memline.context(QUESTION, project="shop").memory_ids
+    assert memline.context("Write a poem about rain", style="marked") == Context()
+    assert memline.context(QUESTION, budget=20) == Context()
+    for query in (QUESTION, None):
+        assert memline.context(query, user="someone else") == Context()
+        assert memline.context(query, project="blog") == Context()
+
+
+def test_pinned_memories_stay_longest_and_temporary_ones_go_first(memline):
+    temporary = memline.remember("The database that holds our orders is down.", type="temporary")
+    fact = memline.remember("We back up the database nightly.", confidence=0.7)
+    pinned = memline.pin(memline.remember("I am allergic to peanuts.").id)
+    assert memline.recall(QUESTION, touch=False)[0].memory.id == temporary.id
+
+    kept = {tuple(memline.context(QUESTION, budget=n, touch=False).memory_ids) for n in range(50, 200, 10)}
+
+    assert kept == {(), (pinned.id,), (pinned.id, fact.id), (pinned.id, fact.id, temporary.id)}
+
+
+def test_only_what_ends_up_in_the_block_counts_as_used(memline):
+    ids = {memline.remember(text).id for text in (POSTGRES, "We back up the orders database nightly.")}
+
+    shown = memline.context(QUESTION, budget=90).memory_ids
+
+    assert len(shown) == 1
+    assert used(memline) == set(shown)
+    assert set(memline.context(QUESTION, exclude=shown).memory_ids) == ids - set(shown)
+
+
+def test_an_overview_and_a_keyword_search_load_no_model(memline, open_memline, monkeypatch):
+    memory = memline.remember(POSTGRES, type="decision")
+    memline.add_entities({"PostgreSQL": "The database that we run."})
+    monkeypatch.setattr(Runtime, "load_embedder", lambda *_: pytest.fail("a model was loaded"))
+    cold = open_memline(context_template="auto")
+
+    assert cold.context().memory_ids == [memory.id]
+    assert "we run" in cold.context("postgresql", keywords_only=True).user_prefix
+
+
+def test_a_summary_stands_in_for_its_members_while_all_of_them_hold(database, memline, clock):
+    members = [memline.remember("I like green tea.", type="preference"), memline.remember("I own a teapot.")]
+    members.append(memline.remember("I am out of oolong this week.", type="temporary"))
+    decision = memline.remember(POSTGRES, type="decision")
+    with memline._runtime.database.write() as connection:
+        body, ids = {"text": "Keen on tea, and out of oolong."}, [each.id for each in members]
+        derived.put(
+            connection, "default", "summary", project=None, key="tea", at=clock(), body=body, members=ids
+        )
+
+    overview = memline.context()
+    assert "- tea: Keen on tea" in overview.system
+    assert overview.memory_ids == [decision.id]
+    assert memline.context(exclude=[decision.id, *overview.other_ids]) == Context()
+    assert members[0].id in memline.context("Which tea do I like?").memory_ids
+
+    clock.advance(days=8)
+    assert "oolong" not in memline.context().system
+    assert set(memline.context().memory_ids) == {decision.id, *ids[:2]}
+
+
+def test_the_next_conversation_in_a_project_starts_from_a_short_anchor(database, memline, claude):
+    claude.anchor = lambda turns: {
+        "goal": f"Goal of {len(turns)} turns",
+        "follow_ups": ["Write the migration"],
+    }
+    many = [f"Service number {n} listens on its own port." for n in range(12)]
+    ingest(memline, chat(*many, id="new", at="2026-03-02T10:00:00Z", project="shop"))
+    ingest(memline, chat(POSTGRES, id="old", project="shop"))
+
+    system = memline.context(project="shop", budget=5000).system
+    anchor = system[system.index("Last conversation (2026-03-02):") : system.index("\nUse this")]
+
+    assert "- Goal: Goal of 12 turns\n- Confirmed: Service number" in anchor
+    assert "- Left open: Write the migration" in anchor
+    assert estimate_tokens(anchor) <= 150
+    assert 1 < anchor.count("Confirmed") < len(many)
+    assert "Goal of 1 turns" in memline.context(project="shop", conversation_id="new").system
+    assert "Goal" not in memline.context(project="blog").system + memline.context().system
+
+
+@pytest.mark.parametrize("change", ["superseded", "forgotten"])
+def test_an_anchor_holds_nothing_that_no_longer_stands(memline, claude, change):
+    claude.judge = same_start_replaces
+    claude.anchor = lambda turns: {"goal": "Set up PostgreSQL", "follow_ups": ["Tune PostgreSQL"]}
+    ingest(memline, chat(POSTGRES, "We deploy on Tuesday mornings.", project="shop"))
+    assert "Tune PostgreSQL" in memline.context(project="shop").system
+
+    if change == "superseded":
+        memline.remember(MYSQL, project="shop")
+    else:
+        memline.forget(memline.recall(QUESTION)[0].memory.id)
+
+    system = memline.context(project="shop").system
+    assert "PostgreSQL" not in system
+    assert "Confirmed: We deploy on Tuesday mornings." in system
+
+
+def test_the_marked_style_starts_the_same_for_everyone_and_citations_map_back(memline):
+    english, chinese = memline.remember(POSTGRES), memline.remember("我住在上海。", user="li")
+    context = memline.context(QUESTION, style="marked", touch=False)
+    other = memline.context("我住在哪里？", user="li", style="marked", touch=False)
+    marker = f"[MEM_{english.id[:4]}]"
+
+    assert "newest wins" in context.static
+    assert context.system.startswith(context.static)
+    assert other.system.startswith(context.static)
+    assert f"\n{marker} {POSTGRES} (2026-07-01)\n# Output requirements" in context.system
+    assert memline.cited(f"[MEM_{chinese.id[:4]}]", other) == []
+    assert memline.cited(f"PostgreSQL {marker}, yes {marker} [MEM_none].", context) == [english]
+    assert used(memline) == {english.id}
+
+
+def test_double_anchoring_ends_the_system_prompt_and_starts_the_message_with_pinned_memories(memline):
+    memline.remember(POSTGRES)
+    memline.pin(memline.remember("Never deploy on Fridays.").id)
+
+    context = memline.context(QUESTION, double_anchor=True)
+
+    assert context.system.endswith(f"Pinned:\n- Never deploy on Fridays. (2026-07-01)\n{injected.CLOSE}")
+    assert context.user_prefix == injected.wrap("Pinned:\n- Never deploy on Fridays.") + "\n\n"
+    assert memline.context(QUESTION).user_prefix == ""
+
+
+def test_a_request_that_would_be_over_92_percent_full_goes_without_memory(memline):
+    memline.remember(POSTGRES)
+    size = memline.context(QUESTION, touch=False).tokens
+
+    over = memline.context(QUESTION, prompt_tokens=921 - size, token_limit=1000)
+
+    assert (over.system, over.tokens, used(memline)) == ("", 0, set())
+    assert "92%" in over.skipped
+    assert memline.context(QUESTION, prompt_tokens=920 - size, token_limit=1000).tokens == size
+
+
+def test_a_store_or_a_model_that_fails_gives_a_reason_and_no_error(
+    memline, open_memline, monkeypatch, tmp_path
+):
+    memline.remember(POSTGRES)
+    (tmp_path / "broken.db").write_text("not a database" * 100)
+    assert "recall failed" in open_memline(database_url=f"sqlite:///{tmp_path}/broken.db").context().skipped
+
+    def fail(texts):
+        raise RuntimeError(texts)
+
+    monkeypatch.setattr(memline._runtime.embedder, "embed", fail)
+    assert memline.context(QUESTION) == Context(
+        skipped="recall failed with RuntimeError; `memline recall` shows more"
+    )
+
+
+def test_slow_recall_is_given_up_on_but_a_slow_model_load_is_not(memline, monkeypatch):
+    memory = memline.remember(POSTGRES)
+    memline.context(QUESTION, touch=False)
+    embed, released, loading = memline._runtime.embedder.embed, threading.Event(), [1.2]
+
+    def cold(texts):
+        time.sleep(loading.pop() if loading else 0)
+        return embed(texts)
+
+    monkeypatch.setattr(memline._runtime.embedder, "embed", cold)
+    assert memline.context(QUESTION, timeout=1).memory_ids == [memory.id]
+
+    monkeypatch.setattr(memline, "_search", lambda *_: released.wait(60) and [])
+    try:
+        assert "took over 0.05 s" in memline.context(QUESTION, timeout=0.05).skipped
+    finally:
+        released.set()
+
+
+def test_a_template_is_picked_by_name_or_by_the_question(claude, open_memline):
+    billing = {"tags": ["Billing"], "examples": ["Which VAT rate applies?"]}
+    memline = open_memline(context_templates={"tax": billing}, context_timeout_seconds=60)
+    decision = memline.remember(POSTGRES, type="decision")
+    fact = memline.remember("The orders database also holds invoices.", tags=["billing"])
+
+    assert set(memline.context(QUESTION, template="coding").memory_ids) == {decision.id, fact.id}
+    assert memline.context(QUESTION, template="support").memory_ids == [fact.id]
+    assert memline.context(template="tax").memory_ids == [fact.id]
+    questions = ["Can I get my money back?", "This SQL query is slow", "How much VAT is due?", "Write a poem"]
+    assert [memline.context(q, template="auto").template for q in questions] == [
+        "support",
+        "coding",
+        "tax",
+        None,
+    ]
+    with pytest.raises(InvalidInputError, match="support, coding, tax, auto"):
+        memline.context(QUESTION, template="legal")
+
+
+@pytest.mark.parametrize("bad", [{"budget": -1}, {"style": "bold"}, {"timeout": 0}, {"types": ["rumour"]}])
+def test_a_bad_argument_is_an_error_and_not_an_empty_context(memline, bad):
+    with pytest.raises(InvalidInputError):
+        memline.context(QUESTION, **bad)
+
+
+def test_monitoring_is_told_the_share_of_the_budget(memline, monkeypatch):
+    memline.remember(POSTGRES)
+    seen = []
+    monkeypatch.setattr(observing, "observers", [lambda runtime, measured: seen.append(measured)])
+
+    tokens = memline.context(QUESTION, budget=400).tokens
+
+    assert [(each.kind, each.memory_tokens, each.budget) for each in seen] == [("context", tokens, 400)]
+
+
+@pytest.mark.parametrize("extractor", ["claude", "local"])
+def test_fifty_rounds_of_injected_and_echoed_context_leave_the_store_unchanged(
+    claude, clock, open_memline, extractor
+):
+    memline = open_memline(clock=clock, extractor=extractor, context_timeout_seconds=60)
+    ingest(memline, chat("We decided to use PostgreSQL for the orders database.", project="shop"))
+    memline.pin(memline.remember("I always want answers in British English.", type="preference").id)
+    memline.add_entities({"orders database": "We keep every order in it, and I administer it."})
+    memline.add_document("Plan", "We decided to move the orders database to Frankfurt. I prefer that region.")
+
+    def state():
+        return [(each, memline.history(each.id)) for each in memline.memories(status=None)]
+
+    before = state()
+    assert len(before) == 2
+    for round_ in range(50):
+        style = ("plain", "marked")[round_ % 2]
+        context = memline.context(
+            QUESTION,
+            project="shop",
+            style=style,
+            double_anchor=True,
+            resume=True,
+            document="Plan",
+            budget=2000,
+        )
+        assert all(
+            word in context.system + context.user_prefix for word in ("PostgreSQL", "administer", "Frankfurt")
+        )
+        block = context.system + context.user_prefix
+        bare = block.replace(injected.OPEN, "").replace(injected.CLOSE, "")
+        said = [("system", context.system), ("user", f"{block}Thanks"), ("assistant", block + bare)]
+        said.append(("user", "thanks"))
+        messages = [{"role": role, "content": text} for role, text in said]
+        ingest(memline, {"conversation_id": f"echo{round_}", "project": "shop", "messages": messages})
+        clock.advance(hours=1)
+
+    assert state() == before
