@@ -25,13 +25,14 @@ class Erasure:
     events: int
     """Unfinished events that were cancelled, or had the text taken out."""
     remaining: list[str]
-    """Other memories that still say the same, such as one in another project."""
+    """After forgetting by id, other memories that still say the same, such as one in another project."""
     wiped: bool = False
     """No copy is left in the store's files. On PostgreSQL that takes a vacuum, so it is never true there."""
 
 
 def forget_memories(editor: Editor, records: list[Record]) -> Erasure:
-    return _erase(editor, [(record, list(record.sayings.values())) for record in records])
+    forgotten = [(record, list(record.sayings.values())) for record in records]
+    return _erase(editor, forgotten, wherever_said=True)
 
 
 def forget_within(editor: Editor, reach: Reach) -> Erasure | None:
@@ -42,7 +43,8 @@ def forget_within(editor: Editor, reach: Reach) -> Erasure | None:
     known = erasing.mark_messages(connection, user, reach) + erasing.clear(connection, user.id, reach)
     if not (records or known):
         return None
-    erasure = _erase(editor, [(record, _said_within(record, reach)) for record in records])
+    forgotten = [(record, _said_within(record, reach)) for record in records]
+    erasure = _erase(editor, forgotten, wherever_said=False)
     return replace(erasure, events=erasure.events + cancelled)
 
 
@@ -71,9 +73,9 @@ def _said_within(record: Record, reach: Reach) -> list[Saying]:
     return [saying for saying in sayings if saying not in kept or saying.wording_id not in spoken]
 
 
-def _erase(editor: Editor, forgotten: Forgotten) -> Erasure:
+def _erase(editor: Editor, forgotten: Forgotten, *, wherever_said: bool) -> Erasure:
     connection, user = editor.connection, editor.user.id
-    traces = Traces(forgotten)
+    traces = Traces(forgotten, wherever_said=wherever_said)
     tombstones.bury(connection, editor.user, forgotten)
     events = _scrub_ledger(editor, traces)
     for record, sayings in forgotten:
@@ -81,9 +83,10 @@ def _erase(editor: Editor, forgotten: Forgotten) -> Erasure:
         if record.sayings:
             _keep_what_is_still_said(record, sayings)
             editor.note(record, "source forgotten")
-    remaining = _scrub_others(editor, traces)
+    remaining = _scrub_others(editor, traces) if wherever_said else []
     editor.save()
     staging.discard(connection, user)
+    # A `reembed` that has already read the text looks at this counter before it stages any.
     users.count_change(connection, users.get(connection, user), deletion=True)
     remnants.clear_reasons(connection, user, traces.echoed_in)
     remnants.withdraw_derived(connection, user, traces.echoed_in, {place for place, _ in traces.places})

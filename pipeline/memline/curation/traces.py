@@ -20,7 +20,9 @@ Forgotten = list[tuple[Record, list[Saying]]]
 class Traces:
     """What some sayings leave behind. Make it before they are erased."""
 
-    def __init__(self, forgotten: Forgotten) -> None:
+    def __init__(self, forgotten: Forgotten, *, wherever_said: bool) -> None:
+        self.wherever_said = wherever_said
+        """False when a conversation or project is forgotten: what the user said elsewhere then stands."""
         self.spans: defaultdict[str | None, list[Span]] = defaultdict(list)
         """What was quoted, by the fingerprint of its message."""
         self.places: set[tuple[str | None, int]] = set()
@@ -50,8 +52,8 @@ class Traces:
         return self._share(text) >= _ECHOED_SHARE
 
     def stated_in(self, text: str | None) -> bool:
-        """Whether it has all of a forgotten statement's words."""
-        return self._share(text) == 1
+        """Whether it has all the words of a statement that is to go wherever it was said."""
+        return self.wherever_said and self._share(text) == 1
 
     def sentences_in(self, text: str) -> list[Span]:
         if not self.stated_in(text):

@@ -16,7 +16,7 @@ def scrub(work: Work, conversation_id: str | None, traces: Traces) -> list[Quote
     found: list[Quoted] = []
     if work.passage:
         work.passage = _passage(work.passage, work, conversation_id, traces, found)
-    repeats = _judged_repeats(work, traces)
+    repeats = _judged_repeats(work, traces) if traces.wherever_said else set()
     lost = [draft for draft in work.drafts if draft.digest in repeats or _says_it(draft, traces)]
     found += [(draft.message.fingerprint, draft.start, draft.end) for draft in lost]
     gone = traces.digests | {draft.digest for draft in lost}
@@ -73,6 +73,8 @@ def _says_it(draft: Draft, traces: Traces) -> bool:
 
 
 def _draft(draft: Draft, traces: Traces) -> Draft:
+    if not traces.wherever_said:
+        return draft
     candidate = draft.candidate
     cleared = replace(
         candidate,
