@@ -97,6 +97,7 @@ def batches(wait: WaitForAll = False, as_json: Json = False) -> None:
             summary = memline.collect_batches(wait=wait or None, on_progress=bars.listener)
         if not (as_json or any(summary.events.values())):
             remark("There are no batches to go on with.")
+            return
         runs.conclude(memline, summary, wait=wait, as_json=as_json)
 
 

@@ -93,7 +93,7 @@ def _fields(summary: "Summary", *, broker: bool) -> list[tuple[str, object]]:
         "for the workers" if broker else "to be tried again": (
             events["pending"] - summary.at_cap - summary.in_batches
         ),
-        f"in batches, which {collector} takes in within a day": summary.in_batches,
+        f"in batches, which end within a day; {collector} takes them in": summary.in_batches,
         "at the cap": summary.at_cap,
     }
     reserved = ", with the most that work under way can cost" if events["pending"] > summary.at_cap else ""
@@ -105,6 +105,7 @@ def _fields(summary: "Summary", *, broker: bool) -> list[tuple[str, object]]:
     return [
         ("Dry run", summary.dry_run and "nothing was stored or sent"),
         ("Read", (summary.read or summary.skipped or summary.unreadable) and read),
+        ("Finished", not summary.read and events["done"] and counted(events["done"], "event")),
         ("Skipped", "; ".join(f"{count:,} {reason}" for reason, count in summary.skipped.most_common())),
         ("Failed", len(summary.unreadable) + events["failed"]),
         ("Pending", "; ".join(f"{counted(count, 'event')} {why}" for why, count in pending.items() if count)),
