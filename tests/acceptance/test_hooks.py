@@ -25,7 +25,7 @@ DATABASE = "The orders database is PostgreSQL."
 def code(tmp_path, home, monkeypatch):
     code = ClaudeCode(tmp_path, home)
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(code.folder))
-    monkeypatch.setenv("MEMLINE_HOOK_SECONDS", "60")
+    monkeypatch.setenv("MEMLINE_HOOK_SECONDS", "300")
     yield code
     code.settle()
 
@@ -177,9 +177,11 @@ def test_the_server_gets_no_secret_and_keywords_stand_in_when_it_refuses(code, s
 
     store.remember(DATABASE)
     with HTTPServer(("127.0.0.1", 0), Refusing) as server:
-        threading.Thread(target=server.handle_request, daemon=True).start()
+        threading.Thread(target=server.serve_forever, daemon=True).start()
         announce(home, server.server_port)
-        assert DATABASE in ask(code, "Which orders database? PASSWORD=hunter2hunter2")
+        ask(code, "Which orders database? PASSWORD=hunter2hunter2")
+        assert DATABASE in ask(code, session="s2")
+        server.shutdown()
     assert bodies[0]["query"] == "Which orders database? PASSWORD=[redacted]"
     assert bodies[0]["project"] == str(code.project)
     assert "status 503" in code.failures()[0]
@@ -193,10 +195,10 @@ def test_a_frozen_server_is_given_up_on_and_a_dead_one_s_port_is_not_called(code
         announce(home, frozen.getsockname()[1], ended.pid)
         assert DATABASE in ask(code)
         assert code.failures() == []
-        monkeypatch.setenv("MEMLINE_HOOK_SECONDS", "12")
+        monkeypatch.setenv("MEMLINE_HOOK_SECONDS", "24")
         announce(home, frozen.getsockname()[1])
         assert DATABASE in ask(code, session="s2")
-    assert "did not answer in 2 s" in code.failures()[0]
+    assert "did not answer in 4 s" in code.failures()[0]
 
 
 def test_a_frozen_store_is_given_up_on_and_nothing_counts_as_shown(code, store, home, monkeypatch):

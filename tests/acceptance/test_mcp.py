@@ -107,7 +107,7 @@ def test_a_bad_call_says_what_to_mend(claude, open_memline):
     async def story(call, client):
         assert "query is empty" in await call("search_memory", query=" ", fails=True)
         assert "limit" in await call("search_memory", query="x", limit=0, fails=True)
-        assert "ISO 8601" in await call("search_memory", query="x", as_of="soon", fails=True)
+        assert "is not a time" in await call("search_memory", query="x", as_of="soon", fails=True)
         assert "2,000 characters" in await call("remember", text="x " * 2000, fails=True)
         assert "nothing to remember" in await call(
             "remember", text=injected.wrap("My editor is Vim."), fails=True
