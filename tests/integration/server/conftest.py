@@ -1,0 +1,51 @@
+import pytest
+from fastapi.testclient import TestClient
+
+from memline.server.app import create_app
+from memline.server.site import Site
+from tests.support.chats import same_start_replaces
+from tests.support.serving import form_token, running
+
+
+@pytest.fixture
+def app(memline, claude):
+    claude.judge = same_start_replaces
+    return create_app(Site(memline))
+
+
+@pytest.fixture
+def client_for(app, memline):
+    """A client with a user's key, or a service's. Nothing is drained in the background."""
+
+    def client(user=None):
+        key = memline.create_key(user=user, service=user is None)
+        return TestClient(app, headers={"Authorization": f"Bearer {key}"})
+
+    return client
+
+
+@pytest.fixture
+def api(client_for):
+    return client_for("u1")
+
+
+@pytest.fixture
+def signed_in(app, memline):
+    """A client with a session's cookie. Its `submit` sends a form as the page would."""
+
+    def client(user, *, service=False):
+        browser = TestClient(app)
+        key = memline.create_key(user=None if service else user, service=service)
+        browser.form_token = form_token(browser.post("/enter", data={"key": key, "user": user}))
+        browser.submit = lambda path, **sent: browser.post(
+            path, data={"form_token": browser.form_token} | sent
+        )
+        return browser
+
+    return client
+
+
+@pytest.fixture
+def url(app):
+    with running(app) as address:
+        yield address
