@@ -1,0 +1,124 @@
+"""A store moves to another embedding model in one switch, while it is in use."""
+
+import pytest
+
+from memline.config import load_settings
+from memline.curation import reembedding
+from memline.errors import ConfigError, MemlineError
+from memline.models.embedder import SentenceEmbedder
+from memline.runtime import Runtime
+from memline.store import staging
+from memline.store.tables.memories import wordings
+from memline.work import Stage
+from tests.support.chats import chat, contents, everything_stored
+
+MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+TEXTS = ["I keep bees", "I sail a small boat", "I play the oboe", "My bicycle is green", "I take quetiapine"]
+
+
+@pytest.fixture(scope="module")
+def second_embedder():
+    return SentenceEmbedder(MODEL, load_settings().model_cache)
+
+
+@pytest.fixture
+def filled(memline, second_embedder, monkeypatch):
+    load = Runtime.load_embedder
+    monkeypatch.setattr(
+        Runtime,
+        "load_embedder",
+        lambda runtime, name: second_embedder if name == MODEL else load(runtime, name),
+    )
+    monkeypatch.setattr(reembedding, "_BATCH", 2)
+    for text in TEXTS:
+        memline.remember(text)
+    memline.remember("I live in Oslo", user="other")
+    return memline
+
+
+def all_vectors_come_from(embedder, memline):
+    import numpy as np
+
+    with memline._runtime.open_database().read() as connection:
+        rows = connection.execute(wordings.select()).all()
+    fresh = embedder.embed([row.content for row in rows])
+    return all(np.frombuffer(row.vector, "<f4") @ each > 0.99 for row, each in zip(rows, fresh, strict=True))
+
+
+def interrupt(done, total):
+    raise KeyboardInterrupt
+
+
+def test_the_store_works_on_the_new_model_and_refuses_the_old(filled, open_memline, second_embedder):
+    old = open_memline()
+    assert old.recall("honey")
+
+    assert filled.reembed("all-MiniLM-L6-v2") == 6
+
+    assert all_vectors_come_from(second_embedder, filled)
+    assert contents(filled.recall("honey"))[0] == "I keep bees"
+    assert contents(open_memline(embedding_model=MODEL).recall("Norway", user="other")) == ["I live in Oslo"]
+    for stale in (lambda: old.recall("honey"), open_memline().memories):
+        with pytest.raises(ConfigError, match="memline reembed"):
+            stale()
+    assert filled.reembed(MODEL) == 0
+
+
+def test_an_interrupted_run_leaves_the_old_model_working_and_resumes(filled, open_memline, loaded_embedder):
+    with pytest.raises(KeyboardInterrupt):
+        filled.reembed(MODEL, on_progress=interrupt)
+    assert all_vectors_come_from(loaded_embedder, filled)
+    assert contents(filled.recall("honey"))[0] == "I keep bees"
+
+    seen = []
+    open_memline(embedding_model=MODEL).reembed(MODEL, on_progress=lambda *progress: seen.append(progress))
+
+    assert seen[-1] == (4, 4)
+
+
+@pytest.mark.parametrize("written", [1, 4])
+def test_what_is_written_meanwhile_is_caught_up(filled, open_memline, second_embedder, written):
+    waiting = [f"Locker {n} is mine" for n in range(written)]
+
+    def write_meanwhile(done, total):
+        while waiting and done == total:
+            open_memline().remember(waiting.pop())
+
+    assert filled.reembed(MODEL, on_progress=write_meanwhile) == 6 + written
+    assert all_vectors_come_from(second_embedder, filled)
+
+
+def test_what_is_forgotten_meanwhile_is_not_staged_or_left_staged(filled):
+    def forget_meanwhile(done, total):
+        if done == 2:
+            filled.forget([each.id for each in filled.memories()])
+        assert not any(text in everything_stored(filled) for text in TEXTS)
+
+    assert filled.reembed(MODEL, on_progress=forget_meanwhile) == 1
+
+
+def test_an_event_that_was_embedded_before_the_switch_is_embedded_again(filled, second_embedder):
+    filled.publish(chat("I grow yellow tomatoes."))
+    for stage in list(Stage)[:-1]:
+        filled._runtime.runner.step(stage, limit=1)
+
+    filled.reembed(MODEL)
+    filled.drain()
+
+    assert "I grow yellow tomatoes." in contents(filled.memories())
+    assert all_vectors_come_from(second_embedder, filled)
+
+
+def test_a_model_that_cannot_be_loaded_changes_nothing(memline, tmp_path):
+    before = everything_stored(memline)
+
+    with pytest.raises(MemlineError):
+        memline.reembed(str(tmp_path))
+    assert everything_stored(memline) == before
+
+
+def test_every_vector_column_has_its_text_beside_it():
+    columns = staging.vector_columns()
+
+    assert "wordings.vector" in columns
+    assert all("content" in column.table.c for column in columns.values())
