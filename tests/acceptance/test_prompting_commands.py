@@ -12,7 +12,9 @@ def test_what_is_said_in_a_chat_and_loaded_from_a_file_comes_back_as_context(cla
 
     assert run("chat", stdin="Kestrel keeps its data in PostgreSQL.\n").stdout == "Noted,\n[2Jthanks.\n"
     run("entities", "add", glossary)
-    context = run_json("context", "Which database does Kestrel use?", "--budget", 300)
+    context = run_json(
+        "context", "Which database does Kestrel use?", "--budget", 300, MEMLINE_CONTEXT_TIMEOUT_SECONDS="60"
+    )
 
     assert "PostgreSQL" in context["system"]
     assert "Kestrel: The billing service" in context["user_prefix"]

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 MAX_TOKENS = 10_000_000
 MAX_RECALLED = 100
 FULLEST_REQUEST = 0.92
-_TOUCH_SECONDS = 0.5
+_SHARE_OF_TIMEOUT_FOR_RECORDING = 1 / 6
 
 
 class Prompting(Referencing, Reading):
@@ -102,7 +102,7 @@ class Prompting(Referencing, Reading):
                 skipped=f"the request would fill over {FULLEST_REQUEST:.0%} of its {token_limit:,} tokens"
             )
         if touch:
-            self._record_use(context.memory_ids)
+            self._record_use(context.memory_ids, timeout)
         measured = Measurement(
             kind="context",
             seconds=time.monotonic() - began,
@@ -124,7 +124,7 @@ class Prompting(Referencing, Reading):
                 with suppress(NotFoundError):
                     memory = self.get(memory_id, user=user)
                     memories[memory.id] = memory
-        self._record_use(list(memories))
+        self._record_use(list(memories), self.settings.context_timeout_seconds)
         return list(memories.values())
 
     def chat(
@@ -175,7 +175,7 @@ class Prompting(Referencing, Reading):
             # A library's message may quote the question.
             return Context(skipped=f"recall failed with {type(error).__name__}; `memline recall` shows more")
 
-    def _record_use(self, memory_ids: list[str]) -> None:
+    def _record_use(self, memory_ids: list[str], timeout: float) -> None:
         def record() -> None:
             with self._runtime.database.write() as connection:
                 listing.touch(connection, memory_ids, self._runtime.clock())
@@ -183,4 +183,4 @@ class Prompting(Referencing, Reading):
         if memory_ids:
             # A busy store costs the record of a use, not the reply.
             with suppress(TimeoutError, StoreError):
-                Deadline(_TOUCH_SECONDS).run(record)
+                Deadline(timeout * _SHARE_OF_TIMEOUT_FOR_RECORDING).run(record)

@@ -33,11 +33,9 @@ def assemble(runtime: Runtime, request: Request, search: Search, deadline: Deadl
     if not (user and (user.changes or has_references)):
         request = replace(request, keywords_only=True)  # There is nothing for a model to compare.
     runtime.check_embedding_model(user.embedding_model if user else None)
-    if query.text:
-        with deadline.starting_up():
-            import_module("memline.recall.search")
-            if not request.keywords_only:
-                runtime.embedder.embed([""])
+    with_references = request.document is not None or bool(has_references and query.text)
+    with deadline.starting_up():
+        _start_up(runtime, request, with_references)
     name = _template_name(runtime, request)
     template = runtime.settings.context_templates[name] if name else Template()
     types, tags = query.types or frozenset(template.types), query.tags or frozenset(template.tags)
@@ -49,11 +47,21 @@ def assemble(runtime: Runtime, request: Request, search: Search, deadline: Deadl
         anchor = standing.anchor() if request.resume else []
         overview = [] if query.text else standing.overview()
     recalled = _recalled(request, template, search) if query.text else []
-    wanted = request.document is not None or (has_references and query.text)
-    entities, asked_for, document = _background(runtime, request) if wanted else ([], [], [])
+    entities, asked_for, document = _background(runtime, request) if with_references else ([], [], [])
     lines = [*pinned, *asked_for, *recalled, *entities, *anchor, *document, *overview]
     context = fit(lines, request.budget, Layout(request.style, scale), request.exclude)
     return replace(context, template=name)
+
+
+def _start_up(runtime: Runtime, request: Request, with_references: bool) -> None:
+    """What only a process's first request has to do. The embedder keeps the vectors of recent texts."""
+    if with_references:
+        import_module("memline.context.background")
+    if request.query.text:
+        import_module("memline.recall.search")
+    if request.query.text and not request.keywords_only:
+        templates = runtime.settings.context_templates.values() if request.template == AUTO else ()
+        runtime.embedder.embed(["", *(example for each in templates for example in each.examples)])
 
 
 def _template_name(runtime: Runtime, request: Request) -> str | None:

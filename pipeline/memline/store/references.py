@@ -139,9 +139,9 @@ def document_entries(connection: Connection, user: str, project: str | None, *, 
     entries = []
     for table, source in ((documents, documents), (conclusions, conclusions.join(documents))):
         number = table.c.get("number", null())
-        query = select(*documents.c["id", "name", "scope"], table.c.vector if vectors else null())
-        query = query.add_columns(table.c.content, number).select_from(source)
-        query = query.where(_in_reach(documents, user, project))
+        owner = (documents.c.id, documents.c.name, documents.c.scope)
+        query = select(*owner, table.c.vector if vectors else null(), table.c.content, number)
+        query = query.select_from(source).where(_in_reach(documents, user, project))
         rows = connection.execute(query.order_by(documents.c.added_at.desc(), documents.c.id.desc()))
         entries += [
             Entry(document_id, name, scope or None, vector, text=text, number=n or 0)
