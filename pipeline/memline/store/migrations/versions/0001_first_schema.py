@@ -122,6 +122,16 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "heartbeats",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("host", sa.Text(), nullable=False),
+        sa.Column("queues", sa.JSON(), nullable=False),
+        sa.Column("backend", sa.Text(), nullable=False),
+        sa.Column("expires_at", Time, nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_heartbeats")),
+    )
+    op.create_table(
         "jobs",
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("last_success_at", Time),
@@ -131,6 +141,14 @@ def upgrade() -> None:
         sa.Column("lease", sa.Text()),
         sa.Column("leased_until", Time),
         sa.PrimaryKeyConstraint("name", name=op.f("pk_jobs")),
+    )
+    op.create_table(
+        "measures",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("labels", sa.Text(), nullable=False),
+        sa.Column("part", sa.Text(), nullable=False),
+        sa.Column("value", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("name", "labels", "part", name=op.f("pk_measures")),
     )
     op.create_table(
         "memories",
