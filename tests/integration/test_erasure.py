@@ -94,7 +94,7 @@ def test_every_table_is_either_a_users_or_known_to_hold_nothing_of_theirs():
     unowned = {table.name for table in tables if owned_by(table, "someone") is None}
     hanging = [table for table in tables if "user_id" not in table.c and table.name not in unowned]
 
-    assert unowned <= {"batches", "jobs", "measurements", "pauses", "properties", "usage"}
+    assert unowned <= {"batches", "heartbeats", "jobs", "measures", "pauses", "properties", "usage"}
     assert all(key.ondelete == "CASCADE" for table in hanging for key in table.foreign_keys)
 
 
