@@ -122,7 +122,7 @@ class _Hook:
             ) from None
         if injection.text:
             self._print(injection.text)
-            self._save(payload, visit._replace(shown=[*shown, *injection.memory_ids]))
+            self._save(payload, visit._replace(shown=[*shown, *injection.ids]))
 
     def _save(self, payload: Payload, visit: Visit) -> None:
         if payload.session_id:

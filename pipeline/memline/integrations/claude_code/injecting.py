@@ -24,7 +24,8 @@ _PROMPT_EDGE = 50_000
 
 class Injection(NamedTuple):
     text: str
-    memory_ids: list[str]
+    ids: list[str]
+    """Of the memories, entities and other lines in it."""
 
 
 class Asker:
@@ -77,7 +78,9 @@ class Asker:
                 connection.close()
             if context.get("skipped"):
                 raise UnavailableError(f"reported that {context['skipped']}")
-            return _injection(context["system"], context["user_prefix"], context["memory_ids"])
+            return _injection(
+                context["system"], context["user_prefix"], context["memory_ids"] + context["other_ids"]
+            )
         except ConnectionRefusedError:
             return None
         except TimeoutError:
@@ -94,7 +97,7 @@ class Asker:
             context = memline.context(**request, keywords_only=True)
         if context.skipped:
             raise UnavailableError(f"no memories were injected: {context.skipped}")
-        return _injection(context.system, context.user_prefix, context.memory_ids)
+        return _injection(context.system, context.user_prefix, [*context.memory_ids, *context.other_ids])
 
 
 def typed_words(prompt: str) -> str:
@@ -115,8 +118,8 @@ def within_limit(fetch: Callable[[int], Injection], budget: int) -> Injection:
     return Injection("", [])
 
 
-def _injection(system: str, user_prefix: str, memory_ids: list[str]) -> Injection:
-    return Injection("\n".join(filter(None, (system, user_prefix))), list(memory_ids))
+def _injection(system: str, user_prefix: str, ids: list[str]) -> Injection:
+    return Injection("\n".join(filter(None, (system, user_prefix))), ids)
 
 
 def _running_server(home: Path) -> tuple[str, str] | None:
