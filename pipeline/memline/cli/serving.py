@@ -51,20 +51,19 @@ def open_page(
             # A browser that runs in the terminal does not return until it is closed.
             threading.Thread(target=webbrowser.open, args=(link,)).start()
 
-    with opened(**({} if user is None else {"user": user})) as memline:
-        settings = memline.settings
-        if link := announcement.ask_for_link(settings.home, settings.user):
+    with opened() as memline:
+        settings, user = memline.settings, memline._user(user)
+        if link := announcement.ask_for_link(settings.home, user):
             show(link)
             return
 
-    from memline import logs
-    from memline.server import launch
+        from memline import logs
+        from memline.server import launch
 
-    with opened() as memline:
         logs.configure(settings.log_level or "warning", service=True)
         listener = launch.listen("127.0.0.1", settings.listen_port, or_any=True)
         remark("No server was running, so this command serves the page. Ctrl-C stops it.")
-        launch.serve(memline, listener, sign_in=(settings.user, show))
+        launch.serve(memline, listener, sign_in=(user, show))
 
 
 @keys.command()

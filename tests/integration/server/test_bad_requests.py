@@ -17,13 +17,10 @@ AWKWARD = [
     '["a\\u0000\\udfff"]',
     '""',
     "null",
-    "NaN",
     "1e999",
     "9" * 30,
     f"[{'9' * 400}]",
-    "9" * 5000,
     "[" * 900 + "]" * 900,
-    "[" * 100_000 + "]" * 100_000,
 ]
 on_sqlite = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 
@@ -52,6 +49,12 @@ def test_an_invalid_body_names_its_field_and_repeats_none_of_its_text(api):
         422,
         "body: it is not JSON at line 1, column 27",
     )
+
+
+@on_sqlite
+def test_what_cannot_be_parsed_safely_is_422(api):
+    for value in ("NaN", "9" * 5000, "[" * 100_000 + "]" * 100_000):
+        assert api.post("/v1/recall", content=f'{{"query": "tea", "limit": {value}}}').status_code == 422
 
 
 @on_sqlite
@@ -159,7 +162,8 @@ def test_schemathesis_finds_no_server_error_and_no_undocumented_answer(app, url,
         def run(case, with_real_id):
             if with_real_id and "{memory_id}" in operation.path:
                 case.path_parameters, case.query = {"memory_id": memory_id}, {}
-            statuses.add(case.call_and_validate(base_url=url, headers=headers, checks=checks).status_code)
+            response = case.call_and_validate(base_url=url, headers=headers, checks=checks, timeout=120)
+            statuses.add(response.status_code)
 
         run()
 

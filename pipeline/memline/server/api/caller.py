@@ -85,7 +85,7 @@ class _KeyedRoute(APIRoute):
 
         async def checked(request: Request) -> Response:
             given = await _BEARER(request)
-            key = given and await run_in_threadpool(Site.of(request).gate.key, given.credentials)
+            key = await run_in_threadpool(Site.of(request).gate.key, given.credentials) if given else None
             if not key:
                 detail = "send a valid key as `Authorization: Bearer KEY`; `memline keys create` makes one"
                 raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
