@@ -11,6 +11,7 @@ from memline import retry
 from memline.errors import LeaseLostError, PermanentError, StoreError
 from memline.leases import Leases
 from memline.logs import log
+from memline.monitoring.metrics import STAGE_MOVED, STAGE_OUTCOMES, STAGE_SECONDS
 from memline.runtime import Runtime
 from memline.stages.conflicts import conflicts
 from memline.stages.dedupe import dedupe
@@ -56,9 +57,13 @@ class Runner:
             return []
         with self.leases.kept(jobs), bound_contextvars(stage=stage.value):
             if jobs[0].attempts > runtime.settings.max_attempts:
-                self._give_up_or_wait(jobs[0], PermanentError("each worker that took it died or froze"))
+                self._give_up_or_wait(
+                    stage, jobs[0], PermanentError("each worker that took it died or froze")
+                )
                 return [None]
             due = self._run(stage, jobs)
+        if event_id is None:  # `remember` takes its own event through, whatever becomes of the queues.
+            runtime.recorder.mark(STAGE_MOVED, runtime.clock().timestamp(), stage)
         if pause:
             with runtime.database.write() as connection:
                 pauses.end(connection, self._sharing_a_service(stage), lapsed_by=now)
@@ -87,10 +92,12 @@ class Runner:
             elif spares:
                 return [due for spare in spares for due in self._run(stage, [spare])]
             else:
-                self._give_up_or_wait(jobs[0], error)
+                self._give_up_or_wait(stage, jobs[0], error)
             return [None] * len(jobs)
         seconds = round((time.perf_counter() - started) / len(jobs), 4)
         for job, held in zip(jobs, committed, strict=True):
+            self._runtime.recorder.count(STAGE_OUTCOMES, stage, "done" if held else "lease_lost")
+            self._runtime.recorder.observe(STAGE_SECONDS, seconds, stage)
             if not held:
                 log.warning("lease lost", event_id=job.id)
             elif job.stage:
@@ -115,7 +122,7 @@ class Runner:
         with runtime.database.write() as connection:
             return [ledger.advance(connection, job, runtime.clock()) for job in jobs]
 
-    def _give_up_or_wait(self, job: Job, error: Exception) -> None:
+    def _give_up_or_wait(self, stage: Stage, job: Job, error: Exception) -> None:
         runtime, reason = self._runtime, retry.describe(error)
         now = runtime.clock()
         next_try = retry.next_try(error, job.attempts, now, runtime.settings)
@@ -124,6 +131,7 @@ class Runner:
                 ledger.postpone(connection, job, next_try, reason, refund=False)
             else:
                 ledger.fail(connection, job, reason, now)
+        runtime.recorder.count(STAGE_OUTCOMES, stage, "retry" if next_try else "failed")
         report = log.warning if next_try else log.error
         report(
             "will retry" if next_try else "event failed", event_id=job.id, attempt=job.attempts, reason=reason
@@ -146,6 +154,7 @@ class Runner:
                 ledger.postpone(
                     connection, job, pause.until + (pause.until - now) / 10, str(error), refund=True
                 )
+        runtime.recorder.count(STAGE_OUTCOMES, stage, "paused")
         log.warning("paused", until=pause.until.isoformat(timespec="seconds"), reason=str(error))
 
     def _calls_out(self, stage: Stage) -> bool:

@@ -13,6 +13,7 @@ from memline.clock import Clock, utc_now
 from memline.config import Settings
 from memline.config.core import DEFAULT_EMBEDDING_MODEL
 from memline.errors import ConfigError
+from memline.monitoring.recorder import Recorder
 from memline.store import schema, users
 from memline.store.database import Database
 from memline.timeline import Timeline
@@ -36,6 +37,8 @@ class Runtime:
         self._model_checked = False
         self._embedders: list[SentenceEmbedder] = []
         self._opening = threading.Lock()
+        monitored = settings.record_metrics or settings.broker_url is not None
+        self.recorder = Recorder(self.open_database, settings.monitor_seconds, enabled=monitored)
 
     @property
     def database(self) -> Database:
@@ -50,7 +53,7 @@ class Runtime:
         """The store, whichever model its vectors come from."""
         with self._opening:
             if self._database is None:
-                database = Database(self.settings.database_url, self.settings.home)
+                database = Database.of(self.settings)
                 try:
                     schema.ensure_current(database)
                 except BaseException:
@@ -146,5 +149,6 @@ class Runtime:
         for name in ("runner", "broker"):
             if part := vars(self).pop(name, None):
                 part.close()
+        self.recorder.close()
         if self._database:
             self._database.close()

@@ -1,8 +1,7 @@
 """The Celery application with its timetable: `celery -A memline_schedules.timetable` works too."""
 
-from celery.beat import Scheduler
-
 from memline_schedules import tasks
+from memline_schedules.heartbeats import BeatingScheduler, WorkerHeartbeat
 from memline_workers.app import app, settings
 
 __all__ = ["app", "tasks"]
@@ -13,9 +12,9 @@ def _every(seconds: float, task: str, queue: str) -> dict[str, object]:
     return {"task": task, "schedule": seconds, "options": {"queue": queue, "expires": max(4 * seconds, 60)}}
 
 
+app.steps["consumer"].add(WorkerHeartbeat)
 app.conf.update(
-    # It keeps no file: what is due is in the store, so beat only has to tick.
-    beat_scheduler=Scheduler,
+    beat_scheduler=BeatingScheduler,
     beat_schedule={
         "sweep": _every(settings.sweep_seconds, "memline.sweep", "memline.sweep"),
         "batches": _every(settings.batch_poll_seconds, "memline.batches", "memline.maintain"),

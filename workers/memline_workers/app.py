@@ -42,15 +42,18 @@ def runtime() -> Runtime:
 
 
 class _Nudge(bootsteps.StartStopStep):  # type: ignore[misc]
-    """A thread's acknowledgement waits for the event loop, which otherwise sleeps for up to a second."""
+    """A thread's acknowledgement waits for the event loop, which otherwise sleeps for up to a second.
 
-    requires = ("celery.worker.components:Timer",)
+    It is a step of the consumer, because losing Redis clears every timer and restarts only those steps.
+    """
 
-    def start(self, worker: Any) -> None:
-        worker.timer.call_repeatedly(0.01, lambda: None)
+    requires = ("celery.worker.consumer.tasks:Tasks",)
+
+    def start(self, consumer: Any) -> None:
+        consumer.timer.call_repeatedly(0.01, lambda: None)
 
 
-app.steps["worker"].add(_Nudge)
+app.steps["consumer"].add(_Nudge)
 
 
 @signals.setup_logging.connect  # type: ignore[untyped-decorator]

@@ -1,5 +1,6 @@
 """Getting memories out."""
 
+import time
 from collections.abc import Iterable
 from datetime import datetime
 
@@ -7,8 +8,10 @@ from memline.api.base import Base, choice, several, within
 from memline.clock import parse_time
 from memline.errors import NotFoundError
 from memline.memory import Change, Hit, Memory, MemoryType, Status
+from memline.monitoring.metrics import RECALL_SECONDS
+from memline.recall.finding import find
 from memline.recall.query import MAX_QUERY_CHARACTERS, Query
-from memline.store import listing, loading, users
+from memline.store import listing, loading
 from memline.text import normalise_tags, storable
 
 MAX_HITS = 1000
@@ -103,20 +106,7 @@ class Reading(Base):
             return listing.changes(connection, listing.resolve(connection, self._user(user), memory_id))
 
     def _search(self, query: Query, keywords_only: bool) -> list[Hit]:
-        runtime = self._runtime
-        with runtime.database.read() as connection:
-            user = users.find(connection, query.user)
-        if not query.text or user is None or not user.changes:
-            return []
-        from memline.recall.search import Search
-        from memline.recall.visibility import View
-
-        runtime.check_embedding_model(user.embedding_model)
-        vector = None if keywords_only else runtime.embedder.embed([query.text])[0]
-        with runtime.database.read() as connection, runtime.indexes.current(connection, user) as index:
-            if not index.row_of:
-                return []
-            view = View(
-                connection, user.id, runtime.timeline, now=query.now, as_of=query.as_of, project=query.project
-            )
-            return Search(index, view, query, vector, self.settings, runtime.timeline).hits()
+        began = time.perf_counter()
+        hits = find(self._runtime, query, keywords_only)
+        self._runtime.recorder.observe(RECALL_SECONDS, time.perf_counter() - began)
+        return hits

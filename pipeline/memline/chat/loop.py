@@ -111,7 +111,14 @@ class Chat:
             conversation_id=self.conversation_id,
         )
         messages = [*history, {"role": "user", "content": context.user_prefix + text}]
-        reply = self._reply_from_either(context, messages, on_text, on_fallback)
+        first_words_at: float | None = None
+
+        def pass_on(piece: str) -> None:
+            nonlocal first_words_at
+            first_words_at = first_words_at or time.monotonic()
+            on_text(piece)
+
+        reply = self._reply_from_either(context, messages, pass_on, on_fallback)
         self._transcript.add("user", text, said_at)
         self._transcript.add("assistant", redact(reply.text), self._runtime.clock())
         self._outbox.publish(self._transcript.as_event())
@@ -120,7 +127,7 @@ class Chat:
             self._outbox.later(self._calibrate)
         measured = Measurement(
             kind="reply",
-            seconds=time.monotonic() - began,
+            seconds=(first_words_at or time.monotonic()) - began,
             memory_tokens=context.tokens,
             budget=self._options["budget"],
             skipped=context.skipped is not None,

@@ -10,6 +10,7 @@ from memline.config.context import ContextSettings
 from memline.config.core import CoreSettings
 from memline.config.hooks import HookSettings
 from memline.config.lifecycle import LifecycleSettings
+from memline.config.monitoring import MonitoringSettings
 from memline.config.recall import RecallSettings
 from memline.config.server import ServerSettings
 from memline.errors import ConfigError
@@ -26,6 +27,7 @@ class Settings(
     ContextSettings,
     ServerSettings,
     HookSettings,
+    MonitoringSettings,
     BaseSettings,
 ):
     model_config = SettingsConfigDict(

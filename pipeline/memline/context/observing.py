@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from memline.monitoring import metrics
 from memline.runtime import Runtime
 
 
@@ -11,6 +12,7 @@ from memline.runtime import Runtime
 class Measurement:
     kind: Literal["context", "reply"]
     seconds: float
+    """For a reply, the wait for its first words: how long the rest takes depends on its length."""
     memory_tokens: int
     budget: int
     skipped: bool
@@ -18,7 +20,19 @@ class Measurement:
     """The one that replied."""
 
 
-observers: list[Callable[[Runtime, Measurement], None]] = []
+def _record(runtime: Runtime, measured: Measurement) -> None:
+    recorder = runtime.recorder
+    if measured.kind == "reply":
+        recorder.observe(metrics.REPLY_SECONDS, measured.seconds)
+        return
+    recorder.observe(metrics.CONTEXT_SECONDS, measured.seconds)
+    if measured.skipped:
+        recorder.count(metrics.CONTEXTS_SKIPPED)
+    elif measured.budget:
+        recorder.observe(metrics.TOKEN_SHARE, measured.memory_tokens / measured.budget)
+
+
+observers: list[Callable[[Runtime, Measurement], None]] = [_record]
 """Called on the request's thread, so each must be quick and must not raise."""
 
 

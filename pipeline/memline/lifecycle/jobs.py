@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from memline.config import Settings
 from memline.lifecycle import housekeeping, review, rules, summaries
 from memline.lifecycle.turn import Turn
+from memline.monitoring.probe import probe_recall
 from memline.store.jobs import JobState
 
 _FIRST_RETRY = timedelta(minutes=5)
@@ -40,3 +41,5 @@ JOBS = [
     Job("review", review.count_waiting, lambda settings: settings.review_every_hours),
     Job("summarise", summaries.summarise, lambda settings: settings.summarise_every_hours, asks_backend=True),
 ]
+# It loads a model, so it runs only where someone can see its result: where metrics are recorded.
+PROBE = Job("probe", probe_recall, lambda settings: settings.probe_every_hours)

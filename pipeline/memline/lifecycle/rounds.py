@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from memline import retry
 from memline.errors import LeaseLostError
-from memline.lifecycle.jobs import JOBS, Job
+from memline.lifecycle.jobs import JOBS, PROBE, Job
 from memline.lifecycle.report import JobResult, Maintenance
 from memline.lifecycle.turn import Turn
 from memline.logs import log
@@ -26,7 +26,8 @@ def run_due(runtime: Runtime, *, paid: bool) -> Maintenance:
     """With nothing due, this is one query and takes no lock."""
     round_ = _Round(runtime, None, dry_run=False)
     affordable = [job for job in JOBS if paid or not job.asks_backend or runtime.backend_name == "local"]
-    due = [job for job in affordable if round_.seems_due(job)]
+    wanted = [*affordable, PROBE] if runtime.recorder.enabled else affordable
+    due = [job for job in wanted if round_.seems_due(job)]
     return round_.report({job.name: result for job in due if (result := round_.run_if_due(job))})
 
 

@@ -12,13 +12,13 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
 from memline.errors import MemlineError
-from memline.server.api import curating, events, health, reading
+from memline.server.api import curating, events, health, metrics, reading
 from memline.server.edge import Edge
 from memline.server.page import activity, entering, memories, rendering, review
 from memline.server.refusals import refusal_for
 from memline.server.site import Site
 
-_API = (health.router, events.router, reading.router, curating.router)
+_API = (health.router, metrics.router, events.router, reading.router, curating.router)
 _PAGE = (entering.router, entering.leaving, memories.router, review.router, activity.router)
 
 

@@ -23,6 +23,7 @@ class Background:
         self._threads: list[threading.Thread] = []
 
     def start(self) -> None:
+        self._runtime.recorder.enabled = True
         # Built here, because requests that raced to build them would each get their own.
         _ = self._runtime.embedder, self._runtime.indexes, self._runtime.runner
         jobs = [self._warm] if self._runtime.broker else [self._warm, self._keep_draining, self._keep_tidy]

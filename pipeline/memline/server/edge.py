@@ -42,7 +42,7 @@ class Edge:
         finally:
             # The route's pattern and never the URL, which can hold a search or a sign-in token.
             route = getattr(scope.get("route"), "path", None)
-            (log.debug if route == "/healthz" else log.info)(
+            (log.debug if route in ("/healthz", "/metrics") and status != 401 else log.info)(
                 "request",
                 method=scope["method"],
                 route=route,

@@ -5,29 +5,61 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 
 from memline.errors import ConfigError, StoreError
 
+if TYPE_CHECKING:
+    from memline.config import Settings
+
 T = TypeVar("T")
 
 _BUSY_SECONDS = 30
 _VALUES_PER_QUERY = 500
+# Without these, a statement waits for many minutes on a server whose machine has vanished.
+_POSTGRESQL_PATIENCE = {
+    "connect_timeout": 5,
+    "keepalives_idle": 15,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+}
+
+
+class NoStoreError(StoreError):
+    """The SQLite file does not exist, and was not to be created."""
 
 
 class Database:
-    def __init__(self, url: str | None, home: Path) -> None:
+    def __init__(
+        self,
+        url: str | None,
+        home: Path,
+        *,
+        create: bool = True,
+        connections: int = 16,
+        idle_seconds: float = 30,
+    ) -> None:
         self.url = _parse(url, home)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         if self.is_sqlite:
-            _create_file(self.url)
+            _find_file(self.url, create=create)
             self._engine = _sqlite_engine(self.url, "NORMAL")
             self._durable_engine = _sqlite_engine(self.url, "FULL")
         else:
-            self._engine = self._durable_engine = _postgresql_engine(self.url)
+            self._engine = self._durable_engine = _postgresql_engine(self.url, connections, idle_seconds)
+
+    @classmethod
+    def of(cls, settings: "Settings", *, create: bool = True) -> "Database":
+        return cls(
+            settings.database_url,
+            settings.home,
+            create=create,
+            connections=settings.database_connections,
+            idle_seconds=settings.database_idle_seconds,
+        )
 
     @property
     def name(self) -> str:
@@ -86,16 +118,23 @@ def _parse(url: str | None, home: Path) -> URL:
     except (exc.ArgumentError, ValueError):
         raise ConfigError(f"the database URL cannot be read; {mend}") from None
     if parsed.get_backend_name() in ("postgres", "postgresql"):
+        if parsed.password is not None and "@" in url.split(":", 2)[2].partition("@")[2]:
+            # The rest of the password would be taken for the host, and shown in every message.
+            raise ConfigError("the database URL has an @ in or after its password; write that one as %40")
         return parsed.set(drivername="postgresql+psycopg")
     if parsed.get_backend_name() != "sqlite" or parsed.database in (None, "", ":memory:"):
         raise ConfigError(f"the store must be a SQLite file or PostgreSQL; {mend}")
     return parsed.set(drivername="sqlite")
 
 
-def _create_file(url: URL) -> None:
+def _find_file(url: URL, *, create: bool) -> None:
     path = Path(str(url.database))
     try:
         if not path.exists():
+            if not create:
+                raise NoStoreError(
+                    f"there is no store at {path}; check MEMLINE_HOME and MEMLINE_DATABASE_URL"
+                )
             path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             path.touch(mode=0o600)
     except OSError as error:
@@ -115,15 +154,30 @@ def _sqlite_engine(url: URL, synchronous: str) -> Engine:
     return engine
 
 
-def _postgresql_engine(url: URL) -> Engine:
+def _postgresql_engine(url: URL, connections: int, idle_seconds: float) -> Engine:
     try:
-        return create_engine(
+        engine = create_engine(
             url,
             # An advisory lock prevents duplicates only if later statements see what it waited for.
             isolation_level="READ COMMITTED",
-            connect_args={} if "connect_timeout" in url.query else {"connect_timeout": 5},
+            connect_args={
+                name: value for name, value in _POSTGRESQL_PATIENCE.items() if name not in url.query
+            },
             hide_parameters=True,
             pool_pre_ping=True,
+            # Opened as needed and then kept: an overflow connection would be made anew for each use.
+            pool_size=connections,
+            max_overflow=0,
+            pool_use_lifo=True,
         )
     except ImportError:
         raise ConfigError("PostgreSQL needs its driver; install memline with the [postgres] extra") from None
+
+    @event.listens_for(engine, "connect")
+    def free_the_locks_of_the_frozen(connection: Any, _: Any) -> None:
+        """The first is for a client that stops between statements, the second for one that stops reading."""
+        for name in ("idle_in_transaction_session_timeout", "tcp_user_timeout"):
+            connection.execute(f"SET {name} = {round(idle_seconds * 1000)}")
+        connection.commit()
+
+    return engine

@@ -54,6 +54,10 @@ def snapshot(database: Database) -> Iterator[Connection]:
             connection.exec_driver_sql("BEGIN")
         else:
             connection.execution_options(isolation_level="REPEATABLE READ")
+            # Whoever takes the rows may be slow, and this holds no lock that a worker needs.
+            connection.exec_driver_sql(
+                "SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL tcp_user_timeout = 0"
+            )
         yield connection
 
 

@@ -24,17 +24,22 @@ def revision_of(connection: Connection) -> str | None:
     return revision
 
 
-def ensure_current(database: Database) -> None:
-    """Migrate in one transaction, so that a failure leaves the store as it was."""
+def is_current(database: Database) -> bool:
+    """It raises for a store from a newer release."""
     with database.read() as connection:
         revision = revision_of(connection)
-    if revision == REVISIONS[-1]:
-        return
     if revision is not None and revision not in REVISIONS:
         raise StoreError(
             f"the store at {database.name} was written by a newer memline (schema {revision}); "
             "upgrade memline to open it"
         )
+    return revision == REVISIONS[-1]
+
+
+def ensure_current(database: Database) -> None:
+    """Migrate in one transaction, so that a failure leaves the store as it was."""
+    if is_current(database):
+        return
     from filelock import FileLock
 
     # SQLite does not wait for another process when it changes its journal mode.

@@ -9,7 +9,7 @@ from tests.support.serving import routes
 OPEN = {("GET", "/healthz"), ("GET", "/openapi.json"), ("GET", "/static")}
 GUARDED = [route for route in routes() if route not in OPEN]
 API = [route for route in GUARDED if route[1].startswith("/v1/")]
-PAGE = [route for route in GUARDED if route not in API and route[1] != "/enter"]
+PAGE = [route for route in GUARDED if route not in API and route[1] not in ("/enter", "/metrics")]
 PRIVATE = ("Zanzibar", "secret-project", "secret-chat", "secret-failure")
 
 

@@ -1,0 +1,27 @@
+"""Metrics for Prometheus. They cover every user, so a user's key does not open them."""
+
+import hmac
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import PlainTextResponse
+
+from memline.monitoring import exposition
+from memline.server.site import Site
+from memline.store import keys
+
+router = APIRouter()
+
+
+@router.get("/metrics", include_in_schema=False)
+def metrics(request: Request) -> Response:
+    site = Site.of(request)
+    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+    secret, own = secret.strip() if scheme.lower() == "bearer" else "", site.memline.settings.metrics_key
+    if not (own and hmac.compare_digest(keys.digest(secret), keys.digest(own))):
+        key = site.gate.key(secret) if secret else None
+        mend = "send MEMLINE_METRICS_KEY, or a service key, as `Authorization: Bearer KEY`\n"
+        if key is None:
+            return PlainTextResponse(mend, 401, {"WWW-Authenticate": "Bearer"})
+        if key.user is not None:
+            return PlainTextResponse(mend, 403)
+    return Response(exposition.render(site.runtime), media_type=exposition.CONTENT_TYPE)

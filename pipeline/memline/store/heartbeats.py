@@ -1,0 +1,40 @@
+"""Which workers and beats are running, on any machine."""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection, select
+
+from memline.store.database import upsert
+from memline.store.tables.monitoring import heartbeats
+
+_KEPT = timedelta(days=1)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Process:
+    """It counts as running until `expires_at`, which each heartbeat moves on."""
+
+    id: str
+    role: str
+    host: str
+    queues: list[str]
+    backend: str
+    expires_at: datetime
+
+
+def put(connection: Connection, process: Process) -> None:
+    row = asdict(process)
+    connection.execute(
+        upsert(connection, heartbeats).on_conflict_do_update(index_elements=["id"], set_=row), row
+    )
+    connection.execute(heartbeats.delete().where(heartbeats.c.expires_at < process.expires_at - _KEPT))
+
+
+def remove(connection: Connection, process_id: str) -> None:
+    connection.execute(heartbeats.delete().where(heartbeats.c.id == process_id))
+
+
+def running(connection: Connection, now: datetime) -> list[Process]:
+    rows = connection.execute(select(heartbeats).where(heartbeats.c.expires_at > now))
+    return [Process(**row) for row in rows.mappings()]
