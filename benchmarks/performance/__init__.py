@@ -1,0 +1,1 @@
+"""memline beside mem0: `python -m benchmarks.performance`. docs/performance.md has the method."""

@@ -1,0 +1,65 @@
+"""The rows that compare memline with mem0, and recall on large stores."""
+
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+
+from benchmarks.performance.bench import Bench
+from benchmarks.performance.trial import Figures
+from benchmarks.performance.workload import USER
+
+Results = Iterator[tuple[str, Figures]]
+
+COMMAND = (sys.executable, "-m", "memline")
+_QUESTION = "Which database does the billing service use?"
+_HEAVY = {"onnxruntime", "tokenizers", "torch", "anthropic"}
+
+
+def ingest(bench: Bench, sizes: list[int], conversations: int) -> Results:
+    for size in sizes:
+        for system in bench.systems():
+            with bench.scratch(system, size) as store:
+                yield f"{system} {size}", bench.trial(system, store, "ingest", conversations)
+
+
+def recall(bench: Bench, sizes: list[int], questions: int) -> Results:
+    for size in filter(None, sizes):
+        for system in bench.systems():
+            # The peer's times hardly vary, and each is long.
+            asked = questions if system.startswith("memline") else questions // 5
+            yield f"{system} {size}", bench.trial(system, bench.store(system, size), "recall", asked)
+
+
+def large(bench: Bench, memories: int, users: int, questions: int) -> Results:
+    for system in bench.systems("memline", "memline-default"):
+        yield f"{system} {memories}", bench.trial(system, bench.store(system, memories), "recall", questions)
+    store = bench.store("memline", 1000, users)
+    yield f"memline {users} users", bench.trial("memline", store, "recall", questions, min(users, 100))
+
+
+def cold(bench: Bench, memories: int, runs: int) -> Results:
+    """memline is timed until its command has ended, and the peer only until its search returns."""
+    for system in bench.systems("memline", "memline-default", "mem0"):
+        store, times = bench.store(system, memories), []
+        environment = bench.environment(system) | {"MEMLINE_HOME": str(store), "MEMLINE_USER": USER}
+        for _ in range(runs):
+            began = time.time()
+            if system == "mem0":
+                times.append(bench.trial(system, store, "first_search", _QUESTION)["answered_at"] - began)
+            elif subprocess.check_output([*COMMAND, "recall", _QUESTION], env=environment):
+                times.append(time.time() - began)
+        yield f"{system} {memories}", {"seconds": statistics.median(times)}
+    environment = bench.environment("memline") | {"MEMLINE_HOME": str(bench.store("memline", memories))}
+    for argument in ("--help", "status"):
+        began = time.perf_counter()
+        log = subprocess.run(
+            [*COMMAND, argument],
+            env=environment | {"PYTHONPROFILEIMPORTTIME": "1"},
+            capture_output=True,
+            text=True,
+            check=True,
+        ).stderr
+        heavy = _HEAVY & {line.rpartition("|")[2].strip() for line in log.splitlines()}
+        yield argument, {"seconds": time.perf_counter() - began, "model_libraries": len(heavy)}
