@@ -128,6 +128,11 @@ class Filing:
             if record := next((each[0] for each in known if each and each[0].project in scopes), None):
                 job.memory_id = record.id
                 return None
+        if not found and job.origin in (Origin.REMEMBER, Origin.MODEL):
+            # The same call sent again, after its memory was edited, must not undo the edit.
+            for record in editor.open(loading.ids_citing(editor.connection, {draft.message.fingerprint})):
+                job.memory_id = record.id
+                return None
         if found:
             record, wording = found
             wording.tags = normalise_tags([*wording.tags, *candidate.tags])[:_MOST_TAGS]

@@ -56,6 +56,14 @@ def test_a_memory_is_curated_from_first_to_last(api):
     assert api.get(here).status_code == 404
 
 
+def test_a_statement_sent_again_after_an_edit_gives_the_edited_memory(api):
+    statement = {"content": OLD, "at": "2026-01-01"}
+    first = api.post("/v1/memories", json=statement).json()
+    edited = api.patch(f"/v1/memories/{first['id']}", json={"content": NEW}).json()
+    assert api.post("/v1/memories", json=statement).json() == edited
+    assert api.get("/v1/memories?status=all").json() == [edited]
+
+
 def test_a_doubtful_memory_leaves_the_review_list_once_confirmed(api):
     doubtful = api.post("/v1/memories", json={"content": NEW, "confidence": 0.55}).json()
     assert api.get("/v1/review").json() == [{"memory": doubtful, "reason": "low_confidence", "other": None}]
