@@ -81,11 +81,19 @@ _UNMISTAKABLE = re.compile(
     r"(authorization[\"']?[:=] ?[\"']?(?:bearer|basic|token) (?=[\w+/.~-]{8})"
     r"|bearer (?=[\w+/.~-]{0,40}\d)(?=[\w+/.~-]{12})|bearer (?=[\w+/.~-]{24}))[\w+/.~=-]+"
     r"|(curl [^\n]{0,200}?(?:-u|--user) ['\"]?[\w.@-]{1,64}:"
-    r"|mysql\w{0,8} [^\n]{0,200}?(?<= )(?-i:-p))[!#-&(-~]+",
+    r"|mysql\w{0,8} [^\n]{0,200}?(?<= )(?-i:-p)"
+    r"|(?:sshpass -p|docker login [^\n&|;]{0,200}?(?<= )-p|redis-cli [^\n&|;]{0,200}?(?<= )-a) ['\"]?(?!\$)"
+    r"|(?-i:IDENTIFIED (?:WITH \w{1,40} )?BY '))[!#-&(-~]+",
     re.ASCII | re.IGNORECASE,
 )
+_ELEMENT = re.compile(
+    rf"(<[\w.-]{{0,40}}?(?:{_PASSWORD}|{_CREDENTIAL})>)([^<\n]{{1,4096}}+)(?=</)", re.ASCII | re.IGNORECASE
+)
 _CUE = re.compile("pass|pw|secret|token|key|credential|密|秘钥|口令|令牌")
-_COMMAND_CUE = re.compile("bearer |authorization|curl |mysql")
+_COMMAND_CUE = re.compile("bearer |authorization|curl |mysql|sshpass |docker login |redis-cli |identified ")
+# What a web page, a word processor or a Chinese keyboard puts where the patterns expect ASCII.
+_LOOKALIKES = {"\xa0": " ", "\u2009": " ", "\u202f": " ", "\u3000": " ", "＝": "="}
+_LOOKALIKE = re.compile(f"[{''.join(_LOOKALIKES)}]")
 
 # A value that stands for a secret without being one: a variable, a call, a path, a type or a blank.
 _STAND_IN = re.compile(
@@ -116,6 +124,12 @@ _WRAPPING = "\"'`\\“”「」"
 
 def redact(text: str) -> str:
     """Replace each secret with `REDACTED`. Redacting the result again changes nothing."""
+    text = _redact_fully(text)
+    plain, replaced = _LOOKALIKE.subn(lambda found: _LOOKALIKES[found[0]], text)
+    return redacted if replaced and (redacted := _redact_fully(plain)) != plain else text
+
+
+def _redact_fully(text: str) -> str:
     # Removing one secret can lay bare the name or the bounds of its neighbour.
     while (redacted := _redact_once(text)) != text:
         text = redacted
@@ -126,13 +140,15 @@ def _redact_once(text: str) -> str:
     if "PRIVATE KEY" in text or "PuTTY-" in text:
         text = _PRIVATE_KEY.sub(lambda key: " " * key[0].startswith(" ") + REDACTED, text)
     if "://" in text and "@" in text:
-        text = _URL_PASSWORD.sub(_without_url_password, text)
+        text = _URL_PASSWORD.sub(_without_second_group, text)
     if _LONG_RUN.search(text):
         text = _LONG_WORD.sub(lambda word: _tokens().sub(REDACTED, word[0]), text)
     lowered = text.lower()
     if _COMMAND_CUE.search(lowered):
         text = _UNMISTAKABLE.sub(lambda found: (found[1] or found[2]) + REDACTED, text)
     if _CUE.search(lowered):
+        if "</" in text:
+            text = _ELEMENT.sub(_without_second_group, text)
         for setting in _SETTINGS:
             text = _without_values(setting, text)
     return text
@@ -150,7 +166,7 @@ def _tokens() -> re.Pattern[str]:
     return re.compile(rf"{_TOKEN_START}(?:{'|'.join(patterns)})[\w-]*=*", re.ASCII)
 
 
-def _without_url_password(found: re.Match[str]) -> str:
+def _without_second_group(found: re.Match[str]) -> str:
     return found[0] if _STAND_IN.match(found[2]) else found[1] + REDACTED
 
 

@@ -36,6 +36,11 @@ def test_the_whole_token_goes_and_nothing_else(token, frame):
     ("frame", "secret"),
     [
         ("PASSWORD={}", "swordfish"),
+        ("<server><password>{}</password></server>", PASSWORD),
+        ("sshpass -p '{}' ssh deploy@web", PASSWORD),
+        ("docker login -u deploy -p {} registry.example", PASSWORD),
+        ("redis-cli -h cache -a {} ping", PASSWORD),
+        ("CREATE USER app IDENTIFIED BY '{}';", PASSWORD),
         ("export DB_PASSWORD='{}' && run", "two words"),
         ("api_key: {}\nport: 80", RANDOM[:12]),
         ("db:\n  password: {}\n", "swordfish"),
@@ -67,6 +72,10 @@ def test_a_named_secret_goes_once_and_its_surroundings_stay(frame, secret):
     "text",
     [
         "the password reset flow is broken",
+        "the password\xa0reset flow is broken",
+        "<password>${env.DB_PASSWORD}</password>",
+        "docker login -u deploy -p $TOKEN && docker run -p 80:80 web",
+        "each row is identified by 'id'",
         "my password is wrong, and the password is stored in 1Password",
         "I changed my password 2023-05-01",
         "my password manager is Bitwarden",
@@ -107,6 +116,14 @@ def test_redacting_twice_changes_nothing_however_secrets_are_jumbled():
     for _ in range(1000):
         redacted = redact("".join(chance.choices(parts, k=8)))
         assert redact(redacted) == redacted
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u3000"])
+@pytest.mark.parametrize(
+    "frame", ["my password is {}", "api_key: {}", "Authorization: Bearer {}", "密码是 {}", "PASSWORD＝{}"]
+)
+def test_a_space_from_a_web_page_or_a_chinese_keyboard_hides_nothing(frame, space):
+    assert RANDOM[:20] not in redact(frame.replace(" ", space).format(RANDOM[:20]))
 
 
 def test_words_after_a_key_that_was_cut_off_stay():
