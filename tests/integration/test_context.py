@@ -239,6 +239,16 @@ def test_a_template_is_picked_by_name_or_by_the_question(claude, open_memline):
         memline.context(QUESTION, template="legal")
 
 
+def test_jargon_that_the_model_hardly_knows_still_picks_its_template(memline):
+    memline.remember(POSTGRES)
+    questions = [
+        "npm install hangs forever",
+        "Kubernetes pod keeps restarting",
+        "The login endpoint returns 500",
+    ]
+    assert {memline.context(each, template="auto").template for each in questions} == {"coding"}
+
+
 @pytest.mark.parametrize("bad", [{"budget": -1}, {"style": "bold"}, {"timeout": 0}, {"types": ["rumour"]}])
 def test_a_bad_argument_is_an_error_and_not_an_empty_context(memline, bad):
     with pytest.raises(InvalidInputError):

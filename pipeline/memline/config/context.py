@@ -21,7 +21,19 @@ class Template(BaseModel):
     tags: _Tags = []
     favoured_tags: _Tags = []
     examples: list[str] = []
+    keywords: list[str] = []
+    """Terms of its trade, which the embedding model hardly knows. One in a question counts towards it."""
 
+
+_SUPPORT_TERMS = "coupon discount refund shipping voucher warranty 退款 退货 发票 快递 客服"
+_CODING_TERMS = """
+    api array async aws backend bash boolean c# c++ cache callback ci cli compile compiler config cron css
+    debug deploy dict django docker dockerfile endpoint enum frontend function git github golang gradle
+    graphql html http java javascript json kotlin kubernetes lint linter linux middleware module mutex
+    mysql nginx npm null parser php pip postgres postgresql pytest python redis refactor regex repo
+    ruby runtime rust schema sdk segfault sql sqlite ssh struct syntax terraform traceback typescript
+    variable vue webhook webpack yaml 代码 函数 接口 报错 编译 部署 数据库 变量 缓存 单元测试
+"""
 
 # These favour tags and require none, because Claude words its tags freely.
 _TEMPLATES = {
@@ -36,8 +48,12 @@ _TEMPLATES = {
             "The product arrived damaged. Can I return it?",
             "Please send me an invoice for my payment.",
             "I need to update my delivery address.",
+            "I need to reset the password for my account.",
+            "I would like to speak to customer service.",
+            "My coupon or payment was not accepted at checkout.",
             "我的订单还没有发货，可以退款吗？",
         ],
+        keywords=_SUPPORT_TERMS.split(),
     ),
     "coding": Template(
         types=[MemoryType.DECISION, MemoryType.PREFERENCE, MemoryType.FACT],
@@ -55,8 +71,20 @@ _TEMPLATES = {
             "Add an API endpoint with a SQL query.",
             "How do we build and deploy the service?",
             "Review this pull request before I merge the git branch.",
+            "Style this web page with HTML, CSS and JavaScript.",
+            "The frontend component does not update its state.",
+            "The compiler reports a type error in this line.",
+            "Installing the library fails because of a dependency version.",
+            "The continuous integration pipeline fails.",
+            "Revert the commit and rebase the branch in git.",
+            "Write a shell script or a regular expression.",
+            "The server process crashes or uses too much memory.",
+            "Change this method, its arguments and variable names.",
+            "Which algorithm or data structure is fastest for this array?",
+            "The HTTP request to the backend returns an error status.",
             "帮我看看这段代码为什么报错。",
         ],
+        keywords=_CODING_TERMS.split(),
     ),
 }
 
@@ -79,7 +107,9 @@ class ContextSettings(BaseModel):
     )
     context_templates: _Templates = Field(
         default_factory=lambda: _TEMPLATES,
-        description="Each name's `types`, `tags`, `favoured_tags` and `examples`. Adds to those built in.",
+        description=(
+            "Each name's `types`, `tags`, `favoured_tags`, `examples` and `keywords`. Adds to those built in."
+        ),
     )
     chat_model: str = Field(
         default="claude-sonnet-5-6", min_length=1, description="Answers in a chat, and calibrates estimates."
