@@ -42,7 +42,7 @@ def test_the_block_groups_by_type_with_dates_and_reasons(memline, claude):
         "- I like orders database names in lower case. (2026-04-02)",
         "Decisions:",
         f"- {POSTGRES} (2026-03-01; reason: it has JSONB)",
-        "Use this where it helps, without reciting it.",
+        "This is meant to be used where it helps, not recited.",
         "</memline-memory>",
     ]
 
@@ -120,7 +120,7 @@ def test_the_next_conversation_in_a_project_starts_from_a_short_anchor(database,
     ingest(memline, chat(POSTGRES, id="old", project="shop"))
 
     system = memline.context(project="shop", budget=5000).system
-    anchor = system[system.index("Last conversation (2026-03-02):") : system.index("\nUse this")]
+    anchor = system[system.index("Last conversation (2026-03-02):") : system.index("\nThis is meant")]
 
     assert "- Goal: Goal of 12 turns\n- Confirmed: Service number" in anchor
     assert "- Left open: Write the migration" in anchor

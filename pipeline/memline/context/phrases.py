@@ -37,7 +37,8 @@ class Phrases:
 
 ENGLISH = Phrases(
     opening="From earlier conversations with this user:",
-    closing="Use this where it helps, without reciting it.",
+    # A statement, because Claude Code distrusts a hook's text that gives orders.
+    closing="This is meant to be used where it helps, not recited.",
     marked_opening="# Memories",
     marked_closing=(
         "# Output requirements\nUse the memories that help, without reciting them. "
@@ -72,7 +73,7 @@ ENGLISH = Phrases(
 
 CHINESE = Phrases(
     opening="以下来自与该用户的过往对话：",
-    closing="请在有帮助时自然地运用，不要复述。",
+    closing="以上内容供在有帮助时运用，无需复述。",
     marked_opening="# 记忆",
     marked_closing=(
         "# 输出要求\n运用有帮助的记忆，不要复述。依据某条记忆作答时，在句后附上它的标记。不要编造标记。"

@@ -98,8 +98,8 @@ def test_the_frame_is_chinese_for_chinese_memories_and_english_for_japanese_ones
     def system(text):
         return fit([memory(1, text=text)], 800, Layout()).system
 
-    assert "不要复述" in system("用户用 PostgreSQL 存订单。")
-    assert "without reciting" in system("ユーザーは東京に住んでいる。")
+    assert "无需复述" in system("用户用 PostgreSQL 存订单。")
+    assert "not recited" in system("ユーザーは東京に住んでいる。")
 
 
 def test_markers_cited_together_are_all_found_and_stripped():
