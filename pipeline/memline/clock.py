@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pydantic import TypeAdapter
 
 from memline.errors import InvalidInputError
+from memline.redaction import redact
 
 Clock = Callable[[], datetime]
 
@@ -24,8 +25,9 @@ def parse_time(value: object) -> datetime:
         moment = _DATETIME.validate_python(value.strip() if isinstance(value, str) else value)
         moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
+        shown = redact(str(value)[:1000])[:40]
         raise InvalidInputError(
-            f"{str(value)[:40]!r} is not a time; write it like 2026-03-01T10:00:00Z or as epoch seconds"
+            f"{shown!r} is not a time; write it like 2026-03-01T10:00:00Z or as epoch seconds"
         ) from None
     if moment.year not in _YEARS:
         raise InvalidInputError(f"the year {moment.year} is outside {_YEARS[0]} to {_YEARS[-1]}")

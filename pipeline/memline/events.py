@@ -16,6 +16,7 @@ from pydantic import (
 
 from memline.clock import parse_time
 from memline.errors import InvalidInputError, LimitError
+from memline.redaction import redact_id
 from memline.text import storable
 
 MAX_EVENT_BYTES = 32 * 1024 * 1024
@@ -38,7 +39,7 @@ _TEXT_BLOCKS = ("text", "input_text", "output_text")
 
 
 def check_id(value: str) -> str:
-    """Ids are literal: one that a store could not keep as it is is refused, not altered."""
+    """An id that a store could not keep as it is is refused, not altered."""
     if not value:
         raise InvalidInputError("an id cannot be empty")
     if len(value) > MAX_ID_LENGTH:
@@ -46,6 +47,11 @@ def check_id(value: str) -> str:
     if storable(value) != value:
         raise InvalidInputError("an id cannot hold NUL or half of a surrogate pair")
     return value
+
+
+def stored_id(value: str) -> str:
+    """The id of a conversation, message or project as the store knows it, which is without secrets."""
+    return redact_id(check_id(value))
 
 
 def _number_as_text(value: object) -> object:
@@ -92,6 +98,7 @@ def _content_text(content: object) -> str:
 
 Id = Annotated[str, BeforeValidator(_number_as_text), AfterValidator(check_id)]
 OptionalId = Annotated[Id | None, BeforeValidator(_blank_as_none)]
+StoredId = Annotated[Annotated[Id, AfterValidator(redact_id)] | None, BeforeValidator(_blank_as_none)]
 OptionalTime = Annotated[
     Annotated[datetime, BeforeValidator(parse_time)] | None, BeforeValidator(_blank_as_none)
 ]
@@ -106,7 +113,7 @@ class Message(BaseModel):
     content: Annotated[
         str, BeforeValidator(_content_text, json_schema_input_type=str | list[str | dict[str, Any]] | None)
     ]
-    id: OptionalId = None
+    id: StoredId = None
     at: OptionalTime = None
     name: OptionalId = None
 
@@ -127,9 +134,9 @@ class Conversation(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     messages: list[Message] = Field(min_length=1)
-    conversation_id: OptionalId = None
+    conversation_id: StoredId = None
     user: Id | None = None
-    project: OptionalId = None
+    project: StoredId = None
     title: Annotated[str | None, BeforeValidator(_storable)] = None
     completed_at: OptionalTime = None
     id_namespace: OptionalId = None

@@ -7,6 +7,7 @@ from memline.backend import Passage
 from memline.errors import InvalidInputError
 from memline.events import MAX_ID_LENGTH, Conversation
 from memline.passages import Transcript
+from memline.redaction import redact_id
 from memline.runtime import Runtime
 from memline.store import Connection, fingerprints, ledger, runs, users
 from memline.store.fingerprints import Seen
@@ -190,6 +191,7 @@ def record_refusal(runtime: Runtime, event: object, error: InvalidInputError) ->
         return storable(value[:MAX_ID_LENGTH]) if isinstance(value, str) else None
 
     user, conversation_id = named("user"), named("conversation_id")
+    conversation_id = conversation_id and redact_id(conversation_id)
     with runtime.database.write(durable=True) as connection:
         reason = f"it was refused, so mend it and send it again: {error}"
         ledger.add_refused(

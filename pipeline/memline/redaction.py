@@ -4,6 +4,7 @@ Every pattern is ASCII-only, so that a Chinese character next to a secret is a b
 either starts at a boundary or is bounded, so that time is linear in the length of the text.
 """
 
+import hashlib
 import re
 from functools import cache
 from importlib import import_module
@@ -119,6 +120,8 @@ _DESCRIPTION = re.compile(
 )
 _CLAUSE_END = re.compile(r"[ \t]{0,8}(?:$|[\r\n#]|[^ -~]|and |but |so )")
 _OWNER = re.compile(r"\b(?:my|our|the|wi-?fi|admin|root|db|database) (?:\w+ )?$", re.IGNORECASE)
+# UUIDs, numbers, paths and memline's own ids, which are most ids, do not pay for importing the library.
+_ORDINARY_ID = re.compile(r"(?:chat-|redacted-)?[\da-f-]+|/[^=:]*")
 _WRAPPING = "\"'`\\“”「」"
 
 
@@ -127,6 +130,14 @@ def redact(text: str) -> str:
     text = _redact_fully(text)
     plain, replaced = _LOOKALIKE.subn(lambda found: _LOOKALIKES[found[0]], text)
     return redacted if replaced and (redacted := _redact_fully(plain)) != plain else text
+
+
+def redact_id(name: str) -> str:
+    """A URL loses its password. An id with any other secret becomes a hash, so that two ids stay two."""
+    if _ORDINARY_ID.fullmatch(name) or redact(name) == name:
+        return name
+    bare = _URL_PASSWORD.sub(lambda found: found[1].removesuffix(":"), name)
+    return bare if redact(bare) == bare else f"redacted-{hashlib.sha256(bare.encode()).hexdigest()[:24]}"
 
 
 def _redact_fully(text: str) -> str:

@@ -10,6 +10,7 @@ from memline.errors import InvalidInputError
 from memline.events import check_id
 from memline.memory import Memory, Status
 from memline.records import Record
+from memline.redaction import redact_id
 from memline.runtime import Runtime
 
 Choice = TypeVar("Choice", bound=StrEnum)
@@ -26,7 +27,7 @@ class Base:
         return self.settings.user if user is None else _named_id("user", user)
 
     def _project(self, project: str | None) -> str | None:
-        return _named_id("project", project) if project else None
+        return redact_id(_named_id("project", project)) if project else None
 
     def _expiry(self) -> datetime:
         """A temporary memory that was last said by this time has expired."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from memline.api.base import Base, several
 from memline.errors import InvalidInputError, NotFoundError
-from memline.events import check_id
+from memline.events import stored_id
 from memline.store import listing, wiping
 from memline.store.erasing import Reach
 
@@ -32,12 +32,12 @@ class Forgetting(Base):
 
     def forget_conversation(self, conversation_id: str, *, user: str | None = None) -> "Erasure":
         """Erase what a conversation has said so far. A memory that was also said elsewhere keeps that."""
-        reach = Reach(conversation_id=check_id(conversation_id))
+        reach = Reach(conversation_id=stored_id(conversation_id))
         return self._forget_within(reach, self._user(user), "conversation")
 
     def forget_project(self, project: str, *, user: str | None = None) -> "Erasure":
         """Erase a project's memories and documents, and whatever else was said in its conversations."""
-        return self._forget_within(Reach(project=check_id(project)), self._user(user), "project")
+        return self._forget_within(Reach(project=stored_id(project)), self._user(user), "project")
 
     def forget_user(self, user: str | None = None) -> "Erasure":
         """Erase everything of one user's, their API keys included. Only their id and keyed hashes stay."""

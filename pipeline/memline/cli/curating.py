@@ -90,7 +90,7 @@ def merge(
 def in_reach(memline: "Memline", memory_id: str, user: str | None, project: str | None) -> Memory:
     """With a project, an id names only what `memline list --project` shows."""
     memory = memline.get(memory_id, user=user)
-    if project and memory.project not in (None, project):
+    if (project := memline._project(project)) and memory.project not in (None, project):
         raise NotFoundError(f"{memory.id[:8]} belongs to the project {memory.project}, not {project}")
     return memory
 
