@@ -19,7 +19,13 @@ def default_home() -> Path:
 
 
 def find_home(given: str | Path | None = None) -> Path:
-    return Path(given or os.environ.get("MEMLINE_HOME") or default_home()).expanduser().absolute()
+    home = Path(given or os.environ.get("MEMLINE_HOME") or default_home())
+    try:
+        return home.expanduser().absolute()
+    except RuntimeError:
+        raise ConfigError(
+            f"the ~ in {home} names no user's folder; set MEMLINE_HOME to a full path"
+        ) from None
 
 
 def saved_settings(home: Path) -> dict[str, Any]:

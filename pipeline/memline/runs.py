@@ -13,6 +13,7 @@ from memline.intake import Intake
 from memline.runtime import Runtime
 from memline.store import progress, runs
 from memline.store.progress import EventState, Selection
+from memline.text import storable
 from memline.work import Outcome, Priority, State
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ class Summary:
         if isinstance(item, Skipped):
             self.skipped[item.reason] += 1
         else:
-            self.unreadable.append(item)
+            self.unreadable.append(Failed(storable(item.where), item.reason))
 
     def count_conversation(self, conversation: Conversation, *, new_messages: int, resumed: bool) -> None:
         self.read += 1

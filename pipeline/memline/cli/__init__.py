@@ -1,8 +1,9 @@
 """The `memline` command. Modules here import the library inside each command, so that `--help` is quick."""
 
+import gc
 import sys
 
-from memline.errors import MemlineError
+_ALLOCATIONS_PER_COLLECTION = 250_000
 
 
 def main() -> None:
@@ -12,11 +13,13 @@ def main() -> None:
 
         hook.main()
 
-    from memline.cli.app import app
-    from memline.cli.output import complain
+    # Imports make many objects and no garbage, and by default a fifth of their time goes on looking for it.
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+
+    from memline.cli.app import run
 
     try:
-        app(prog_name="memline")
-    except MemlineError as error:
-        complain(str(error))
-        sys.exit(1)
+        run(sys.argv[1:])
+    finally:
+        # Or Python would take the models apart, piece by piece, just before the process ends.
+        gc.freeze()

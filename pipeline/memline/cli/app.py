@@ -1,9 +1,15 @@
 """Every command, gathered from the modules that define them."""
 
+import io
+import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Annotated
 
 import typer
+
+from memline.cli.output import complain
+from memline.errors import MemlineError
 
 _MODULES = (
     "publishing",
@@ -48,3 +54,21 @@ def _options(
     ] = False,
 ) -> None:
     pass
+
+
+def run(arguments: list[str]) -> None:
+    """Run one command and exit. What the person can mend is a message, and not a traceback."""
+    sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO())
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(arguments, prog_name="memline")
+    except (MemlineError, OSError) as error:
+        complain(str(error))
+        try:
+            sys.stdout.flush()
+        except OSError:
+            # Or Python would try once more as it exits, and report it again.
+            with suppress(OSError):
+                sys.stdout.close()
+        sys.exit(1)

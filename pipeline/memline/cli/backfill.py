@@ -111,7 +111,7 @@ def _show_estimate(plan: "Summary", max_cost: float | None) -> None:
 
 
 def _ask() -> bool:
-    if not (sys.stdin and sys.stdin.isatty()):
+    if not sys.stdin.isatty():
         raise InvalidInputError(
             "there is no terminal to ask on, so nothing was stored or sent; add --yes or --max-cost DOLLARS"
         )

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memline.cli.options import Json, MemoryId, Project, User, opened
+from memline.cli.options import Json, MemoryId, Project, User, opened, typed
 from memline.cli.output import memory_line, print_json
 from memline.errors import NotFoundError
 from memline.memory import Memory, MemoryType
@@ -18,13 +18,17 @@ commands = typer.Typer()
 @commands.command()
 def edit(
     memory_id: MemoryId,
-    text: Annotated[str | None, typer.Argument(help="The new text. Without it, the text stays.")] = None,
+    text: Annotated[
+        str | None, typer.Argument(help="The new text. Without it, the text stays.", callback=typed)
+    ] = None,
     type_: Annotated[MemoryType | None, typer.Option("--type", help="The new type.")] = None,
     tags: Annotated[
         list[str] | None,
         typer.Option("--tag", help="A tag, in place of the old ones. Repeat it, or give '' for none."),
     ] = None,
-    reason: Annotated[str | None, typer.Option(help="Why it was decided, or '' for no reason.")] = None,
+    reason: Annotated[
+        str | None, typer.Option(help="Why it was decided, or '' for no reason.", callback=typed)
+    ] = None,
     user: User = None,
     project: Project = None,
     as_json: Json = False,

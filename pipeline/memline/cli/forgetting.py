@@ -76,7 +76,7 @@ def _check_choice(ids: bool, conversation: str | None, everything: bool, project
 
 def _confirm(question: str) -> None:
     typer.echo(f"{printable(question)} [y/N] ", err=True, nl=False)
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+    if sys.stdin.buffer.readline().strip().lower() not in (b"y", b"yes"):
         raise InvalidInputError("nothing was forgotten; answer `y`, or pass --yes")
 
 

@@ -32,6 +32,13 @@ def _time(value: str) -> datetime:
         raise typer.BadParameter(str(error)) from None
 
 
+def typed(value: str | None) -> str | None:
+    """For text that is stored as typed: bytes that the locale could not decode would be lost."""
+    if value and any("\udc80" <= character <= "\udcff" for character in value):
+        raise typer.BadParameter("it is not in the locale's encoding; set the terminal and LANG to UTF-8")
+    return value
+
+
 def time_option(*names: str, help: str) -> Any:
     return typer.Option(*names, help=help, parser=_time, metavar="TIME")
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from memline.cli import runs
-from memline.cli.options import Json, Project, User, Wait, opened, time_option
+from memline.cli.options import Json, Project, User, Wait, opened, time_option, typed
 from memline.cli.output import memory_line, print_json
 from memline.errors import InvalidInputError
 from memline.memory import MemoryType
@@ -44,7 +44,9 @@ def publish(
 
 @commands.command()
 def remember(
-    text: Annotated[str, typer.Argument(help="One statement. It is stored as typed, less any secrets.")],
+    text: Annotated[
+        str, typer.Argument(help="One statement. It is stored as typed, less any secrets.", callback=typed)
+    ],
     type_: Annotated[MemoryType, typer.Option("--type", help="What kind of memory it is.")] = MemoryType.FACT,
     tags: Annotated[list[str] | None, typer.Option("--tag", help="A tag. Repeat it for several.")] = None,
     confidence: Annotated[float, typer.Option(min=0, max=1, help="How sure it is.")] = 1.0,
