@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -60,7 +60,9 @@ class Moving(Base):
             if form is Format.JSONL:
                 model = users.embedding_model(connection)
                 header = archive.Header(exported_at=self._runtime.clock(), embedding_model=model)
-                return archive.write(out, header, dumping.rows(connection, None if all_users else user))
+                # If writing fails, the cursor must be closed while its connection is still open.
+                with closing(dumping.rows(connection, None if all_users else user)) as rows:
+                    return archive.write(out, header, rows)
             memories = self._every_memory(connection, user, project)
             if form is Format.CSV:
                 return sheets.write_csv(out, memories)

@@ -36,6 +36,7 @@ def export(
     file = sys.stdout if output in (None, Path("-")) else str(output)
     with opened() as memline:
         count = memline.export(file, format=form, user=user, project=project, all_users=all_users)
+    sys.stdout.flush()
     remark(f"Exported {counted(count, 'memory', 'memories')}.")
 
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
@@ -61,7 +61,7 @@ def snapshot(database: Database) -> Iterator[Connection]:
         yield connection
 
 
-def rows(connection: Connection, user: str | None) -> Iterator[tuple[str, Values]]:
+def rows(connection: Connection, user: str | None) -> Generator[tuple[str, Values], None, None]:
     """One user's rows or, with None, everyone's."""
     for name, table in tables().items():
         query = select(table).order_by(*table.primary_key)
