@@ -110,6 +110,18 @@ def test_a_summary_stands_in_for_its_members_while_all_of_them_hold(database, me
     assert set(memline.context().memory_ids) == {decision.id, *ids[:2]}
 
 
+def test_an_overview_with_room_for_one_summary_gives_the_largest_tags(database, memline, clock):
+    ingest(memline, chat(*(f"Shelf {n} is full." for n in range(9))))
+    ids = [each.id for each in memline.memories()]
+    with memline._runtime.database.write() as connection:
+        for tag, members in (("small", ids[:2]), ("large", ids[2:6]), ("latest", ids[6:])):
+            clock.advance(seconds=1)
+            written = {"key": tag, "at": clock(), "body": {"text": "Full."}, "members": members}
+            derived.put(connection, "default", "summary", project=None, **written)
+
+    assert "Summaries:\n- large: Full.\n" in memline.context(limit=1, resume=False).system
+
+
 def test_the_next_conversation_in_a_project_starts_from_a_short_anchor(database, memline, claude):
     claude.anchor = lambda turns: {
         "goal": f"Goal of {len(turns)} turns",

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Select, exists, or_, select
+from sqlalchemy import Connection, Select, exists, func, or_, select
 
 from memline.memory import MemoryType
 from memline.store.tables.derived import derived, derived_members
@@ -22,12 +22,14 @@ class Derived:
 
 def anchors(connection: Connection, user: str, project: str | None, limit: int) -> list[Derived]:
     """Those of exactly this project, latest first, withdrawn ones too."""
-    return _read(connection, _latest(user, "anchor").where(derived.c.scope == (project or "")).limit(limit))
+    query = _of_kind(user, "anchor").where(derived.c.scope == (project or ""))
+    return _read(connection, query.order_by(derived.c.at.desc(), derived.c.id.desc()).limit(limit))
 
 
 def summaries(connection: Connection, user: str, project: str | None) -> list[Derived]:
-    """Those that stand, latest first. A project brings the user-wide ones too."""
-    query = _latest(user, "summary").where(derived.c.body.is_not(None))
+    """Those that stand, with the most members first. A project brings the user-wide ones too."""
+    size = select(func.count()).where(derived_members.c.derived_id == derived.c.id).scalar_subquery()
+    query = _of_kind(user, "summary").where(derived.c.body.is_not(None)).order_by(size.desc(), derived.c.id)
     return _read(connection, query.where(derived.c.scope.in_(("", project))) if project else query)
 
 
@@ -46,9 +48,8 @@ def members(connection: Connection, derived_id: int) -> dict[str, bool]:
     return {memory_id: bool(unsteady) for memory_id, unsteady in rows}
 
 
-def _latest(user: str, kind: str) -> Select[Any]:
-    query = select(derived).where(derived.c.user_id == user, derived.c.kind == kind)
-    return query.order_by(derived.c.at.desc(), derived.c.id.desc())
+def _of_kind(user: str, kind: str) -> Select[Any]:
+    return select(derived).where(derived.c.user_id == user, derived.c.kind == kind)
 
 
 def _read(connection: Connection, query: Select[Any]) -> list[Derived]:
