@@ -10,7 +10,8 @@ _BLOCK = re.compile(f"{OPEN}.*?(?:{CLOSE}|\\Z)", re.DOTALL)
 # A model that cites several memories may put them in one pair of brackets.
 _CITATION = re.compile(r" ?[\[【]MEM_\w+(?:[,;，、 ]+MEM_\w+)*[\]】]")
 _MARKER = re.compile(r"MEM_\w+")
-_LOOKALIKE = re.compile(r"<(?=\s*/?\s*memline)|[\[【](?=MEM_)", re.IGNORECASE)
+# Claude Code puts a hook's text in a `system-reminder`, and removing that must take the whole block.
+_LOOKALIKE = re.compile(r"<(?=\s*/?\s*(?:memline|system-reminder))|[\[【](?=MEM_)", re.IGNORECASE)
 _HARMLESS = {"<": "‹", "[": "(", "【": "("}
 
 
