@@ -7,6 +7,7 @@ import anthropic
 import pytest
 
 from memline import InvalidInputError, MemlineError, injected
+from memline.chat import transcript
 from memline.store import calibration, spend
 from memline.tokens import estimate_tokens
 from tests.support.chats import contents, same_start_replaces
@@ -187,6 +188,34 @@ def test_a_nearly_full_request_is_sent_without_memory(memline, open_memline, cla
     reply = say(open_memline(context_token_limit=1000, chat_max_tokens=800), QUESTION)
     assert "92%" in reply.context.skipped
     assert "PostgreSQL" not in json.dumps(last_request(claude))
+
+
+def test_a_long_chat_leaves_out_its_oldest_exchanges_and_keeps_its_memory(memline, open_memline, claude):
+    memline.remember(POSTGRES)
+    history = [
+        {"role": ("user", "assistant")[n % 2], "content": f"Turn {n}: {'on and ' * 20}?"} for n in range(100)
+    ]
+
+    reply = say(open_memline(context_token_limit=3000, chat_max_tokens=500), QUESTION, history=history)
+
+    request = last_request(claude)
+    assert 50 < reply.left_out < 100
+    assert request["messages"][:-1] == history[reply.left_out :]
+    assert request["messages"][0]["role"] == "user"
+    assert POSTGRES in request["system"][0]["text"]
+    assert estimate_tokens(json.dumps(request)) + 500 <= 0.92 * 3000
+
+
+@pytest.mark.parametrize(("limit", "value"), [("MAX_MESSAGES", 4), ("_EVENT_TEXT_BYTES", 76)])
+def test_a_chat_that_outgrows_an_event_still_has_each_message_read_once(memline, monkeypatch, limit, value):
+    monkeypatch.setattr(transcript, limit, value)
+    said = [f"Shelf {n} in the cellar is full." for n in range(4)]
+    with memline.chat() as chat:
+        for text in said:
+            chat.send(text)
+        assert len(chat._transcript.as_event().messages) == 4
+
+    assert {each.content: len(each.sources) for each in memline.memories()} == dict.fromkeys(said, 1)
 
 
 def test_replies_count_towards_the_daily_limit(memline, open_memline, claude):

@@ -11,6 +11,7 @@ from memline.api.reading import Reading
 from memline.api.referencing import Referencing
 from memline.config.context import AUTO
 from memline.context.assembly import assemble
+from memline.context.budget import FULLEST_REQUEST
 from memline.context.deadline import Deadline
 from memline.context.observing import Measurement, observe
 from memline.context.request import Request
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
 
 MAX_TOKENS = 10_000_000
 MAX_RECALLED = 100
-FULLEST_REQUEST = 0.92
 _SHARE_OF_TIMEOUT_FOR_RECORDING = 1 / 6
 
 

@@ -10,6 +10,7 @@ from memline.chat.outbox import Outbox
 from memline.chat.transcript import Transcript
 from memline.claude.streaming import Block, BusyError, Streamer
 from memline.context import calibrating
+from memline.context.budget import FULLEST_REQUEST
 from memline.context.observing import Measurement, observe
 from memline.context.result import Context
 from memline.errors import InvalidInputError, LimitError, UnavailableError
@@ -51,6 +52,8 @@ class ChatReply:
     """What was injected with the message."""
     cited: list[Memory]
     """In the marked style, the memories that the reply cites."""
+    left_out: int = 0
+    """How many of the chat's oldest messages were not sent, for lack of room."""
 
 
 class Chat:
@@ -103,7 +106,7 @@ class Chat:
         """
         text = self._checked(text)
         said_at, began = self._runtime.clock(), time.monotonic()
-        history = self._transcript.as_request()
+        history, left_out = self._transcript.as_request(self._room_for_history(text))
         context = self._context(
             self._transcript.question(text),
             [*history, {"role": "user", "content": text}],
@@ -134,7 +137,7 @@ class Chat:
             model=reply.model,
         )
         observe(self._runtime, measured)
-        return reply
+        return replace(reply, left_out=left_out)
 
     def close(self, *, wait: bool = True) -> None:
         """Return once every exchange is on disk and, with `wait` and no broker, has been processed."""
@@ -239,9 +242,18 @@ class Chat:
         return result | {"content": text or "Nothing is remembered about that, beyond what the prompt holds."}
 
     def _context(self, question: str, messages: list[Block], **options: Any) -> Context:
+        return self._memline.context(question, prompt_tokens=self._size(messages), **self._options | options)
+
+    def _room_for_history(self, text: str) -> int:
+        """Old messages give way to memory and searches, which bring back what mattered in them."""
+        limit = self._settings.context_token_limit
+        for_memory: int = min(self._options["budget"] * (1 + _SEARCH_ROUNDS), limit // 4)
+        return int(FULLEST_REQUEST * limit) - for_memory - self._size([{"role": "user", "content": text}])
+
+    def _size(self, messages: list[Block]) -> int:
+        """The tokens of a request without memory, and of its longest reply."""
         request = json.dumps(self._request(Context(), messages), ensure_ascii=False)
-        size = estimate_tokens(request) + self._settings.chat_max_tokens
-        return self._memline.context(question, prompt_tokens=size, **self._options | options)
+        return estimate_tokens(request) + self._settings.chat_max_tokens
 
     def _calibrate(self) -> None:
         if calibrating.is_due(self._runtime):

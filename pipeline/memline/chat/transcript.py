@@ -1,16 +1,21 @@
 """What has been said in a chat. It holds people's and Claude's words, and never any memory."""
 
+import json
 import secrets
 from collections.abc import Iterable, Mapping
 from datetime import datetime
+from itertools import accumulate, dropwhile, takewhile
 from typing import Any
 
-from memline.events import Conversation, Message, check_id
+from memline.events import MAX_EVENT_BYTES, MAX_MESSAGES, Conversation, Message, check_id
 from memline.redaction import redact
 from memline.text import word_count
+from memline.tokens import estimate_tokens
 
 # A message shorter than this, such as "and why?", leans on the one before it.
 _SELF_CONTAINED_WORDS = 4
+# The rest of an event's allowance is for its ids and structure.
+_EVENT_TEXT_BYTES = MAX_EVENT_BYTES - 2**16
 
 
 class Transcript:
@@ -36,17 +41,34 @@ class Transcript:
         earlier = next((each.content for each in reversed(self.messages) if each.role == "user"), "")
         return text if word_count(text) >= _SELF_CONTAINED_WORDS else f"{text}\n{earlier}"
 
-    def as_request(self) -> list[dict[str, Any]]:
-        return [
+    def as_request(self, room: int) -> tuple[list[dict[str, Any]], int]:
+        """The latest whole exchanges that fit in `room` tokens, and how many messages are left out."""
+        said = [
             {"role": each.role, "content": each.content}
             for each in self.messages
             if each.role in ("user", "assistant") and each.content.strip()
         ]
+        sizes = (estimate_tokens(f"{json.dumps(each, ensure_ascii=False)}, ") for each in reversed(said))
+        start = len(said) - _fitting(sizes, room)
+        kept = list(dropwhile(lambda each: each["role"] != "user", said[start:])) if start else said
+        return kept, len(said) - len(kept)
 
     def as_event(self) -> Conversation:
+        """The whole chat or, past the limits of an event, its latest messages."""
+        messages = self.messages
+        sizes = (len(each.content.encode()) for each in reversed(messages))
+        if start := len(messages) - min(_fitting(sizes, _EVENT_TEXT_BYTES), MAX_MESSAGES):
+            # A message with no id is known by its position, which must stay what it was.
+            numbered = enumerate(messages[start:], start)
+            messages = [each.model_copy(update={"id": each.id or str(n)}) for n, each in numbered]
         return Conversation(
-            messages=list(self.messages),
+            messages=list(messages),
             conversation_id=self.conversation_id,
             user=self.user,
             project=self.project,
         )
+
+
+def _fitting(sizes: Iterable[int], room: int) -> int:
+    """How many of the first sizes fit."""
+    return sum(1 for _ in takewhile(lambda total: total <= room, accumulate(sizes)))

@@ -8,6 +8,8 @@ from memline.context.phrases import CHINESE, ENGLISH
 from memline.context.result import Context
 
 ANCHOR_TOKENS = 150
+# The share of its token limit past which a request gets no memory.
+FULLEST_REQUEST = 0.92
 # A line longer than this is passed over when it does not fit, so that it cannot shut out all the rest.
 LONG_LINE_TOKENS = 200
 
