@@ -15,7 +15,7 @@ from memline.context.result import Style
 from memline.errors import ConfigError, MemlineError
 
 if TYPE_CHECKING:
-    from memline.chat.loop import Chat
+    from memline.chat.loop import Chat, ChatReply
 
 commands = typer.Typer()
 
@@ -30,6 +30,7 @@ TemplateOption = Annotated[
 
 # A terminal would obey these. Line breaks and tabs are part of a reply.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LEAVING = "Ctrl-D or /exit ends the chat."
 _ENDINGS = {
     "max_tokens": "the reply was cut off; raise MEMLINE_CHAT_MAX_TOKENS",
     "model_context_window_exceeded": "this chat has filled the model's context window; start another",
@@ -73,7 +74,7 @@ def chat(
             template=template,
         ) as conversation:
             if interactive:
-                remark(f"Talking to {memline.settings.chat_model}. Ctrl-D or /exit ends the chat.")
+                remark(f"Talking to {memline.settings.chat_model}. {_LEAVING}")
             for text in _typed(interactive) if message is None else [message]:
                 failures += not _exchange(conversation, text, project, interactive)
             if interactive and conversation.messages:
@@ -103,8 +104,17 @@ def _typed(interactive: bool) -> Iterator[str]:
     while True:
         try:
             line = input("\n> " if interactive else "").strip()
-        except (EOFError, KeyboardInterrupt):
+        except EOFError:
+            if interactive:
+                typer.echo(err=True)  # Leaves the prompt's line.
             return
+        except KeyboardInterrupt:
+            if not interactive:
+                raise
+            # As in a shell. A second press that was meant for a reply must not end the chat.
+            typer.echo(err=True)
+            remark(_LEAVING)
+            continue
         except UnicodeDecodeError:
             raise MemlineError("the input is not UTF-8 text; save it as UTF-8") from None
         if line in ("/exit", "/quit"):
@@ -138,8 +148,14 @@ def _exchange(conversation: "Chat", text: str, project: str | None, interactive:
         end_line("stopped; that message is not part of the chat")
         return False
     end_line(_ENDINGS.get(reply.stop_reason))
+    _footnotes(reply, project)
+    return True
+
+
+def _footnotes(reply: "ChatReply", project: str | None) -> None:
     if reply.context.skipped:
         complain(f"answered without memory: {reply.context.skipped}")
+    if reply.left_out:
+        remark(f"This chat is long, so Claude no longer sees its first {counted(reply.left_out, 'message')}.")
     for memory in reply.cited:
         typer.echo(memory_line(memory, within=project), err=True)
-    return True
