@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memline.memory import MemoryType, Status
+from memline.recall.postings import Postings
 from memline.store.indexing import IndexRows
 from memline.terms import CUE, term_of
 from memline.text import normalise
@@ -74,8 +75,7 @@ class Index:
         self.people: dict[str | None, int] = {None: NOBODY}
         self._columns = {name: _Growing(dtype) for name, dtype in _COLUMNS.items()}
         self._vectors = _Growing(np.float32)
-        self._terms = _Growing(np.uint32)
-        self._term_rows = _Growing(np.int32)
+        self._postings = Postings()
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -109,8 +109,7 @@ class Index:
         for name, values in columns.items():
             self._columns[name].extend(np.asarray(values))
         self._vectors.extend(np.frombuffer(b"".join(vectors), "<f4").reshape(len(rows), -1))
-        self._terms.extend(terms)
-        self._term_rows.extend(owners + len(self.ids))
+        self._postings.add(terms, owners + len(self.ids))
         self.row_of.update((memory_id, row) for row, memory_id in enumerate(ids, len(self.ids)))
         self.ids += ids
         self.tags += tags
@@ -127,25 +126,22 @@ class Index:
         size = np.count_nonzero(pool)
         if not size or not keywords:
             return scores
-        terms, term_rows, lengths = self._terms.values, self._term_rows.values, self["length"]
-        plain = terms & ~np.uint32(CUE)
+        lengths = self["length"]
         mean_length = max(float(lengths[pool].mean()), 1)
         possible = 0.0
         for keyword in keywords:
-            places = np.flatnonzero(plain == term_of(keyword))
-            places = places[pool[term_rows[places]]]
-            rows = term_rows[places]
+            rows, cued = self._postings.find(term_of(keyword))
+            pooled = pool[rows]
+            rows, cued = rows[pooled], cued[pooled]
             weight = np.log(1 + (size - len(rows) + 0.5) / (max(len(rows), 1) + 0.5))
             brevity = (_BM25_K1 + 1) / (1 + _BM25_K1 * (1 - _BM25_B + _BM25_B * lengths[rows] / mean_length))
-            scores[rows] += weight * brevity * np.where(terms[places] & CUE, _CUE_WEIGHT, 1)
+            scores[rows] += weight * brevity * np.where(cued, _CUE_WEIGHT, 1)
             possible += weight
         return scores / np.float32(possible)
 
     def _compact(self) -> None:
         alive = self["alive"].copy()
-        kept_terms = alive[self._term_rows.values]
-        self._terms.replace(self._terms.values[kept_terms])
-        self._term_rows.replace((np.cumsum(alive, dtype=np.int32) - 1)[self._term_rows.values[kept_terms]])
+        self._postings.keep(alive)
         for array in (self._vectors, *self._columns.values()):
             array.replace(array.values[alive])
         rows = np.flatnonzero(alive)
