@@ -39,9 +39,7 @@ def drain(
             return
         if here and any(each.leased for each in backlog.values()):
             runtime.runner.leases.take_from_the_dead()
-        if not (
-            here and _work(runtime, sum(each.rows for each in backlog.values()), selection.event_id, on_tick)
-        ):
+        if not (here and _work(runtime, backlog, selection.event_id, on_tick)):
             on_tick()
             time.sleep(_POLL_SECONDS)
 
@@ -55,27 +53,33 @@ def _worth_waiting(backlog: Backlog, pause: pauses.Pause | None, now: datetime, 
     return backlog.next_due_at <= now + wait
 
 
-def _work(runtime: Runtime, rows: int, event_id: int | None, on_tick: Callable[[], None]) -> bool:
+def _work(
+    runtime: Runtime, backlog: dict[Stage, Backlog], event_id: int | None, on_tick: Callable[[], None]
+) -> bool:
     """Run stages until none has a due row. Calls to Claude run side by side."""
     runner, stop = runtime.runner, threading.Event()
     width = runtime.settings.concurrency if runtime.backend_name == "claude" else 1
+    rows = sum(each.rows for each in backlog.values())
 
-    def run(after_step: Callable[[], None]) -> bool:
+    def run(after_step: Callable[[], None], *, alone: bool = False) -> bool:
+        """A row that is `alone` is followed from stage to stage, with no look at the empty ones."""
         # Later stages first: that finishes events, and lets each one see those before it.
-        worked, likely = False, set(Stage)
+        worked, likely = False, set(backlog if alone else Stage)
         while likely and not stop.is_set():
             stage = max(likely, key=list(Stage).index)
             due = runner.step(stage, limit=_BATCH, event_id=event_id)
-            likely = likely | set(filter(None, due)) if due else likely - {stage}
+            if alone or not due:
+                likely.remove(stage)
+            likely.update(filter(None, due))
             worked |= bool(due)
             after_step()
         return worked
 
     try:
         if width == 1 or (rows == 1 and event_id is not None):
-            return run(_throttled(on_tick))
+            return run(_throttled(on_tick), alone=rows == 1)
         newest = _newest_event(runtime)
-        threads = [_in_thread(lambda: run(lambda: None)) for _ in range(min(width, rows))]
+        threads = [_in_thread(lambda: run(lambda: None, alone=rows == 1)) for _ in range(min(width, rows))]
         while busy := wait(threads, _TICK_SECONDS).not_done:
             on_tick()
             # What is published meanwhile gets a thread each, and does not queue behind a slow call.
