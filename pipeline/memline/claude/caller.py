@@ -25,7 +25,8 @@ class Caller:
         try:
             started = time.monotonic()
             with translated(model):
-                message = client.messages.create(**question.request(self._settings))
+                # `Reply` checks the message itself, and the SDK's own objects are a third of a call's CPU.
+                message = client.messages.with_raw_response.create(**question.request(self._settings)).json()
             reply = Reply.read(message)
             usage = reply.charge(self._settings, model, question.purpose, seconds=time.monotonic() - started)
         finally:
