@@ -1,24 +1,27 @@
 """Connections and transactions on SQLite or PostgreSQL."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, make_url
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.dialects import sqlite
 
 from memline.errors import ConfigError, StoreError
 
 if TYPE_CHECKING:
+    from sqlalchemy.dialects import postgresql
+
     from memline.config import Settings
 
 T = TypeVar("T")
 
 _BUSY_SECONDS = 30
 _VALUES_PER_QUERY = 500
+_ROWS_SENT_SINGLY = 64
 # Without these, a statement waits for many minutes on a server whose machine has vanished.
 _POSTGRESQL_PATIENCE = {
     "connect_timeout": 5,
@@ -97,9 +100,13 @@ class Database:
             raise StoreError(f"the store at {self.name} cannot be used: {cause}") from None
 
 
-def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
+def upsert(connection: Connection, table: Table) -> "sqlite.Insert | postgresql.Insert":
     """An insert that has the `on_conflict_*` methods."""
-    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+    if connection.dialect.name == "sqlite":
+        return sqlite.insert(table)
+    from sqlalchemy.dialects import postgresql
+
+    return postgresql.insert(table)
 
 
 def in_chunks(values: Iterable[T]) -> Iterator[list[T]]:
@@ -179,5 +186,14 @@ def _postgresql_engine(url: URL, connections: int, idle_seconds: float) -> Engin
         for name in ("idle_in_transaction_session_timeout", "tcp_user_timeout"):
             connection.execute(f"SET {name} = {round(idle_seconds * 1000)}")
         connection.commit()
+
+    @event.listens_for(engine, "do_executemany")
+    def send_singly(cursor: Any, statement: str, rows: Sequence[Any], _: Any) -> bool:
+        """The driver would pipeline them, and PostgreSQL runs no idle timer in the middle of a pipeline."""
+        if len(rows) > _ROWS_SENT_SINGLY:
+            return False
+        for row in rows:
+            cursor.execute(statement, row)
+        return True
 
     return engine
