@@ -1,5 +1,6 @@
 """Commands for whoever runs memline for others."""
 
+import os
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -24,7 +25,7 @@ def doctor(
     as_json: Json = False,
 ) -> None:
     """Check the store, broker, workers, beat, models and key, and say how to mend each."""
-    from memline.monitoring.doctor import examine
+    from memline.monitoring.doctor import any_check_running, examine
 
     findings = []
     for finding in examine(_runtime(), timeout):
@@ -35,6 +36,8 @@ def doctor(
     healthy = all(finding.status != "failed" for finding in findings)
     if as_json:
         print_json({"healthy": healthy, "checks": findings})
+    if any_check_running():
+        os._exit(1)  # An ordinary exit aborts the process if a thread is still loading a model.
     if not healthy:
         raise typer.Exit(1)
 

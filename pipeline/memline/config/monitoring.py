@@ -36,5 +36,5 @@ class MonitoringSettings(BaseModel):
         default=30,
         ge=0.1,
         le=86_400,
-        description="PostgreSQL ends a transaction that is silent this long, to free a frozen worker's locks.",
+        description="PostgreSQL ends a transaction that is idle this long, to free a frozen worker's locks.",
     )

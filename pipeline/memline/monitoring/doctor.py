@@ -18,6 +18,7 @@ from memline.store.database import Database, NoStoreError
 from memline.store.heartbeats import Process
 
 _REDIS_SECONDS = 3
+_THREAD = "memline-doctor"
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +56,11 @@ def examine(runtime: Runtime, seconds: float) -> Iterator[Finding]:
         yield finding
 
 
+def any_check_running() -> bool:
+    """One that ran out of time is left behind."""
+    return any(thread.name == _THREAD for thread in threading.enumerate())
+
+
 def _within(seconds: float, name: str, check: Callable[[], str]) -> Finding | None:
     """On a daemon thread, because no driver's timeout covers a server that accepts and then freezes."""
     found: list[Finding] = []
@@ -67,7 +73,7 @@ def _within(seconds: float, name: str, check: Callable[[], str]) -> Finding | No
         except Exception as error:  # noqa: BLE001 - it is this check's result, and the others still run
             found.append(Finding(name, "failed", retry.describe(error)))
 
-    thread = threading.Thread(target=run, daemon=True)
+    thread = threading.Thread(target=run, name=_THREAD, daemon=True)
     thread.start()
     thread.join(seconds)
     return found[0] if found else None

@@ -8,30 +8,38 @@ from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.core import Metric as Family
 from prometheus_client.registry import Collector
-from prometheus_client.utils import floatToGoString
 
 from memline import health
 from memline.lifecycle.jobs import JOBS, PROBE
 from memline.memory import MemoryType, Status
 from memline.monitoring import metrics
+from memline.monitoring.model_use import ModelTotals
 from memline.runtime import Runtime
 from memline.store import Connection, heartbeats, jobs, listing, measures, pauses, progress
-from memline.store.measures import Series
+from memline.store.measures import ModelUse, Series
 from memline.work import Priority, Stage
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 
-def render(runtime: Runtime) -> bytes:
-    runtime.recorder.flush()
-    registry = CollectorRegistry()
-    registry.register(_StoreCollector(runtime))
-    return generate_latest(registry)
+class Exposition:
+    """Keep one for the life of a server. Threads may share it."""
 
-
-class _StoreCollector(Collector):
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
+        self._model_totals = ModelTotals()
+
+    def render(self) -> bytes:
+        self._runtime.recorder.flush()
+        registry = CollectorRegistry()
+        registry.register(_Scrape(self._runtime, self._model_totals))
+        return generate_latest(registry)
+
+
+class _Scrape(Collector):
+    def __init__(self, runtime: Runtime, model_totals: ModelTotals) -> None:
+        self._runtime = runtime
+        self._model_totals = model_totals
         self._now = runtime.clock()
 
     def collect(self) -> Iterable[Family]:
@@ -41,7 +49,7 @@ class _StoreCollector(Collector):
                 *self._memories(connection),
                 *self._processes(connection),
                 *self._jobs(connection),
-                *_model_use(connection),
+                *_model_use(self._model_totals.read(connection, self._now)),
                 *_recorded(measures.read(connection)),
             ]
 
@@ -95,20 +103,19 @@ class _StoreCollector(Collector):
         yield _gauge("job_failures", "A job's failures since its last success.", "name", failures)
 
 
-def _model_use(connection: Connection) -> Iterable[Family]:
+def _model_use(used: ModelUse) -> Iterable[Family]:
     labels = ["model", "purpose"]
     calls = CounterMetricFamily("memline_model_calls", "Answers from Claude.", labels=labels)
     tokens = CounterMetricFamily("memline_model_tokens", "Tokens in those calls.", labels=[*labels, "kind"])
     cost = CounterMetricFamily("memline_model_cost_dollars", "What they cost, in US dollars.", labels=labels)
     seconds = HistogramMetricFamily("memline_model_seconds", "Time that a call took.", labels=labels)
-    for use in measures.model_use(connection, metrics.SECONDS):
-        named = [use.model, use.purpose]
-        calls.add_metric(named, use.calls)
-        # A sum of floats in another order can be a hair lower, which Prometheus would read as a restart.
-        cost.add_metric(named, round(use.cost, 6))
-        seconds.add_metric(named, _buckets(metrics.SECONDS, use.within), round(use.seconds, 2))
-        for kind, count in use.tokens.items():
-            tokens.add_metric([*named, kind], count)
+    for named, sums in sorted(used.items()):
+        within = [*(sums[str(bound)] for bound in metrics.SECONDS), sums["timed"]]
+        calls.add_metric(named, sums["calls"])
+        cost.add_metric(named, sums["cost"] / 1e6)
+        seconds.add_metric(named, _buckets(metrics.SECONDS, within), sums["seconds"] / 1e6)
+        for kind in ("input", "output", "cached"):
+            tokens.add_metric([*named, kind], sums[kind])
     return calls, tokens, cost, seconds
 
 
@@ -136,7 +143,7 @@ def _recorded(stored: Mapping[Series, float]) -> Iterator[Family]:
 
 
 def _buckets(bounds: Sequence[float], within: Iterable[float]) -> list[tuple[str, float]]:
-    return [(floatToGoString(bound), count) for bound, count in zip((*bounds, inf), within, strict=True)]
+    return list(zip([*(str(float(bound)) for bound in bounds), "+Inf"], within, strict=True))
 
 
 def _gauge(name: str, meaning: str, label: str, values: Mapping[str, float]) -> Family:

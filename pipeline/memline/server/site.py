@@ -4,6 +4,7 @@ from starlette.requests import Request
 
 from memline import health
 from memline.client import Memline
+from memline.monitoring.exposition import Exposition
 from memline.server.background import Background
 from memline.server.gate import Gate
 from memline.store import series
@@ -15,6 +16,7 @@ class Site:
         self.runtime = memline._runtime
         self.gate = Gate(self.runtime)
         self.background = Background(memline)
+        self.exposition = Exposition(self.runtime)
 
     @staticmethod
     def of(request: Request) -> "Site":

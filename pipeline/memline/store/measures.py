@@ -1,11 +1,11 @@
 """Figures that every process adds to, and the sums that monitoring takes from other tables."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, case, func, select
+from sqlalchemy import ColumnElement, Connection, case, func, select
 
 from memline.memory import Status
 from memline.store.database import upsert
@@ -15,6 +15,8 @@ from memline.store.tables.memories import memories, wordings
 from memline.store.tables.monitoring import measures
 from memline.store.tables.spend import usage
 from memline.work import Priority, State
+
+_CALLS = usage.c.model.is_not(None)
 
 
 class Series(NamedTuple):
@@ -44,36 +46,33 @@ def read(connection: Connection, name: str | None = None) -> dict[Series, float]
     return {Series(row.name, row.labels, row.part): row.value for row in connection.execute(query)}
 
 
-@dataclass(frozen=True, slots=True)
-class ModelUse:
-    """All calls ever made to one model for one purpose."""
-
-    model: str
-    purpose: str
-    calls: int
-    tokens: dict[str, int]
-    cost: float
-    seconds: float
-    within: Sequence[int]
-    """How many timed calls ended within each bound, and then in all. A batch's calls are not timed."""
+ModelUse = dict[tuple[str, str], Counter[str]]
+"""Sums by model and purpose. Time and cost are in millionths, so that no order of adding can lower them."""
 
 
-def model_use(connection: Connection, bounds: Sequence[float]) -> list[ModelUse]:
-    kinds, timed = ("input", "output", "cached"), usage.c.seconds > 0
-    summed = [*(f"{kind}_tokens" for kind in kinds), "cost", "seconds"]
-    query = select(
-        usage.c.model,
-        usage.c.purpose,
-        func.count(),
-        *(func.coalesce(func.sum(usage.c[name]), 0) for name in summed),
-        *(func.count().filter(timed, usage.c.seconds <= bound) for bound in bounds),
-        func.count().filter(timed),
-    )
-    rows = connection.execute(query.where(usage.c.model.is_not(None)).group_by(*usage.c["model", "purpose"]))
-    return [
-        ModelUse(row[0], row[1], row[2], dict(zip(kinds, row[3:6], strict=True)), row[6], row[7], row[8:])
-        for row in rows
-    ]
+def model_use(
+    connection: Connection, bounds: Sequence[float], *, after: int, through: int | None = None
+) -> ModelUse:
+    """Over a range of ids. Under each bound are the timed calls within it. A batch's calls are not timed."""
+    timed = usage.c.seconds > 0
+    sums: dict[str, ColumnElement[Any]] = {
+        "calls": func.count(),
+        **{kind: func.sum(usage.c[f"{kind}_tokens"]) for kind in ("input", "output", "cached")},
+        **{name: func.sum(func.round(usage.c[name] * 1e6)) for name in ("cost", "seconds")},
+        **{str(bound): func.count().filter(timed, usage.c.seconds <= bound) for bound in bounds},
+        "timed": func.count().filter(timed),
+    }
+    within = [_CALLS, usage.c.id > after, *([] if through is None else [usage.c.id <= through])]
+    named = usage.c["model", "purpose"]
+    rows = connection.execute(select(*named, *sums.values()).where(*within).group_by(*named))
+    return {
+        (model, purpose): Counter({name: int(value or 0) for name, value in zip(sums, values, strict=True)})
+        for model, purpose, *values in rows
+    }
+
+
+def last_call_id(connection: Connection) -> int:
+    return connection.scalar(select(usage.c.id).where(_CALLS).order_by(usage.c.id.desc()).limit(1)) or 0
 
 
 def oldest_pending(connection: Connection) -> dict[Priority, datetime]:

@@ -5,7 +5,7 @@ import hmac
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 
-from memline.monitoring import exposition
+from memline.monitoring.exposition import CONTENT_TYPE
 from memline.server.site import Site
 from memline.store import keys
 
@@ -24,4 +24,4 @@ def metrics(request: Request) -> Response:
             return PlainTextResponse(mend, 401, {"WWW-Authenticate": "Bearer"})
         if key.user is not None:
             return PlainTextResponse(mend, 403)
-    return Response(exposition.render(site.runtime), media_type=exposition.CONTENT_TYPE)
+    return Response(site.exposition.render(), media_type=CONTENT_TYPE)

@@ -1,0 +1,80 @@
+"""PostgreSQL under many threads, and beside a worker that has frozen."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from sqlalchemy import event, select, text
+
+from memline.errors import StoreError
+from memline.store import dumping, ledger, users
+from memline.store.tables.ledger import events
+from memline.store.tables.users import properties
+from memline.work import Stage
+from tests.support.chats import chat, contents, ingest
+
+pytestmark = pytest.mark.parametrize("database", ["postgresql"], indirect=True)
+
+
+def test_a_frozen_transaction_loses_its_locks_and_commits_nothing(memline, open_memline, clock):
+    memline.publish(chat("I keep three beehives."))
+    frozen = open_memline(database_idle_seconds=1)._runtime.database
+
+    def freeze_while_others_work():
+        with frozen.write() as connection:
+            ledger.claim(connection, Stage.EXTRACT, now=clock.now, until=clock.now, holder="frozen", limit=1)
+            users.lock(connection, "default")
+            others.submit(ingest, memline, chat("We deploy on Tuesdays.", id="c2")).result(timeout=60)
+
+    with ThreadPoolExecutor(1) as others, pytest.raises(StoreError):
+        freeze_while_others_work()
+
+    assert sorted(contents(memline.memories())) == ["I keep three beehives.", "We deploy on Tuesdays."]
+    with frozen.read() as connection:
+        assert connection.scalars(select(events.c.holder)).all() == [None, None]
+
+
+def test_so_does_one_that_freezes_between_the_rows_of_a_statement(memline, open_memline):
+    frozen = open_memline(database_idle_seconds=1)._runtime.database
+
+    class FreezingRows(list):
+        def __iter__(self):
+            yield from self[:2]
+            others.submit(memline.publish, chat("We deploy on Tuesdays.")).result(timeout=60)
+            yield from self[2:]
+
+    def freeze_while_others_work():
+        with frozen.write() as connection:
+            users.lock(connection, "default")
+            event.listen(
+                connection,
+                "before_cursor_execute",
+                lambda _, __, statement, rows, *___: (statement, FreezingRows(rows)),
+                retval=True,
+            )
+            connection.execute(properties.insert(), [{"name": name, "value": ""} for name in "abc"])
+
+    with ThreadPoolExecutor(1) as others, pytest.raises(StoreError):
+        freeze_while_others_work()
+
+    assert memline.status().events["pending"] == 1
+
+
+def test_a_snapshot_may_wait_for_a_slow_reader(memline, open_memline):
+    memline.status()
+    with dumping.snapshot(open_memline(database_idle_seconds=1)._runtime.database) as connection:
+        time.sleep(1.2)
+        assert connection.scalar(text("SELECT 1")) == 1
+
+
+def test_many_threads_share_a_few_connections(database, claude, open_memline):
+    memline = open_memline(database_connections=2, concurrency=16)
+
+    with ThreadPoolExecutor(16) as pool:
+        list(pool.map(lambda n: memline.publish(chat(f"Shelf {n} holds jars.", id=f"c{n}")), range(24)))
+    memline.drain()
+
+    assert memline.status().events == {"pending": 0, "done": 24, "failed": 0}
+    with memline._runtime.database.read() as connection:
+        opened = text("SELECT numbackends FROM pg_stat_database WHERE datname = current_database()")
+        assert connection.scalar(opened) <= 2
