@@ -11,9 +11,9 @@ from datetime import datetime
 import numpy as np
 
 from memline.backend import Candidate, Relation, Verdict
-from memline.memory import Status
+from memline.memory import Origin, Status
 from memline.recall.cache import IndexCache
-from memline.recall.index import USER_WIDE, Index, Mask, Scores, best_rows, subject_code
+from memline.recall.index import STATUSES, USER_WIDE, Index, Mask, Scores, best_rows, subject_code
 from memline.recall.relevance import telling_keywords
 from memline.records import Record, Wording
 from memline.store import Connection, loading
@@ -46,6 +46,8 @@ def nominate(connection: Connection, user: User, job: Job, indexes: IndexCache) 
     with indexes.current(connection, user) as index:
         stored = [dict(_neighbours(index, job, draft, known.get(draft.digest))) for draft in drafts]
     records = loading.records(connection, user.id, {*known.values(), *(i for each in stored for i in each)})
+    retired = {i for i in known.values() if i in records and records[i].status is not Status.ACTIVE}
+    linked = {frozenset((link.first_id, link.second_id)) for link in loading.links_of(connection, retired)}
     siblings = _index_of(job, drafts)
     by_digest = {draft.digest: draft for draft in drafts}
 
@@ -56,6 +58,14 @@ def nominate(connection: Connection, user: User, job: Job, indexes: IndexCache) 
         if same := records.get(known.get(draft.digest, "")):
             # Its pairs were judged before. Only those that it now precedes read differently.
             others = [(o, c) for o, c in others if draft.said_at < o.order[0] < same.first_said_at]
+            if same.id in retired and job.origin is not Origin.MODEL:
+                # It may become current again, and what is current by now may never have met it.
+                others += [
+                    (_side_of(records[i]), cosine)
+                    for i, cosine in near.items()
+                    if i in records and records[i].status is Status.ACTIVE
+                    if frozenset((same.id, i)) not in linked
+                ]
         for other, cosine in others:
             nominations.setdefault(
                 frozenset((draft.digest, other.digest)), _pair(_side_of(draft), other, cosine)
@@ -87,12 +97,16 @@ def _nearest(
         pool[index.row_of[own_id]] = False
     cosines: Scores = index.vectors @ np.frombuffer(vector, "<f4")
     shares = index.keyword_scores(telling_keywords(candidate.content), pool)
-    rows = best_rows(cosines, pool & (cosines >= _LEAST_COSINE), _BY_VECTOR)
+    # Old values and other projects can crowd out the current one, which is the one that has to be compared.
+    current = (index["status"] == STATUSES[Status.ACTIVE]) & (index["scope"] == index.scopes.get(scope, -1))
+    close = pool & (cosines >= _LEAST_COSINE)
+    rows = best_rows(cosines, close, _BY_VECTOR) + best_rows(cosines, close & current, 1)
     rows += best_rows(shares, shares >= _LEAST_KEYWORD_SHARE, _BY_KEYWORD)
     if candidate.subject:
-        rows += best_rows(cosines, pool & (index["subject"] == subject_code(candidate.subject)), _BY_SUBJECT)
-    # Old values can crowd out the current one, which is the one that has to be compared.
-    for row in dict.fromkeys(rows + [_latest(index, row) for row in rows]):
+        about = pool & (index["subject"] == subject_code(candidate.subject))
+        rows += best_rows(cosines, about, _BY_SUBJECT) + best_rows(cosines, about & current, _BY_SUBJECT)
+    own = [index.row_of[own_id]] if own_id in index.row_of else []
+    for row in dict.fromkeys(rows + [_latest(index, row) for row in rows + own]):
         if pool[row]:
             yield index.ids[row], float(cosines[row])
 

@@ -113,9 +113,9 @@ class Editor:
                     note |= {"action": "merged", "detail": reason}
         else:
             self.note(kept, "merged", reason, wording=merged.wording)
+        kept.overruled = _overruled_by_others(kept, merged) + _overruled_by_others(merged, kept)
         kept.wordings |= merged.wordings
         kept.sayings |= merged.sayings
-        kept.overruled += merged.overruled
         kept.pinned |= merged.pinned
         kept.used_at = max(filter(None, (kept.used_at, merged.used_at)), default=None)
         for other_id, link in self._remove(merged).items():
@@ -125,13 +125,12 @@ class Editor:
 
     def overrule(self, record: Record, *, by: Record, sayings: Container[str] | None = None) -> None:
         """Keep the effect that a rival's sayings have on a record, for when they or the verdict are gone."""
-        last = self.timeline.last_word(record).moment
-        record.overruled += [
-            saying.said_at
-            for saying in self.timeline.weighty(by, against=record)
-            if (sayings is None or saying.id in sayings)
-            and (saying.moment > last or saying.said_at != last[0])
-        ]
+        for saying in self.timeline.weighty(by, against=record):
+            # Only the time is kept, which would win a tie that the saying lost by its position.
+            then = record.until(saying.said_at)
+            lost = then is not None and saying.moment <= self.timeline.last_word(then).moment
+            if (sayings is None or saying.id in sayings) and not lost:
+                record.overruled.append(saying.said_at)
 
     def erase(self, record: Record, sayings: Iterable[Saying], *, overrule: bool) -> None:
         """Remove sayings, any wording that they leave unsaid, and the record if nothing is left.
@@ -244,3 +243,9 @@ class Editor:
         for chunk in in_chunks(self._erased):
             concerned = or_(history.c.memory_id.in_(chunk), history.c.other_id.in_(chunk))
             self.connection.execute(history.update().where(concerned).values(detail=None))
+
+
+def _overruled_by_others(record: Record, partner: Record) -> list[datetime]:
+    """Once two former rivals are one memory, what either said must not overrule it."""
+    own = {saying.said_at for saying in partner.sayings.values()} - set(partner.overruled)
+    return [at for at in record.overruled if at not in own]
