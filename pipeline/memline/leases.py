@@ -1,11 +1,14 @@
 """Keeping this process's leases alive, and ending those of processes that are gone."""
 
+import copy
 import os
 import secrets
 import socket
 import threading
+import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 
 from memline.errors import StoreError
@@ -13,14 +16,20 @@ from memline.runtime import Runtime
 from memline.store import ledger
 from memline.work import Job
 
+# An error that follows one row from try to try is that row's fault after all, and must end in a failure.
+_MOST_EXCUSES = 20
+
 
 class Leases:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self.holder = f"{socket.gethostname()}:{os.getpid()}:{secrets.token_hex(2)}"
         self._held: dict[tuple[int, str], Job] = {}
+        self._kept_out: dict[tuple[int, str], Job] = {}
+        """Jobs for which the store could not be reached. That is no fault of theirs."""
+        self._excuses: Counter[int] = Counter()
         self._closed = threading.Event()
-        self._heartbeat = threading.Thread(target=self._renew, name="memline-leases", daemon=True)
+        self._heartbeat = threading.Thread(target=self._keep_beating, name="memline-leases", daemon=True)
         self._heartbeat.start()
 
     def deadline(self) -> datetime:
@@ -29,10 +38,17 @@ class Leases:
     @contextmanager
     def kept(self, jobs: Sequence[Job]) -> Iterator[None]:
         """A slow stage keeps its events. Only a dead or frozen process loses them."""
-        held = {(job.id, job.lease): job for job in jobs}
+        # Copied, because a stage moves its jobs on in place.
+        held = {(job.id, job.lease): copy.copy(job) for job in jobs}
         self._held.update(held)
         try:
             yield
+        except StoreError:
+            self._excuses.update(job.id for job in jobs)
+            self._kept_out.update(
+                {k: job for k, job in held.items() if self._excuses[job.id] <= _MOST_EXCUSES}
+            )
+            raise
         finally:
             for key in held:
                 del self._held[key]
@@ -58,8 +74,31 @@ class Leases:
         self._closed.set()
         self._heartbeat.join()
 
-    def _renew(self) -> None:
-        while not self._closed.wait(self._runtime.settings.lease_seconds / 3):
-            if jobs := list(self._held.copy().values()):
-                with suppress(StoreError), self._runtime.database.write() as connection:
-                    ledger.renew(connection, jobs, self.deadline())
+    def beat(self) -> None:
+        """Renew this process's leases, and give back the attempts that the store's trouble has cost."""
+        held, asked = self._held.copy(), time.monotonic()
+        if not (held or self._kept_out):
+            return
+        try:
+            with self._runtime.database.write() as connection:
+                if time.monotonic() - asked >= self._interval:
+                    self._kept_out.update(held)
+                if held:
+                    ledger.renew(connection, held.values(), self.deadline())
+                kept_out, now = self._kept_out.copy(), self._runtime.clock()
+                for key, job in kept_out.items():
+                    if key in self._held or not ledger.postpone(connection, job, now, None, refund=True):
+                        ledger.excuse(connection, job)
+        except StoreError:
+            self._kept_out.update(held)
+            return
+        for key in kept_out:
+            self._kept_out.pop(key, None)
+
+    @property
+    def _interval(self) -> float:
+        return self._runtime.settings.lease_seconds / 3
+
+    def _keep_beating(self) -> None:
+        while not self._closed.wait(self._interval):
+            self.beat()

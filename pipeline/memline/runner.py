@@ -125,8 +125,8 @@ class Runner:
     def _give_up_or_wait(self, stage: Stage, job: Job, error: Exception) -> None:
         runtime, reason = self._runtime, retry.describe(error)
         now = runtime.clock()
-        next_try = retry.next_try(error, job.attempts, now, runtime.settings)
         with runtime.database.write() as connection:
+            next_try = retry.next_try(error, ledger.attempts(connection, job), now, runtime.settings)
             if next_try:
                 ledger.postpone(connection, job, next_try, reason, refund=False)
             else:

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, or_, select
+from sqlalchemy import ColumnElement, Connection, bindparam, case, or_, select
 
 from memline.memory import Origin
 from memline.store.database import in_chunks
@@ -114,7 +114,23 @@ def advance(connection: Connection, job: Job, now: datetime) -> bool:
 
 
 def postpone(connection: Connection, job: Job, due_at: datetime, error: str | None, *, refund: bool) -> bool:
-    return _change(connection, job, due_at=due_at, error=error, attempts=job.attempts - refund)
+    refunded = _HELD.values(attempts=events.c.attempts - int(refund))
+    values = {"row": job.id, "held": job.lease, "due_at": due_at, "error": error, **_UNLEASED}
+    return connection.execute(refunded, values).rowcount == 1
+
+
+def excuse(connection: Connection, job: Job) -> None:
+    """Give back the attempt of a job whose row another has taken over, even if that one failed it."""
+    taken_over = (events.c.id == job.id, events.c.stage == job.stage, events.c.attempts > job.attempts)
+    # A claim past the last attempt fails the row without a try, so it does not count either.
+    used = case((events.c.state == State.FAILED, job.attempts), else_=events.c.attempts)
+    refund = {"attempts": used - 1, "state": State.PENDING, "finished_at": None}
+    connection.execute(events.update().where(*taken_over).values(refund))
+
+
+def attempts(connection: Connection, job: Job) -> int:
+    """Fewer than at the claim, if an earlier one has been excused since."""
+    return connection.scalar(select(events.c.attempts).where(events.c.id == job.id).with_for_update()) or 0
 
 
 def fail(connection: Connection, job: Job, error: str, now: datetime) -> bool:
