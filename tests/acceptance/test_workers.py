@@ -1,73 +1,16 @@
 """Real Celery workers on real Redis."""
 
-import random
 import signal
 
 from celery import Celery
 
 from memline.sweeping import sweep
 from memline.work import Stage
-from tests.support.chats import chat, contents, ingest, same_start_replaces
+from tests.support.chats import chat, contents
 from tests.support.processes import run
 from tests.support.servers import eventually
 
-TOPICS = ["Our database is", "My editor is", "The cache lives in", "Our cloud region is"]
 FACT = "We deploy on Tuesdays."
-
-
-def history(count):
-    chance = random.Random(7)
-    return [
-        chat(
-            f"{chance.choice(TOPICS)} {chance.choice(['amber', 'birch', 'cedar'])}.",
-            id=f"c{number}",
-            at=1_700_000_000 + chance.randrange(10_000) * 3600 + number,
-            user=f"u{number % 10}",
-        )
-        for number in range(count)
-    ]
-
-
-def current(memline):
-    return {
-        (user, memory.content, tuple(source.conversation_id for source in memory.sources))
-        for user in (f"u{number}" for number in range(10))
-        for memory in memline.memories(user=user)
-    }
-
-
-def test_killed_workers_and_a_killed_and_flushed_redis_change_nothing(
-    claude, redis, services, open_memline, tmp_path, monkeypatch
-):
-    claude.judge = same_start_replaces
-    undisturbed = open_memline(home=tmp_path / "undisturbed", broker_url=None)
-    ingest(undisturbed, *history(200))
-    monkeypatch.setenv("MEMLINE_LEASE_SECONDS", "3")
-    memline = open_memline()
-    claude.delay = 0.1
-    services.start("beat")
-    workers = [services.start("worker", "--concurrency", 3) for _ in range(2)]
-
-    def reach(done):
-        eventually(lambda: memline.status().events["done"] >= done, seconds=240)
-
-    for event in history(200):
-        memline.publish(event)
-    reach(10)
-    services.kill(workers[0])
-    services.start("worker", "--concurrency", 3)
-    reach(40)
-    redis.command("FLUSHALL")
-    reach(70)
-    redis.kill()
-    services.kill(workers[1])
-    redis.start()
-    assert memline.status().events["pending"] > 0
-    reach(200)
-
-    assert memline.status().events == {"pending": 0, "done": 200, "failed": 0}
-    assert current(memline) == current(undisturbed)
-    assert len(current(memline)) > 30
 
 
 def test_publishing_stores_the_event_while_redis_is_frozen_or_down(claude, redis, services, open_memline):
@@ -108,8 +51,8 @@ def test_a_bare_celery_client_publishes_through_workers_that_log_no_text(
 
 def test_sweeping_with_no_worker_does_not_flood_the_queue(claude, redis, open_memline):
     memline = open_memline()
-    for event in history(20):
-        memline.publish(event)
+    for number in range(20):
+        memline.publish(chat(FACT, id=f"c{number}"))
     redis.command("FLUSHALL")
 
     sent = [sweep(memline._runtime) for _ in range(3)]

@@ -1,0 +1,75 @@
+"""A seeded history of people changing their minds, and the memories that it should leave."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from memline import Memline
+from tests.support.chats import chat
+from tests.support.fake_claude_answers import FakeTurn
+
+_TOPICS = ["Our database is", "My editor is", "The cache lives in", "Our cloud region is", "We deploy with"]
+# More values than dedupe nominates neighbours, so that old ones can crowd out the current one.
+_VALUES = ["amber", "birch", "cedar", "dune", "ember", "fjord", "grove", "heath"]
+
+
+class Remembered(NamedTuple):
+    user: str
+    content: str
+    current: bool
+    sources: tuple[str | None, ...]
+    """Conversations, newest first."""
+
+
+Outcome = set[Remembered]
+
+
+def extract(turns: Iterable[FakeTurn]) -> list[dict[str, Any]]:
+    return [{"content": t.text, "position": t.position, "subject": _topic(t.text)} for t in turns]
+
+
+class History:
+    """Each event has one or two statements. Events are published in no order of time."""
+
+    def __init__(self, events: int, users: int, seed: int) -> None:
+        chance = random.Random(seed)
+        self.seed = seed
+        self.users = [f"u{number}" for number in range(users)]
+        self.events = [
+            chat(
+                *(
+                    f"{chance.choice(_TOPICS)} {chance.choice(_VALUES)}."
+                    for _ in range(chance.choice([1, 1, 2]))
+                ),
+                id=f"c{number}",
+                at=1_700_000_000 + hour * 3600,
+                user=chance.choice(self.users),
+            )
+            for number, hour in enumerate(chance.sample(range(2 * events), events))
+        ]
+
+    @property
+    def expected(self) -> Outcome:
+        """One memory for each statement, current if it is the last word on its topic."""
+        sources: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+        last_word = {}
+        for event in sorted(self.events, key=lambda event: event["completed_at"]):
+            for text in (message["content"] for message in event["messages"] if message["role"] == "user"):
+                sources[event["user"], text].insert(0, event["conversation_id"])
+                last_word[event["user"], _topic(text)] = text
+        return {
+            Remembered(user, text, last_word[user, _topic(text)] == text, tuple(conversations))
+            for (user, text), conversations in sources.items()
+        }
+
+    def outcome_in(self, memline: Memline) -> Outcome:
+        return {
+            Remembered(user, m.content, m.status == "active", tuple(s.conversation_id for s in m.sources))
+            for user in self.users
+            for m in memline.memories(user=user, status=None)
+        }
+
+
+def _topic(statement: str) -> str:
+    return statement.rpartition(" ")[0]

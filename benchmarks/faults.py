@@ -1,0 +1,192 @@
+"""The fault run: `python -m benchmarks.faults [--database sqlite] [--events N] [--users N] [--seed N]`.
+
+It publishes a history to real workers while it breaks things, and exits with 1 unless every event ends
+done with the right memories. It starts its own Redis, PostgreSQL and stand-in for Claude.
+"""
+
+import argparse
+import os
+import random
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+from unittest.mock import patch
+
+from benchmarks.fault_cluster import Cluster, Fault
+from benchmarks.fault_history import History, Outcome, extract
+from memline import Memline
+from memline.errors import StoreError
+from tests.support.chats import ingest, same_start_replaces
+from tests.support.fake_claude import FakeClaude
+from tests.support.servers import Postgres, Redis
+
+# Publishing stays this far ahead of the workers, so that it goes on through the faults.
+_LEAD = 40
+_LAST_FAULT_AT = 0.75
+_LOGGED = ("will retry", "paused", "lease lost", "the store cannot be used", "event failed")
+
+SHORT: tuple[Fault, ...] = (
+    *(Cluster.answer_429, Cluster.answer_529, Cluster.answer_504, Cluster.flush_redis),
+    *(Cluster.freeze_lock_holder, Cluster.restart_postgres, Cluster.kill_redis, Cluster.kill_worker),
+)
+FULL: tuple[Fault, ...] = (
+    *SHORT * 3,
+    *[Cluster.freeze_worker, Cluster.never_answer] * 2,
+    Cluster.freeze_lock_holder_for_long,
+)
+
+
+@dataclass(frozen=True)
+class Report:
+    accepted: int
+    events: dict[str, int]
+    outcome: Outcome
+    injected: Counter[str]
+    noticed: dict[str, int]
+    """How often the workers logged each kind of trouble, and how often publishing was refused."""
+    crashed: int
+    """Workers and beat that ended without being killed."""
+    seconds: float
+
+
+@contextmanager
+def scripted_claude(home: Path) -> Iterator[FakeClaude]:
+    """Meanwhile this process and its children see neither the developer's store nor their key."""
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("MEMLINE_", "ANTHROPIC_")) or name == "MEMLINE_MODEL_CACHE"
+    }
+    with FakeClaude() as claude:
+        claude.extract, claude.judge = extract, same_start_replaces
+        own = {"MEMLINE_HOME": str(home), "MEMLINE_MODEL_THREADS": "1", **claude.env}
+        with patch.dict(os.environ, kept | own, clear=True):
+            yield claude
+
+
+def undisturbed(history: History, folder: Path) -> Outcome:
+    with scripted_claude(folder), Memline() as memline:
+        ingest(memline, *history.events)
+        return history.outcome_in(memline)
+
+
+def disturbed(
+    history: History,
+    faults: Sequence[Fault],
+    folder: Path,
+    *,
+    postgres: Postgres | None,
+    workers: int,
+    seconds: float,
+) -> Report:
+    """Give up after `seconds`, and report how far it came."""
+    started, stop = time.monotonic(), Event()
+    chance = random.Random(history.seed)
+    plan = [fault for fault in faults if postgres or fault is not Cluster.restart_postgres]
+    chance.shuffle(plan)
+    with ExitStack() as stack:
+        # Left last: a publish that waits for a frozen worker returns once that is killed.
+        pool = stack.enter_context(ThreadPoolExecutor(1))
+        claude, redis = stack.enter_context(scripted_claude(folder)), stack.enter_context(Redis())
+        cluster = stack.enter_context(Cluster(folder, claude, redis, postgres, chance, started + seconds))
+        stack.callback(stop.set)
+        cluster.start(workers)
+        publishing = pool.submit(_publish, history, cluster, stop)
+        with suppress(TimeoutError):
+            for number, fault in enumerate(plan, 1):
+                cluster.reach(int(len(history.events) * _LAST_FAULT_AT * number / len(plan)))
+                fault(cluster)
+            cluster.reach(len(history.events))
+        stop.set()
+        accepted, refused = publishing.result()
+        log = cluster.services.log.read_text("utf-8")
+        return Report(
+            accepted=accepted,
+            events=cluster.events(),
+            outcome=history.outcome_in(cluster.memline),
+            injected=cluster.injected,
+            noticed={each: log.count(f'"{each}"') for each in _LOGGED} | {"publish refused": refused},
+            crashed=cluster.crashed(),
+            seconds=time.monotonic() - started,
+        )
+
+
+def _publish(history: History, cluster: Cluster, stop: Event) -> tuple[int, int]:
+    """An event is accepted once `publish` returns, and is then never sent again."""
+    accepted = refused = 0
+    while accepted < len(history.events) and not stop.is_set():
+        if accepted >= cluster.finished + _LEAD:
+            stop.wait(0.05)
+            continue
+        try:
+            cluster.memline.publish(history.events[accepted])
+            accepted += 1
+        except StoreError:
+            refused += 1
+            stop.wait(0.25)
+    cluster.all_published = True
+    return accepted, refused
+
+
+def shortcomings(report: Report, history: History, reference: Outcome) -> list[str]:
+    total = len(history.events)
+    checks = {
+        f"{report.accepted} of {total} events were accepted": report.accepted == total,
+        f"the events ended as {report.events}": report.events == {"pending": 0, "done": total, "failed": 0},
+        f"{report.crashed} processes ended by themselves": not report.crashed,
+    }
+    found = [problem for problem, passed in checks.items() if not passed]
+    for name, wanted in (("the undisturbed run", reference), ("the history", history.expected)):
+        if differing := sorted(report.outcome ^ wanted):
+            found.append(f"{len(differing)} memories differ from {name}, such as {differing[0]}")
+    return found
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--database", choices=["sqlite", "postgresql"], help="by default, both")
+    for name, default in {"events": 5000, "users": 50, "workers": 3, "seed": 7, "minutes": 60}.items():
+        parser.add_argument(f"--{name}", type=int, default=default)
+    options = parser.parse_args()
+    history, reports = History(options.events, options.users, options.seed), {}
+    with tempfile.TemporaryDirectory(prefix="memline-faults-") as scratch:
+        for database in [options.database] if options.database else ["sqlite", "postgresql"]:
+            with ExitStack() as stack:
+                report = reports[database] = disturbed(
+                    history,
+                    FULL,
+                    Path(scratch, database),
+                    postgres=stack.enter_context(Postgres()) if database == "postgresql" else None,
+                    workers=options.workers,
+                    seconds=60 * options.minutes,
+                )
+            print(f"{database}: {report.events} in {report.seconds:.0f} s")
+            print(f"  {_describe(report.outcome, history)}")
+            print(f"  injected: {dict(sorted(report.injected.items()))}")
+            print(f"  noticed: {report.noticed}", flush=True)
+        reference = undisturbed(history, Path(scratch, "undisturbed"))
+    print(f"undisturbed: {_describe(reference, history)}")
+    problems = [
+        f"FAILED on {database}: {problem}"
+        for database, report in reports.items()
+        for problem in shortcomings(report, history, reference)
+    ]
+    print("\n".join(problems) or "passed")
+    return int(bool(problems))
+
+
+def _describe(outcome: Outcome, history: History) -> str:
+    current, sources = sum(each.current for each in outcome), sum(len(each.sources) for each in outcome)
+    wrong = len(outcome ^ history.expected)
+    return f"{len(outcome):,} memories, {current:,} current, {sources:,} sources; {wrong} not as expected"
+
+
+if __name__ == "__main__":
+    sys.exit(main())
