@@ -1,5 +1,6 @@
 """Times are aware and in UTC everywhere; a clock is passed in so that tests can move it."""
 
+import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 
@@ -13,6 +14,8 @@ Clock = Callable[[], datetime]
 # Wide enough for any chat, and narrow enough that adding a retention period cannot overflow.
 _YEARS = range(1970, 3000)
 _DATETIME = TypeAdapter(datetime)
+# As epoch seconds, "2026" and "20260301" would be in 1970, which nobody means.
+_DATE_WITHOUT_DASHES = re.compile(r"\s*\d{4,8}\s*")
 
 
 def utc_now() -> datetime:
@@ -21,6 +24,8 @@ def utc_now() -> datetime:
 
 def parse_time(value: object) -> datetime:
     """Read ISO 8601 (`T` or a space) or epoch seconds or milliseconds. No zone means UTC."""
+    if isinstance(value, str) and _DATE_WITHOUT_DASHES.fullmatch(value):
+        raise InvalidInputError(f"{value.strip()!r} is not a time; write a whole date, like 2026-03-01")
     try:
         moment = _DATETIME.validate_python(value.strip() if isinstance(value, str) else value)
         moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
