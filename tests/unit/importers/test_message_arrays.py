@@ -115,3 +115,17 @@ def test_a_chat_past_the_size_limit_is_split_and_only_a_message_past_it_fails(tm
     assert [len(text) for text in said(results)] == [*lengths[:2], 1]
     assert [part.conversation_id for part in conversations(results)] == ["c"] * 3
     assert "32 MiB" in failures(results)[0]
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        {"messages": [{**CHAT[0], "timestamp": "2026-03-01T10:00:00Z"}, *CHAT[1:]]},
+        {"messages": CHAT, "created_at": "2026-03-01T10:00:00Z"},
+    ],
+)
+def test_a_log_that_names_its_conversation_and_user_keeps_its_own_times(tmp_path, log):
+    (chat,) = conversations(read(tmp_path / "f", {"conversation_id": "c1", "user": "ada", **log}))
+
+    assert (chat.conversation_id, chat.user) == ("c1", "ada")
+    assert [message.at for message in chat.messages] == [MARCH] * 3

@@ -13,17 +13,21 @@ def is_turn(record: Json) -> bool:
 
 
 def recognises(record: Json) -> bool:
-    turns = record.get("messages")
-    return turns == [] or any(map(is_turn, as_objects(turns)))
+    listed = record.get("messages")
+    return listed == [] or any(map(is_turn, as_objects(listed)))
 
 
 def read(record: Json) -> Iterator[Chat]:
     yield Chat(
-        [_turn(turn) if isinstance(turn, dict) else turn for turn in record["messages"]],
+        turns(record),
         id=record.get("id"),
         title=record.get("title"),
         started_at=first(record, *TIME_FIELDS),
     )
+
+
+def turns(record: Json) -> list[object]:
+    return [_turn(turn) if isinstance(turn, dict) else turn for turn in record["messages"]]
 
 
 def _turn(item: Json) -> Json:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from memline.errors import InvalidInputError
 from memline.importers.chats import Chat
-from memline.importers.formats.fields import Json
+from memline.importers.formats import messages
+from memline.importers.formats.fields import Json, as_objects, first
 
 _OWN_FIELDS = ("conversation_id", "completed_at", "user", "project", "id_namespace")
 
@@ -17,13 +18,18 @@ def recognises(record: Json) -> bool:
 def read(record: Json) -> Iterator[Chat]:
     if not isinstance(record["messages"], list):
         raise InvalidInputError("messages: must be a list")
+    # An application's log can have a `conversation_id` too, and its own names for times.
+    is_log = not (
+        record.get("completed_at") or any(turn.get("at") for turn in as_objects(record["messages"]))
+    )
     yield Chat(
-        record["messages"],
+        messages.turns(record) if is_log else record["messages"],
+        started_at=first(record, *messages.TIME_FIELDS) if is_log else None,
         id=record.get("conversation_id"),
         title=record.get("title"),
         completed_at=record.get("completed_at"),
         project=record.get("project"),
         user=record.get("user"),
         id_namespace=record.get("id_namespace"),
-        inherit_times=False,
+        inherit_times=is_log,
     )
