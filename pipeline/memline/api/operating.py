@@ -9,7 +9,7 @@ from memline.api.base import Base, choice, within
 from memline.errors import InvalidInputError, NotFoundError
 from memline.health import problems
 from memline.hook_log import HookFailure
-from memline.store import ledger, listing, pauses, progress, spend
+from memline.store import ledger, listing, pauses, progress, runs, spend
 from memline.store.progress import EventState, Selection
 from memline.store.spend import Spend
 from memline.work import Stage, State
@@ -24,6 +24,10 @@ class Report:
 
     events: dict[str, int]
     stages: dict[str, int]
+    at_cap: int
+    """Pending events whose backfill has reached its cap."""
+    in_batches: int
+    """Pending events that are in a Message Batch, or wait for the next one."""
     memories: dict[str, int]
     failures: list[EventState]
     hook_failures: list[HookFailure]
@@ -46,10 +50,13 @@ class Operating(Base):
             for (status, _), count in listing.counts(connection, selection.user, self._expiry()).items():
                 statuses[status] += count
             backlog = progress.backlog(connection, now, selection)
+            at_cap, in_batches = runs.waiting(connection, selection)
             trouble = problems(connection, runtime)
             return Report(
                 events=progress.counts(connection, selection),
                 stages={stage.value: backlog[stage].rows for stage in Stage if stage in backlog},
+                at_cap=at_cap,
+                in_batches=in_batches,
                 memories=dict(sorted(statuses.items())),
                 failures=progress.states(connection, selection, state=State.FAILED, limit=_FAILURES_SHOWN),
                 # They name this machine's files, so a report on one user leaves them out.

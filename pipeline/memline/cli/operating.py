@@ -10,6 +10,9 @@ from memline.cli.runs import PATIENCE_SECONDS
 
 commands = typer.Typer()
 
+_PAST_THE_CAP = "run their backfill again to go on, with a new --max-cost"
+_BATCHES_END = "a batch ends within a day, and beat or `memline batches` takes it in"
+
 OneUser = Annotated[str | None, typer.Option("--user", help="Only this user. By default, everyone.")]
 
 
@@ -28,6 +31,8 @@ def status(user: OneUser = None, as_json: Json = False) -> None:
             ("Runs", f"{report.mode}, with the {report.backend} back end"),
             ("Events", _tally(report.events)),
             ("Waiting at", _tally(report.stages)),
+            ("At a cap", report.at_cap and f"{counted(report.at_cap, 'event')}; {_PAST_THE_CAP}"),
+            ("In batches", report.in_batches and f"{counted(report.in_batches, 'event')}; {_BATCHES_END}"),
             ("Memories", _tally(report.memories) or "none"),
             (
                 "Spend",

@@ -4,6 +4,7 @@ import pytest
 
 from memline import InvalidInputError
 from tests.support.chats import chat, contents, ingest
+from tests.support.commands import run, run_json
 
 LIVE = "I live in Porto."
 
@@ -42,6 +43,18 @@ def test_a_cap_pauses_nothing_else_and_retrying_does_not_lift_it(memline, claude
     assert contents(memline.memories()) == [LIVE]
     assert len(claude.requests) == 1
     assert (memline.status().events["pending"], memline.status().problems) == (12, [])
+
+
+def test_status_says_why_events_wait_at_a_cap_or_in_batches(claude, open_memline, history, path):
+    claude.hold_batches = True
+    open_memline().backfill(path, max_cost=0)
+    open_memline().backfill(history(chat(LIVE)), batch=True)
+
+    shown = run("status").stdout
+
+    assert "At a cap    12 events; run their backfill again" in shown
+    assert "In batches  1 event; " in shown
+    assert [run_json("status", "--user", "u0")[name] for name in ("at_cap", "in_batches")] == [2, 0]
 
 
 def test_a_cap_that_covers_the_cost_is_enough_though_reservations_would_pass_it(memline, claude, path):
