@@ -60,7 +60,7 @@ def forget(
         else:
             _report(memline, erasure, user)
         if not erasure.wiped:
-            _say_what_is_left(memline)
+            say_what_is_left(memline)
 
 
 def _check_choice(ids: bool, conversation: str | None, everything: bool, project: str | None) -> None:
@@ -90,7 +90,7 @@ def _report(memline: "Memline", erasure: "Erasure", user: str | None) -> None:
             typer.echo(memory_line(memline.get(memory_id, user=user)))
 
 
-def _say_what_is_left(memline: "Memline") -> None:
+def say_what_is_left(memline: "Memline") -> None:
     if memline._runtime.database.is_sqlite:
         remark(
             "The store's files may still hold the text, because another process is busy with them "

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from memline.cli.forgetting import say_what_is_left
 from memline.cli.output import complain, dim, memory_line
 from memline.errors import InvalidInputError, NotFoundError
 from memline.memory import Memory, ReviewItem, ReviewReason, Status
@@ -70,8 +71,9 @@ def _act(memline: "Memline", item: ReviewItem, answer: str, user: str | None) ->
         return True
     memory = _which(item)
     if answer == "forget":
-        if sure := typer.confirm("Forget it for good?"):
-            memline.forget([memory.id], user=user)
+        sure = typer.confirm("Forget it for good?")
+        if sure and not memline.forget([memory.id], user=user).wiped:
+            say_what_is_left(memline)
         return sure
     if answer == "edit":
         if not (text := typer.prompt("New text (empty to go back)", "", show_default=False).strip()):

@@ -173,3 +173,14 @@ def test_a_pair_can_be_kept_forgotten_or_edited(claude, clock, open_memline, typ
 
     assert walk(memline, *typed).endswith("Reviewed 1 of 1.\n")
     assert (set(contents(memline.memories())), listed(memline)) == (left, [])
+
+
+def test_forgetting_in_a_review_says_if_the_files_still_hold_the_text(claude, open_memline, monkeypatch):
+    monkeypatch.setattr("memline.store.wiping.wipe", lambda database: False)
+    monkeypatch.setattr("memline.cli.forgetting.remark", (remarks := []).append)
+    memline = open_memline()
+    memline.remember("I keep bees.", confidence=0.55)
+
+    walk(memline, "f", "y")
+
+    assert "memline wipe" in remarks[0]
