@@ -18,6 +18,8 @@ UNKNOWN_FORMAT = (
     'message arrays, ShareGPT and its own events, so convert it to {"messages": [{"role": …, "content": …}]}'
 )
 
+OWN_EXPORT = "this is what `memline export` writes; load it with `memline import`"
+
 # A file that has shown no sign of a chat by now is not read to its end.
 _MAX_LEADING_UNKNOWN = 1000
 
@@ -28,6 +30,9 @@ def read_events(stream: IO[bytes], name: str) -> Iterator[Found | Failed]:
     try:
         for record in read_records(stream, formats.is_turn):
             is_empty = False
+            if _opens_an_export(record):
+                yield Failed(name, OWN_EXPORT)
+                return
             yield _event(record, f"{name}, {record.place}")
     except OSError as error:
         yield unreadable(name, error)
@@ -66,6 +71,9 @@ class Document:
         records = _gather_turns(read_records(stream, formats.is_turn))
         leading: list[Record | Broken] = []
         for record in records:
+            if _opens_an_export(record):
+                yield Failed(self._where, OWN_EXPORT)
+                return
             leading.append(record if _format_of(record) else _without_value(record))
             if _format_of(record):
                 yield from self._read_records(chain(leading, records))
@@ -119,6 +127,10 @@ class Document:
                     yield from to_events(chat, where, format_name, self._default_time)
         except InvalidInputError as error:
             yield Failed(where, str(error))
+
+
+def _opens_an_export(record: Record | Broken) -> bool:
+    return isinstance(record, Record) and as_object(record.value).get("format") == "memline-export"
 
 
 def _format_of(record: Record | Broken) -> formats.Export | formats.Transcript | None:

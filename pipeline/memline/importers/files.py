@@ -11,7 +11,7 @@ from datetime import datetime
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, TYPE_CHECKING
 
-from memline.importers.documents import UNKNOWN_FORMAT, Document, unreadable
+from memline.importers.documents import OWN_EXPORT, UNKNOWN_FORMAT, Document, unreadable
 from memline.importers.formats.chatgpt import INSTRUCTIONS_ID
 from memline.importers.results import EMPTY_FILE, EMPTY_FOLDER, SIDE_FILE, Failed, Found, Result, Skipped
 
@@ -220,5 +220,5 @@ def _starts_like_json(head: bytes) -> bool:
 
 def _is_side_file(opening: Result, *, must_be_json: bool) -> bool:
     if isinstance(opening, Failed):
-        return opening.reason == UNKNOWN_FORMAT or not must_be_json
+        return opening.reason in (UNKNOWN_FORMAT, OWN_EXPORT) or not must_be_json
     return isinstance(opening, Skipped) and opening.reason == EMPTY_FILE and not must_be_json
