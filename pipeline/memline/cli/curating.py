@@ -42,7 +42,7 @@ def edit(
     with opened(logging=True) as memline:
         found = in_reach(memline, memory_id, user, project)
         memory = memline.edit(found.id, content=text, type=type_, tags=tags, reason=reason, user=user)
-        _show(memline, memory, user, project, as_json)
+        print_result(memline, memory, user, project, as_json)
 
 
 @commands.command()
@@ -50,7 +50,7 @@ def pin(memory_id: MemoryId, user: User = None, project: Project = None, as_json
     """Exempt a memory from expiry, downgrading and pruning."""
     with opened() as memline:
         memory = memline.pin(in_reach(memline, memory_id, user, project).id, user=user)
-        _show(memline, memory, user, project, as_json)
+        print_result(memline, memory, user, project, as_json)
 
 
 @commands.command()
@@ -58,7 +58,7 @@ def unpin(memory_id: MemoryId, user: User = None, project: Project = None, as_js
     """Let a pinned memory age like any other."""
     with opened() as memline:
         memory = memline.pin(in_reach(memline, memory_id, user, project).id, pinned=False, user=user)
-        _show(memline, memory, user, project, as_json)
+        print_result(memline, memory, user, project, as_json)
 
 
 @commands.command()
@@ -66,7 +66,7 @@ def promote(memory_id: MemoryId, user: User = None, project: Project = None, as_
     """Make a temporary memory a decision."""
     with opened() as memline:
         memory = memline.promote(in_reach(memline, memory_id, user, project).id, user=user)
-        _show(memline, memory, user, project, as_json)
+        print_result(memline, memory, user, project, as_json)
 
 
 @commands.command()
@@ -74,7 +74,7 @@ def restore(memory_id: MemoryId, user: User = None, project: Project = None, as_
     """Make a superseded, expired or archived memory current again."""
     with opened(logging=True) as memline:
         memory = memline.restore(in_reach(memline, memory_id, user, project).id, user=user)
-        _show(memline, memory, user, project, as_json)
+        print_result(memline, memory, user, project, as_json)
 
 
 @commands.command()
@@ -88,7 +88,7 @@ def merge(
     """Make two memories one, in the first one's words."""
     with opened() as memline:
         memory = memline.merge(in_reach(memline, memory_id, user, project).id, other_id, user=user)
-        _show(memline, memory, user, project, as_json)
+        print_result(memline, memory, user, project, as_json)
 
 
 def in_reach(memline: "Memline", memory_id: str, user: str | None, project: str | None) -> Memory:
@@ -99,7 +99,9 @@ def in_reach(memline: "Memline", memory_id: str, user: str | None, project: str 
     return memory
 
 
-def _show(memline: "Memline", memory: Memory, user: str | None, project: str | None, as_json: bool) -> None:
+def print_result(
+    memline: "Memline", memory: Memory, user: str | None, project: str | None, as_json: bool
+) -> None:
     """The memory, and under it those that it supersedes."""
     if as_json:
         print_json(memory)

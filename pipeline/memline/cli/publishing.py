@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from memline.cli import runs
+from memline.cli.curating import print_result
 from memline.cli.options import Json, Project, User, Wait, opened, time_option, typed
-from memline.cli.output import memory_line, print_json
 from memline.errors import InvalidInputError
 from memline.memory import MemoryType
 
@@ -60,10 +60,4 @@ def remember(
         memory = memline.remember(
             text, user=user, project=project, type=type_, tags=tags or (), confidence=confidence, at=at
         )
-        if as_json:
-            print_json(memory)
-            return
-        typer.echo(memory_line(memory, within=project))
-        for older in memline.memories(user=user, status="superseded"):
-            if older.superseded_by == memory.id:
-                typer.echo(memory_line(older, within=project))
+        print_result(memline, memory, user, project, as_json)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from memline.cli.curating import in_reach
 from memline.cli.options import Json, MemoryId, Project, Tags, Types, User, opened, time_option
 from memline.cli.output import dim, memory_line, print_fields, print_json, printable, remark
 from memline.memory import Change, Source
@@ -88,7 +89,7 @@ def list_memories(
 def show(memory_id: MemoryId, user: User = None, project: Project = None, as_json: Json = False) -> None:
     """Show a memory with its quotes, dates and history."""
     with opened() as memline:
-        memory = memline.get(memory_id, user=user)
+        memory = in_reach(memline, memory_id, user, project)
         history = memline.history(memory.id, user=user)
     if as_json:
         from dataclasses import asdict
