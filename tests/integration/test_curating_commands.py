@@ -1,17 +1,10 @@
 """The commands that correct, forget and move memories."""
 
-import json
-
 import pytest
-from typer.testing import CliRunner
 
-from memline import InvalidInputError, NotFoundError
-from memline.cli.app import app
-from tests.support.chats import contents, same_start_replaces
-
-
-def run(*arguments, typed=""):
-    return CliRunner().invoke(app, [str(each) for each in arguments], input=typed, catch_exceptions=False)
+from memline.store import dumping, wiping
+from tests.support.chats import contents, everything_stored, same_start_replaces
+from tests.support.commands import run, run_json
 
 
 @pytest.fixture
@@ -29,28 +22,27 @@ def test_each_correction_prints_the_memory_as_it_now_stands(store, claude):
 
     assert f"superseded by {bees}" in run("restore", bees).stdout
     assert "I keep wasps" in run("edit", bees, "I keep wasps", "--type", "temporary").stdout
-    assert json.loads(run("promote", bees, "--json").stdout)["type"] == "decision"
+    assert run_json("promote", bees)["type"] == "decision"
     assert "[pinned]" in run("pin", tabs, "--project", "shop").stdout
     assert "pinned" not in run("unpin", tabs).stdout
     assert "I keep goats" in run("merge", goats, bees).stdout
-    assert run("edit", bees).exit_code == 2
+    run("edit", bees, expect=2)
 
 
 def test_an_id_from_another_project_is_not_found(store):
-    for command in (["pin"], ["forget", "--yes"]):
-        with pytest.raises(NotFoundError):
-            run(*command, store.memories()[0].id, "--project", "blog")
+    for command in (["show"], ["pin"], ["forget", "--yes"]):
+        refused = run(*command, store.memories()[0].id, "--project", "blog", expect=1)
+        assert "belongs to the project shop" in refused.stderr
 
 
 @pytest.mark.parametrize("typed", ["", "\n", "no\n"])
 def test_nothing_is_forgotten_without_a_yes(store, typed):
-    with pytest.raises(InvalidInputError, match="--yes"):
-        run("forget", "--all", typed=typed)
+    assert "--yes" in run("forget", "--all", stdin=typed, expect=1).stderr
     assert len(store.memories()) == 2
 
 
 def test_forget_shows_what_it_will_erase_before_it_asks(store):
-    result = run("forget", store.memories()[1].id, typed="y\n")
+    result = run("forget", store.memories()[1].id, stdin="y\n")
 
     assert "I keep bees" in result.stderr
     assert result.stdout == "Forgot 1 memory and 1 source.\n"
@@ -65,7 +57,7 @@ def test_forget_shows_what_it_will_erase_before_it_asks(store):
     ],
 )
 def test_a_project_narrows_what_is_forgotten(store, arguments, left):
-    assert run("forget", "--yes", *arguments).exit_code == 0
+    run("forget", "--yes", *arguments)
     assert contents(store.memories()) == left
 
 
@@ -80,7 +72,7 @@ def test_a_project_narrows_what_is_forgotten(store, arguments, left):
     ],
 )
 def test_an_unclear_request_to_forget_is_a_usage_error(store, arguments):
-    assert run("forget", "--yes", *arguments).exit_code == 2
+    run("forget", "--yes", *arguments, expect=2)
     assert len(store.memories()) == 2
 
 
@@ -89,6 +81,38 @@ def test_an_export_can_be_piped_into_another_store(store, open_memline, tmp_path
     piped = run("export").stdout
     monkeypatch.setenv("MEMLINE_HOME", str(tmp_path / "other"))
 
-    assert run("import", "-", typed=piped).stdout == "Imported 2 memories of 1 user.\n"
+    assert run("import", "-", stdin=piped).stdout == "Imported 2 memories of 1 user.\n"
     assert open_memline().memories() == store.memories()
     assert (tmp_path / "memories.md").read_text("utf-8").startswith("# Memories of default")
+
+
+def test_a_misspelt_user_does_not_pass_for_forgotten_but_forgetting_twice_is_fine(store):
+    before = everything_stored(store)
+
+    assert "'defualt'" in run("forget", "--all", "--yes", "--user", "defualt", expect=1).stderr
+    assert everything_stored(store) == before
+    assert [run_json("forget", "--all", "--yes")["memories"] for _ in range(2)] == [2, 0]
+
+
+@pytest.mark.parametrize("command", ["publish", "backfill"])
+def test_an_export_given_to_the_wrong_command_names_the_right_one(store, tmp_path, command):
+    run("export", "-o", tmp_path / "memories.jsonl")
+
+    [complaint] = run(command, tmp_path / "memories.jsonl", expect=1).stderr.splitlines()
+    assert "`memline import`" in complaint
+
+
+def test_wipe_finishes_what_forget_could_not_while_another_reader_was_busy(store, home, monkeypatch):
+    def on_disk():
+        return b"".join(file.read_bytes() for file in home.iterdir())
+
+    monkeypatch.setattr(wiping, "_READER_PATIENCE_MS", 50)
+    store.remember("I take quetiapine")
+    with dumping.snapshot(store._runtime.database) as connection:
+        connection.exec_driver_sql("SELECT 1 FROM memories").all()
+        assert "memline wipe" in run("forget", "--all", "--yes").stderr
+        assert "try again later" in run("wipe", expect=1).stderr
+    assert b"quetiapine" in on_disk()
+
+    run("wipe")
+    assert b"quetiapine" not in on_disk()

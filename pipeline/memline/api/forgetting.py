@@ -45,7 +45,10 @@ class Forgetting(Base):
 
         user = self._user(user)
         with self._runtime.editing(user, actor="person", durable=True) as editor:
-            erasure = forgetting.forget_user(editor)
+            if (erasure := forgetting.forget_user(editor)) is None:
+                raise NotFoundError(
+                    f"this store has nothing of the user {user!r}; check the name and the store"
+                )
         return self._wiped(erasure, user)
 
     def _forget_within(self, reach: Reach, user: str, noun: str) -> "Erasure":

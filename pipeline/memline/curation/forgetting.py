@@ -48,8 +48,11 @@ def forget_within(editor: Editor, reach: Reach) -> Erasure | None:
     return replace(erasure, events=erasure.events + cancelled)
 
 
-def forget_user(editor: Editor) -> Erasure:
-    """Nothing survives that could hold a trace, so whole tables are cleared without the editor."""
+def forget_user(editor: Editor) -> Erasure | None:
+    """None if the store has never held anything of theirs.
+
+    Nothing survives that could hold a trace, so whole tables are cleared without the editor.
+    """
     connection, user, everything = editor.connection, editor.user, Reach()
     ids, sources = erasing.memory_ids(connection, user.id, everything), 0
     for chunk in in_chunks(ids):
@@ -57,8 +60,11 @@ def forget_user(editor: Editor) -> Erasure:
         tombstones.bury(connection, user, [(record, record.sayings.values()) for record in records])
         sources += sum(len(record.sayings) for record in records)
     cancelled = erasing.unfinished_events(connection, user.id, everything)
-    erasing.mark_messages(connection, user, everything)
-    erasing.clear(connection, user.id, everything)
+    known = erasing.mark_messages(connection, user, everything) + erasing.clear(
+        connection, user.id, everything
+    )
+    if not (known or user.changes):
+        return None
     erasing.clear_memories(connection, user)
     return Erasure(memories=len(ids), sources=sources, events=cancelled, remaining=[])
 
