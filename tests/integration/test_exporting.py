@@ -74,6 +74,21 @@ def test_loading_gives_the_same_memories_history_verdicts_and_forgetting(lived_i
     assert empty.remember(A).id in [each.id for each in memories]
 
 
+def test_entities_and_documents_move_with_their_passages(memline, empty):
+    for user in ("neighbour", "default"):
+        memline.add_entities({"Kestrel": f"The billing service of {user}."}, user=user, project="shop")
+        memline.add_document("Queues", f"# Cost\n\nKafka would cost {user} five times as much.", user=user)
+    empty.add_document("Other", "It takes the first number in this store.", user="resident")
+
+    empty.load(io.StringIO(exported(memline)))
+
+    assert empty.entities() == memline.entities() != []
+    assert empty.documents() == memline.documents()
+    [document] = empty.documents()
+    assert (len(document.conclusions), len(document.passages)) == (1, 1)
+    assert "neighbour" not in everything_stored(empty)
+
+
 def test_saying_it_anew_works_in_a_store_whose_ledger_is_younger(memline, empty):
     ingest(memline, *(chat(A, id=str(n), user="neighbour") for n in range(5)))
     memline.forget(memline.remember(SECRET).id)

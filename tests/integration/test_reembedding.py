@@ -8,9 +8,9 @@ from memline.errors import ConfigError, MemlineError
 from memline.models.embedder import SentenceEmbedder
 from memline.runtime import Runtime
 from memline.store import staging
-from memline.store.tables.memories import wordings
 from memline.work import Stage
 from tests.support.chats import chat, contents, everything_stored
+from tests.support.commands import run
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 TEXTS = ["I keep bees", "I sail a small boat", "I play the oboe", "My bicycle is green", "I take quetiapine"]
@@ -36,11 +36,17 @@ def filled(memline, second_embedder, monkeypatch):
     return memline
 
 
+def add_references(memline):
+    memline.add_entities({"Kestrel": "The billing service, which sends invoices."}, project="shop")
+    memline.add_document("Queues", "# Cost\n\nKafka would cost five times as much as RabbitMQ does.")
+
+
 def all_vectors_come_from(embedder, memline):
     import numpy as np
 
     with memline._runtime.open_database().read() as connection:
-        rows = connection.execute(wordings.select()).all()
+        tables = [column.table for column in staging.vector_columns().values()]
+        rows = [row for table in tables for row in connection.execute(table.select())]
     fresh = embedder.embed([row.content for row in rows])
     return all(np.frombuffer(row.vector, "<f4") @ each > 0.99 for row, each in zip(rows, fresh, strict=True))
 
@@ -62,6 +68,24 @@ def test_the_store_works_on_the_new_model_and_refuses_the_old(filled, open_memli
         with pytest.raises(ConfigError, match="memline reembed"):
             stale()
     assert filled.reembed(MODEL) == 0
+
+
+def test_the_command_moves_entities_and_documents_too_and_its_advice_works(filled, home, second_embedder):
+    add_references(filled)
+
+    said = run("reembed", "all-MiniLM-L6-v2").stdout
+
+    assert "Replaced 10 vectors" in said
+    assert all_vectors_come_from(second_embedder, filled)
+    assert "MEMLINE_EMBEDDING_MODEL" in run("list", expect=1).stderr
+    home.mkdir(exist_ok=True)
+    (home / "memline.toml").write_text(next(line for line in said.splitlines() if " = " in line))
+    assert (
+        "Kestrel"
+        in run(
+            "context", "Who sends the invoices?", "--project", "shop", MEMLINE_CONTEXT_TIMEOUT_SECONDS="60"
+        ).stdout
+    )
 
 
 def test_an_interrupted_run_leaves_the_old_model_working_and_resumes(filled, open_memline, loaded_embedder):
@@ -109,7 +133,8 @@ def test_an_event_that_was_embedded_before_the_switch_is_embedded_again(filled, 
     assert all_vectors_come_from(second_embedder, filled)
 
 
-def test_a_model_that_cannot_be_loaded_changes_nothing(memline, tmp_path):
+def test_a_model_that_cannot_be_loaded_changes_nothing(open_memline, tmp_path):
+    memline = open_memline(model_cache=tmp_path / "cache")
     before = everything_stored(memline)
 
     with pytest.raises(MemlineError):
