@@ -286,6 +286,14 @@ def periods_in(text: str, now: datetime) -> list[Period]:
     return list(dict.fromkeys(periods))
 
 
+def period_labels(period: Period) -> list[str]:
+    """How a bracket names the period's months, in both languages. A long period goes by its years."""
+    first, last = period.start.date(), (period.end - timedelta(1)).date()
+    precision = "year" if (last - first).days > 100 else "month"
+    days = (first, first + (last - first) / 2, last)
+    return list(dict.fromkeys(_label(day, precision, chinese=each) for day in days for each in (False, True)))
+
+
 def period_in(text: str, now: datetime) -> Period | None:
     """The period that a question names; if it names several, the one that covers them all."""
     periods = periods_in(text, now)

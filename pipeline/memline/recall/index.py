@@ -139,6 +139,13 @@ class Index:
             possible += weight
         return scores / np.float32(possible)
 
+    def keyword_counts(self, keywords: Iterable[str]) -> Scores:
+        """How many of the keywords each row has, in its own words or beside them."""
+        counts = np.zeros(len(self), np.float32)
+        for keyword in keywords:
+            counts[self._postings.find(term_of(keyword))[0]] += 1
+        return counts
+
     def _compact(self) -> None:
         alive = self["alive"].copy()
         self._postings.keep(alive)
