@@ -22,6 +22,8 @@ _SQLITE_SEQUENCE = table("sqlite_sequence", column("name"), column("seq"))
 
 def copy(source: Database, target: Database) -> dict[str, int]:
     """One snapshot goes across in one transaction. Returns the rows copied to each table."""
+    if source.url == target.url:
+        raise InvalidInputError("that is the store itself; name the database to copy it to")
     schema.ensure_current(source)
     schema.ensure_current(target)
     tables = whole_schema().sorted_tables
