@@ -7,13 +7,14 @@ from concurrent.futures import Future, wait
 from datetime import datetime, timedelta
 
 from memline.runtime import Runtime
-from memline.store import pauses, progress
+from memline.store import heartbeats, pauses, progress
 from memline.store.progress import EVERYTHING, Backlog, Selection
 from memline.work import Stage
 
 _BATCH = 16
 _POLL_SECONDS = 0.1
 _TICK_SECONDS = 0.25
+_WORKER_GRACE_SECONDS = 15
 
 
 def drain(
@@ -22,14 +23,17 @@ def drain(
     *,
     patience: float = 0,
     here: bool | None = None,
+    stand_in: bool = False,
     on_tick: Callable[[], None] = lambda: None,
 ) -> None:
     """Return once the selected events have nothing left to do now.
 
     `patience` is how many seconds a retry or an outage is waited out. The work is done `here`
-    unless there is a broker. `on_tick` is called a few times a second.
+    unless there is a broker, or with `stand_in` once no worker turns up. `on_tick` is called a few
+    times a second.
     """
     here = runtime.broker is None if here is None else here
+    check_at = time.monotonic() + _WORKER_GRACE_SECONDS
     while True:
         now = runtime.clock()
         with runtime.database.read() as connection:
@@ -37,11 +41,23 @@ def drain(
             paused = pauses.current(connection)
         if not any(_worth_waiting(each, paused.get(stage), now, patience) for stage, each in backlog.items()):
             return
+        if not here and time.monotonic() >= check_at:
+            here, check_at = _lacks_workers(runtime) and stand_in, time.monotonic() + _WORKER_GRACE_SECONDS
         if here and any(each.leased for each in backlog.values()):
             runtime.runner.leases.take_from_the_dead()
         if not (here and _work(runtime, backlog, selection.event_id, on_tick)):
             on_tick()
             time.sleep(_POLL_SECONDS)
+
+
+def _lacks_workers(runtime: Runtime) -> bool:
+    from memline.logs import log
+
+    with runtime.database.read() as connection:
+        lacking = not any(process.queues for process in heartbeats.running(connection, runtime.clock()))
+    if lacking:
+        log.warning("no worker is running; start `memline worker` and `memline beat`")
+    return lacking
 
 
 def _worth_waiting(backlog: Backlog, pause: pauses.Pause | None, now: datetime, patience: float) -> bool:

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from memline import InvalidInputError, MemlineError, NotFoundError
+from memline import InvalidInputError, MemlineError, NotFoundError, draining
 from memline.store import ledger
 from memline.work import Stage
 from tests.support.chats import chat, contents, everything_stored, ingest
@@ -209,3 +209,12 @@ def test_a_statement_remembered_during_an_outage_is_kept(memline, claude, clock)
     clock.advance(minutes=5)
     memline.drain()
     assert len(memline.memories()) == 2
+
+
+def test_draining_with_a_broker_and_no_worker_does_the_work_itself(claude, redis, open_memline, monkeypatch):
+    monkeypatch.setattr(draining, "_WORKER_GRACE_SECONDS", 0.2)
+    memline = open_memline()
+
+    ingest(memline, chat(FACT))
+
+    assert contents(memline.memories()) == [FACT]

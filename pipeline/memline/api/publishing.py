@@ -35,12 +35,13 @@ class Publishing(Base):
         return Intake(self._runtime, Conversation.parse(event)).commit()
 
     def drain(self, *, patience: float = 0) -> None:
-        """Return once the ledger has nothing left to do now. With a broker, this waits for the workers.
+        """Return once the ledger has nothing left to do now.
 
+        With a broker this waits for the workers, and does the work itself if after 15 seconds there are none.
         An event that must wait for a retry or an outage stays pending, unless the wait is within
         `patience` seconds.
         """
-        draining.drain(self._runtime, patience=patience)
+        draining.drain(self._runtime, patience=patience, stand_in=True)
 
     def remember(
         self,
