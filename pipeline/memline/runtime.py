@@ -33,6 +33,8 @@ class Runtime:
         self.timeline = Timeline(settings.min_confidence, timedelta(days=settings.temporary_days))
         chosen_by_key = "claude" if os.environ.get("ANTHROPIC_API_KEY", "").strip() else "local"
         self.backend_name = chosen_by_key if settings.extractor == "auto" else settings.extractor
+        self.one_question = False
+        """Set by a command that embeds one text and ends, which then loads less of the model."""
         self._database: Database | None = None
         self._model_checked = False
         self._embedders: list[SentenceEmbedder] = []
@@ -94,7 +96,8 @@ class Runtime:
     def load_embedder(self, name: str) -> "SentenceEmbedder":
         from memline.models.embedder import SentenceEmbedder
 
-        return SentenceEmbedder(name, self.settings.model_cache, self.settings.model_threads)
+        settings = self.settings
+        return SentenceEmbedder(name, settings.model_cache, settings.model_threads, once=self.one_question)
 
     @cached_property
     def backend(self) -> Backend:

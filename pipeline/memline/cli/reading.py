@@ -30,6 +30,7 @@ def recall(
 ) -> None:
     """Find the memories that bear on a question."""
     with opened() as memline:
+        memline._runtime.one_question = True
         hits = memline.recall(
             query,
             user=user,

@@ -2,13 +2,14 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
 from memline.models.cache import GRAPH, ensure_exported, folder_of
-from memline.models.graph import Floats, Graph
+from memline.models.graph import Floats, Graph, run_once
 
 _RECENT_TEXTS = 4096
 
@@ -23,10 +24,12 @@ class Embedder(Protocol):
 class SentenceEmbedder:
     """A sentence-transformers model, loaded at first use so that a worker can fork before it."""
 
-    def __init__(self, name: str, cache: Path, threads: int = 0) -> None:
+    def __init__(self, name: str, cache: Path, threads: int = 0, *, once: bool = False) -> None:
+        """`once` is for a process that asks one question and ends."""
         self.name = name
         self._cache = cache
         self._threads = threads
+        self._once = once
         self._encode: Callable[[Sequence[str]], Floats] | None = None
         self._loading = threading.Lock()
         # The keyless extractor, the embed stage and the judge ask about the same sentences in turn.
@@ -55,7 +58,9 @@ class SentenceEmbedder:
             if self._encode is None:
                 folder = ensure_exported(self._cache, "embedder", self.name)
                 if (folder / GRAPH).exists():
-                    self._encode = Graph(folder, self._threads).run
+                    self._encode = (
+                        partial(run_once, folder) if self._once else Graph(folder, self._threads).run
+                    )
                 else:
                     from sentence_transformers import SentenceTransformer
 

@@ -1,42 +1,21 @@
 """An exported model and its tokenizer."""
 
-import hashlib
 import os
-import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, ClassVar
-from weakref import WeakValueDictionary
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memline.models.cache import GRAPH, TOKENIZER
+from memline.models.tokenizing import Tokens, shared_vocabulary, tokens_once
 
 # onnxruntime reports to its makers unless this is set before it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 Floats = NDArray[np.float32]
-
-
-class _Vocabulary:
-    """A multilingual tokenizer takes a second to load and 280 MB, so graphs with the same one share it."""
-
-    _loaded: ClassVar["WeakValueDictionary[bytes, _Vocabulary]"] = WeakValueDictionary()
-    _loading = threading.Lock()
-
-    def __init__(self, definition: bytes) -> None:
-        from tokenizers import Tokenizer
-
-        self.encode = Tokenizer.from_buffer(definition).encode
-
-    @classmethod
-    def of(cls, file: Path) -> "_Vocabulary":
-        definition = file.read_bytes()
-        key = hashlib.sha256(definition).digest()
-        with cls._loading:
-            return cls._loaded.get(key) or cls._loaded.setdefault(key, cls(definition))
 
 
 def _open_session(file: Path) -> Any:
@@ -48,6 +27,20 @@ def _open_session(file: Path) -> Any:
     return onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
 
 
+def _infer(session: Any, tokens: Tokens) -> Floats:
+    feed = {each.name: np.array([tokens[each.name]], dtype=np.int64) for each in session.get_inputs()}
+    output: Floats = session.run(None, feed)[0][0]
+    return output
+
+
+def run_once(folder: Path, texts: Sequence[str]) -> Floats:
+    """What `Graph.run` gives, much sooner for a process that has a single text. Nothing stays loaded."""
+    with ThreadPoolExecutor(1) as pool:
+        opening = pool.submit(_open_session, folder / GRAPH)
+        tokens = [tokens_once(folder / TOKENIZER, text) for text in texts]
+        return np.stack([_infer(opening.result(), each) for each in tokens])
+
+
 class Graph:
     """Runs each text by itself, several at a time.
 
@@ -57,8 +50,7 @@ class Graph:
 
     def __init__(self, folder: Path, threads: int) -> None:
         self._session = _open_session(folder / GRAPH)
-        self._inputs = [each.name for each in self._session.get_inputs()]
-        self._tokenizer = _Vocabulary.of(folder / TOKENIZER)
+        self._vocabulary = shared_vocabulary(folder / TOKENIZER)
         self._threads = threads or min(4, os.cpu_count() or 1)
 
     def run(self, texts: Sequence[str] | Sequence[tuple[str, str]]) -> Floats:
@@ -68,8 +60,5 @@ class Graph:
             return np.stack(list(pool.map(self._run_one, texts)))
 
     def _run_one(self, text: str | tuple[str, str]) -> Floats:
-        encoding = self._tokenizer.encode(text) if isinstance(text, str) else self._tokenizer.encode(*text)
-        given = {"input_ids": encoding.ids, "token_type_ids": encoding.type_ids}
-        feed = {name: np.array([given[name]], dtype=np.int64) for name in self._inputs}
-        output: Floats = self._session.run(None, feed)[0][0]
-        return output
+        texts = (text,) if isinstance(text, str) else text
+        return _infer(self._session, self._vocabulary.tokens(*texts))
