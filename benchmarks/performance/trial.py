@@ -3,6 +3,7 @@
 python -m benchmarks.performance.trial SYSTEM FOLDER TASK [ARGUMENT ...]
 """
 
+import gc
 import json
 import os
 import statistics
@@ -35,6 +36,7 @@ def ingest(system: System, number: str) -> Figures:
     for event in islice(events, _WARM_UP):
         system.add(event)
     measured, before = list(islice(events, total)), usage(url)
+    gc.collect()  # Or one system would be charged for the full collection that its imports have made due.
     cpu, wall = time.process_time(), time.perf_counter()
     for event in measured:
         system.add(event)

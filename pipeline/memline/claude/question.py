@@ -21,6 +21,7 @@ INTEGER: Schema = {"type": "integer"}
 
 # The API adds its own instructions about the schema to a prompt.
 _FRAMING_TOKENS = 200
+_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 # JSON leaves these line breaks as they are.
 _LINE_BREAKS = {ord(character): f"\\u{ord(character):04x}" for character in "\x85\u2028\u2029"}
 
@@ -45,8 +46,7 @@ def choice(values: Iterable[str]) -> Schema:
 
 def json_lines(rows: Iterable[object]) -> str:
     """Text stays inside a JSON string on one line, so it cannot start a row or end the data."""
-    lines = (json.dumps(row, ensure_ascii=False, separators=(",", ":")) for row in rows)
-    return storable("\n".join(lines)).translate(_LINE_BREAKS)
+    return storable("\n".join(map(_COMPACT.encode, rows))).translate(_LINE_BREAKS)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

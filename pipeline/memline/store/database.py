@@ -1,7 +1,7 @@
 """Connections and transactions on SQLite or PostgreSQL."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -107,6 +107,18 @@ def upsert(connection: Connection, table: Table) -> "sqlite.Insert | postgresql.
     from sqlalchemy.dialects import postgresql
 
     return postgresql.insert(table)
+
+
+def built_once(build: Callable[[Connection], T]) -> Callable[[Connection], T]:
+    """Keep a statement for each dialect, because building an upsert costs more than running it."""
+    built: dict[str, T] = {}
+
+    def statement(connection: Connection) -> T:
+        if connection.dialect.name not in built:
+            built[connection.dialect.name] = build(connection)
+        return built[connection.dialect.name]
+
+    return statement
 
 
 def in_chunks(values: Iterable[T]) -> Iterator[list[T]]:

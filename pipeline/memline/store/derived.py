@@ -4,12 +4,17 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import Connection, literal, select
+from sqlalchemy import Connection, Insert, bindparam, literal, select
 
-from memline.store.database import in_chunks, upsert
+from memline.store.database import built_once, in_chunks, upsert
 from memline.store.tables.derived import derived, derived_members
 
 Kind = Literal["summary", "anchor"]
+
+_NAME = ("user_id", "kind", "scope", "key")
+_ID = select(derived.c.id).filter_by(**{column: bindparam(column) for column in _NAME})
+_HOLDING = select(derived_members.c.derived_id).where(derived_members.c.memory_id.in_(bindparam("ids")))
+_WITHDRAW = derived.update().where(derived.c.id.in_(_HOLDING)).values(body=None)
 
 
 def put(
@@ -25,24 +30,30 @@ def put(
 ) -> None:
     """Store a record, unless a later one is there. Either way the members join those it had."""
     name = {"user_id": user, "kind": kind, "scope": project or "", "key": key}
+    connection.execute(_put(connection), name | {"at": at, "body": body})
+    if members:
+        derived_id = connection.scalar(_ID, name)
+        rows = [{"derived_id": derived_id, "memory_id": member} for member in members]
+        connection.execute(_join(connection), rows)
+
+
+@built_once
+def _put(connection: Connection) -> Insert:
     insert = upsert(connection, derived)
     later = {"at": insert.excluded.at, "body": insert.excluded.body}
-    connection.execute(
-        insert.on_conflict_do_update(
-            index_elements=list(name), set_=later, where=derived.c.at <= insert.excluded.at
-        ),
-        name | {"at": at, "body": body},
+    return insert.on_conflict_do_update(
+        index_elements=_NAME, set_=later, where=derived.c.at <= insert.excluded.at
     )
-    if members:
-        derived_id = connection.scalar(select(derived.c.id).filter_by(**name))
-        rows = [{"derived_id": derived_id, "memory_id": member} for member in members]
-        connection.execute(upsert(connection, derived_members).on_conflict_do_nothing(), rows)
+
+
+@built_once
+def _join(connection: Connection) -> Insert:
+    return upsert(connection, derived_members).on_conflict_do_nothing()
 
 
 def withdraw(connection: Connection, memory_ids: Iterable[str]) -> None:
     for chunk in in_chunks(memory_ids):
-        affected = select(derived_members.c.derived_id).where(derived_members.c.memory_id.in_(chunk))
-        connection.execute(derived.update().where(derived.c.id.in_(affected)).values(body=None))
+        connection.execute(_WITHDRAW, {"ids": chunk})
 
 
 def hand_over(connection: Connection, merged_id: str, kept_id: str) -> None:

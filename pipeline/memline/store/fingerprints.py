@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, Insert, bindparam, func, select
 
-from memline.store.database import in_chunks, upsert
+from memline.store.database import built_once, in_chunks, upsert
 from memline.store.tables.ledger import events, fingerprints
 from memline.store.tables.memories import tombstones
 from memline.store.tombstones import Tombstones
@@ -64,10 +64,13 @@ def claim(
         "project_key": project and user.project_key(project),
         "forgotten": False,
     }
+    claimed = [shared | {"digest": digest, "event_id": row_id} for digest, row_id in rows.items()]
+    connection.execute(_claim(connection), claimed)
+
+
+@built_once
+def _claim(connection: Connection) -> Insert:
     insert = upsert(connection, fingerprints)
-    connection.execute(
-        insert.on_conflict_do_update(
-            index_elements=["user_id", "digest"], set_={"event_id": insert.excluded.event_id}
-        ),
-        [shared | {"digest": digest, "event_id": row_id} for digest, row_id in rows.items()],
+    return insert.on_conflict_do_update(
+        index_elements=["user_id", "digest"], set_={"event_id": insert.excluded.event_id}
     )

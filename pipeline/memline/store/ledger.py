@@ -14,6 +14,7 @@ from memline.store.tables.ledger import events
 from memline.work import Job, Outcome, Priority, Stage, State, Work
 
 _UNLEASED = {"lease": None, "holder": None}
+_ADD = events.insert().returning(events.c.id)
 _HELD = events.update().where(events.c.id == bindparam("row"), events.c.lease == bindparam("held"))
 _DUE = (
     select(events.c.id, events.c.user_id, events.c.priority, events.c.attempts)
@@ -48,7 +49,7 @@ def add(
     ids: list[int] = []
     for work in parts:
         row = shared | {"part_of": ids[0] if ids else None} | _progress(stage if work else None, work, now)
-        ids.append(connection.execute(events.insert().returning(events.c.id), row).scalar_one())
+        ids.append(connection.execute(_ADD, row).scalar_one())
     return ids
 
 

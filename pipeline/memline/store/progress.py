@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, or_, select
 
 from memline.store.tables.ledger import events
 from memline.work import Outcome, Stage, State
@@ -14,6 +14,20 @@ from memline.work import Outcome, Stage, State
 _EVENT_ID = func.coalesce(events.c.part_of, events.c.id)
 _PENDING = events.c.state == State.PENDING
 _COUNTS = (events.c.added, events.c.merged, events.c.superseded, events.c.dropped)
+_LAST_ID = select(func.max(events.c.id))
+_BACKLOG = (
+    select(
+        events.c.stage,
+        func.count(),
+        func.count().filter(events.c.due_at <= bindparam("now")),
+        func.count(events.c.lease).filter(events.c.due_at > bindparam("now")),
+        func.count(events.c.batch_id),
+        func.min(events.c.published_at),
+        func.min(events.c.due_at),
+    )
+    .where(_PENDING)
+    .group_by(events.c.stage)
+)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -106,21 +120,13 @@ class Backlog:
 
 
 def backlog(connection: Connection, now: datetime, selection: Selection = EVERYTHING) -> dict[Stage, Backlog]:
-    query = select(
-        events.c.stage,
-        func.count(),
-        func.count().filter(events.c.due_at <= now),
-        func.count(events.c.lease).filter(events.c.due_at > now),
-        func.count(events.c.batch_id),
-        func.min(events.c.published_at),
-        func.min(events.c.due_at),
-    )
-    rows = connection.execute(query.where(_PENDING, *selection.conditions()).group_by(events.c.stage))
+    conditions = selection.conditions()
+    rows = connection.execute(_BACKLOG.where(*conditions) if conditions else _BACKLOG, {"now": now})
     return {Stage(row[0]): Backlog(*row[1:]) for row in rows}
 
 
 def last_event_id(connection: Connection) -> int:
-    return connection.scalar(select(func.max(events.c.id))) or 0
+    return connection.scalar(_LAST_ID) or 0
 
 
 def _state_of(parts: Sequence[Row[Any]]) -> EventState:

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from math import inf
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from memline.backend import Usage
 from memline.clock import Clock
@@ -16,6 +16,9 @@ from memline.store.database import Database
 from memline.store.tables.spend import runs, usage
 
 _SPEND_LOCK = 0x6D656D7370656E
+_RECORD = usage.insert()
+_RESERVE = _RECORD.returning(usage.c.id)
+_RELEASE = usage.delete().where(usage.c.id == bindparam("id")).returning(*usage.c["at", "cost", "run_id"])
 _paying_run: ContextVar[str | None] = ContextVar("paying_run", default=None)
 
 
@@ -84,17 +87,16 @@ def reserve(
 ) -> int:
     _charge(connection, run_id, cost)
     row = {"at": now, "cost": cost, "run_id": run_id, "purpose": "batch" if batch else None}
-    reservation: int = connection.execute(usage.insert().returning(usage.c.id), row).scalar_one()
+    reservation: int = connection.execute(_RESERVE, row).scalar_one()
     return reservation
 
 
 def settle(connection: Connection, reservation: int, used: Sequence[Usage]) -> None:
     """What was used counts on the day of its reservation, whose limit allowed it."""
-    ended = usage.delete().where(usage.c.id == reservation)
-    if reserved := connection.execute(ended.returning(usage.c.at, usage.c.cost, usage.c.run_id)).first():
+    if reserved := connection.execute(_RELEASE, {"id": reservation}).first():
         _charge(connection, reserved.run_id, sum(each.cost for each in used) - reserved.cost)
         if rows := [asdict(each) | {"at": reserved.at, "run_id": reserved.run_id} for each in used]:
-            connection.execute(usage.insert(), rows)
+            connection.execute(_RECORD, rows)
 
 
 def _charge(connection: Connection, run_id: str | None, cost: float) -> None:

@@ -13,6 +13,7 @@ from memline.text import normalise
 
 _EMBEDDING_MODEL = select(properties.c.value).where(properties.c.name == "embedding_model")
 _USER = select(users, _EMBEDDING_MODEL.scalar_subquery()).where(users.c.id == bindparam("id"))
+_CHANGE = users.update().where(users.c.id == bindparam("user"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +69,7 @@ def lock(connection: Connection, user_id: str) -> User:
 
 def count_change(connection: Connection, user: User, *, deletion: bool) -> None:
     values = {"changes": user.changes + 1} | ({"last_deletion": user.changes + 1} if deletion else {})
-    connection.execute(users.update().where(users.c.id == user.id), values)
+    connection.execute(_CHANGE, values | {"user": user.id})
 
 
 def embedding_model(connection: Connection) -> str | None:
