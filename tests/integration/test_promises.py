@@ -6,6 +6,7 @@ TESTS_PROMISE_EXAMPLES sets how many sequences are tried.
 import itertools
 import json
 import os
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
@@ -266,7 +267,8 @@ class Promises(RuleBasedStateMachine):
 
     def teardown(self):
         for user in self.models:
-            self.memline.forget_user(user)
+            with suppress(NotFoundError):
+                self.memline.forget_user(user)
         assert not STATEMENT.search(everything_stored(self.memline))
 
 
