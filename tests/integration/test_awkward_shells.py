@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -71,3 +72,16 @@ def test_an_export_ends_quietly_when_its_reader_has_gone(store):
 
     with os.fdopen(writer, "w") as pipe:
         assert writing_to(pipe, "export") == (1, "")
+
+
+def test_ctrl_c_while_the_command_is_still_starting_is_quiet():
+    program = (
+        "import signal, sys; from memline.cli import main;"
+        "signal.signal(signal.SIGINT, signal.default_int_handler);"
+        "sys.addaudithook(lambda event, given: event == 'import' and given[0] == 'typer'"
+        " and signal.raise_signal(signal.SIGINT)); main()"
+    )
+
+    done = subprocess.run([sys.executable, "-c", program, "list"], capture_output=True, text=True)
+
+    assert (done.returncode, done.stderr) == (130, "")

@@ -4,6 +4,7 @@ import gc
 import sys
 
 _ALLOCATIONS_PER_COLLECTION = 250_000
+_INTERRUPTED = 130
 
 
 def main() -> None:
@@ -16,10 +17,13 @@ def main() -> None:
     # Imports make many objects and no garbage, and by default a fifth of their time goes on looking for it.
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
 
-    from memline.cli.app import run
-
     try:
+        from memline.cli.app import run
+
         run(sys.argv[1:])
+    except KeyboardInterrupt:
+        # As Typer does, once it has been imported.
+        sys.exit(_INTERRUPTED)
     finally:
         # Or Python would take the models apart, piece by piece, just before the process ends.
         gc.freeze()
