@@ -62,7 +62,7 @@ def postgres():
 def database(request, monkeypatch):
     """Runs the test on each database, child processes included."""
     if request.param == "postgresql":
-        monkeypatch.setenv("MEMLINE_DATABASE_URL", request.getfixturevalue("postgres").new_database())
+        monkeypatch.setenv("MEMLINE_DATABASE_URL", request.getfixturevalue("postgres").next_database())
     return request.param
 
 

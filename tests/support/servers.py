@@ -13,6 +13,9 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 
+# For a test whose subject is not SQL, and whose statements other tests run on PostgreSQL.
+sqlite_only = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+
 
 def program(name):
     """Its path. A missing one skips the test, or fails it when TESTS_REQUIRE_PROGRAMS is set."""
@@ -82,6 +85,7 @@ class Postgres:
         self.bin = Path(program("initdb")).resolve().parent
         self.port = free_port()
         self._names = itertools.count()
+        self._last = None
         # PostgreSQL refuses to run as root.
         self._user = "nobody" if os.geteuid() == 0 else None
 
@@ -116,6 +120,13 @@ class Postgres:
         name = f"store_{next(self._names)}"
         self.execute(f"CREATE DATABASE {name}")
         return self.url(name)
+
+    def next_database(self):
+        """A new one, in place of the last. Files are far quicker to delete before they reach the disk."""
+        if self._last:
+            self.execute(f"DROP DATABASE {self._last.rpartition('/')[2]} WITH (FORCE)")
+        self._last = self.new_database()
+        return self._last
 
     def execute(self, statement):
         import psycopg
