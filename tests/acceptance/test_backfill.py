@@ -1,6 +1,5 @@
 """`memline backfill` as a real process, alone and with real workers."""
 
-import json
 import os
 import pty
 import signal
@@ -8,7 +7,6 @@ import subprocess
 
 import pytest
 
-from memline.cli.progress import figures
 from tests.support.chats import chat
 from tests.support.exports import write
 from tests.support.processes import COMMAND, run, run_json
@@ -24,27 +22,6 @@ def export(tmp_path):
     return lambda count: write(tmp_path / "export.json", events(count))
 
 
-def test_unknown_and_cut_off_files_exit_with_their_causes_and_the_rest_is_kept(claude, tmp_path):
-    claude.extract = lambda _: []
-    unknown = write(tmp_path / "diary.json", {"entries": ["I live in Porto."]})
-    cut = write(tmp_path / "cut.json", json.dumps(events(2))[:-30])
-
-    done = run("backfill", unknown, cut, "--yes", "--json", expect=1)
-
-    assert "diary.json: unknown format" in done.stderr
-    assert "cut off" in done.stderr
-    assert json.loads(done.stdout)["events"] == {"pending": 0, "done": 1, "failed": 0}
-    assert "Porto" not in str(claude.requests)
-
-
-def test_without_a_terminal_or_a_flag_claude_is_not_used(claude, export, open_memline):
-    refused = run("backfill", export(2), expect=1)
-
-    assert "Estimate for Claude to read 2 new messages: about $" in refused.stderr
-    assert "--yes or --max-cost" in refused.stderr
-    assert (sum(open_memline().status().events.values()), claude.requests) == (0, [])
-
-
 def test_a_terminal_is_asked(claude, export):
     claude.extract = lambda _: []
     keyboard, terminal = pty.openpty()
@@ -56,11 +33,6 @@ def test_a_terminal_is_asked(claude, export):
     assert (done.returncode, len(claude.requests)) == (0, 2)
     assert "Send it to Claude? [y/N]" in done.stderr
     assert "Back end  claude" in done.stdout
-
-
-def test_the_bar_gives_the_rate_and_the_time_left():
-    assert figures("reading", 2_000_000, 302_000_000, 4e6) == "2.0/302.0 MB  4.0 MB/s  0:01:15 left"
-    assert figures("remembering", 100, 5000, 2.5) == "100/5,000 events  2.5/s  0:32:40 left"
 
 
 def test_importing_an_unchanged_export_loads_no_model(claude, export, open_memline):

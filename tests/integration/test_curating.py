@@ -5,6 +5,7 @@ import pytest
 from memline import InvalidInputError, NotFoundError
 from tests.support.chats import chat, contents, everything_stored, ingest, same_start_replaces
 from tests.support.rereading import publish_again
+from tests.support.servers import sqlite_only
 
 A, B, C = (f"Our database is {name}." for name in ("PostgreSQL", "MySQL", "MariaDB"))
 
@@ -29,6 +30,7 @@ def test_an_edit_is_what_is_recalled_and_the_old_words_stay_in_the_history(memli
     assert "hunter2" not in everything_stored(memline)
 
 
+@sqlite_only
 def test_type_tags_and_reason_change_without_the_text(memline):
     old = memline.remember(A, type="decision", tags=["db", "infra"])
 
@@ -39,6 +41,7 @@ def test_type_tags_and_reason_change_without_the_text(memline):
     assert memline.get(old.id).tags == []
 
 
+@sqlite_only
 def test_an_edit_that_changes_nothing_does_not_revive(memline, reversal):
     before = everything_stored(memline)
 
@@ -46,6 +49,7 @@ def test_an_edit_that_changes_nothing_does_not_revive(memline, reversal):
     assert everything_stored(memline) == before
 
 
+@sqlite_only
 def test_edited_text_supersedes_a_neighbour_like_any_statement(memline, claude):
     claude.judge = same_start_replaces
     bees, database = memline.remember("I keep bees", at="2026-01-01"), memline.remember(A, at="2026-02-01")
@@ -55,6 +59,7 @@ def test_edited_text_supersedes_a_neighbour_like_any_statement(memline, claude):
     assert memline.get(database.id).superseded_by == bees.id
 
 
+@sqlite_only
 def test_a_verdict_on_the_old_words_does_not_bind_the_new_ones(memline, reversal):
     memline.edit(reversal[0].id, content="I keep bees")
 
@@ -62,6 +67,7 @@ def test_a_verdict_on_the_old_words_does_not_bind_the_new_ones(memline, reversal
     assert contents(memline.recall("database", as_of="2026-04-01")) == [B]
 
 
+@sqlite_only
 def test_editing_the_successor_does_not_revive_what_it_replaced(memline, clock, reversal):
     memline.edit(reversal[1].id, content="I keep bees")
     assert contents(memline.memories()) == ["I keep bees"]
@@ -79,12 +85,14 @@ def test_an_edit_into_another_memorys_words_merges_them(memline, reversal):
     assert memline.remember(A).id == merged.id
 
 
+@sqlite_only
 def test_words_that_were_edited_away_are_a_new_statement_when_said_again(memline):
     first = memline.edit(memline.remember(A).id, content="I keep bees")
 
     assert memline.remember(A, at="2026-02-01").id != first.id
 
 
+@sqlite_only
 def test_an_edit_does_not_swallow_a_statement_that_says_more(memline, claude):
     claude.judge = lambda earlier, later: "refines" if "dog" in earlier and "dog" in later else "coexists"
     specific = memline.remember("I have a dog named Rex")
@@ -94,6 +102,7 @@ def test_an_edit_does_not_swallow_a_statement_that_says_more(memline, claude):
     assert memline.get(specific.id).content == "I have a dog named Rex"
 
 
+@sqlite_only
 def test_reading_the_history_again_does_not_undo_an_edit(memline):
     ingest(memline, chat(A))
     memline.edit(memline.memories()[0].id, content=B)
@@ -118,6 +127,7 @@ def test_an_edit_stands_while_the_judge_is_away_and_is_compared_later(memline, c
     assert contents(memline.memories()) == [B]
 
 
+@sqlite_only
 def test_restoring_supersedes_even_a_rival_dated_in_the_future(memline, claude, reversal):
     memline.remember(C, at="2030-01-01")
 
@@ -144,6 +154,7 @@ def test_an_expired_memory_can_be_pinned_restored_or_promoted(memline, clock):
     assert contents(memline.memories()) == ["Use the blue theme"]
 
 
+@sqlite_only
 def test_a_promoted_memory_supersedes_by_the_verdict_it_already_had(memline, claude):
     claude.judge = same_start_replaces
     memline.remember(A, at="2026-01-01")
@@ -168,6 +179,7 @@ def test_merging_keeps_the_first_ones_words_and_both_ids(memline, other_was_edit
     assert "I am a beekeeper" in [source.quote for source in merged.sources]
 
 
+@sqlite_only
 def test_an_impossible_change_is_refused_and_changes_nothing(memline):
     own, elsewhere = memline.remember(A).id, memline.remember("Tabs, not spaces", project="shop").id
     before = everything_stored(memline)

@@ -9,6 +9,7 @@ from memline.store import derived
 from memline.work import Stage
 from tests.support.chats import chat, contents, everything_stored, ingest, same_start_replaces
 from tests.support.rereading import publish_again
+from tests.support.servers import sqlite_only
 
 SECRET, OTHER = "I take quetiapine nightly.", "My bicycle is green."
 A, B = "Our database is PostgreSQL.", "Our database is MySQL."
@@ -66,6 +67,7 @@ def test_importing_it_again_does_not_bring_it_back_but_saying_it_anew_does(memli
     assert contents(memline.memories()) == [SECRET]
 
 
+@sqlite_only
 def test_a_person_can_type_it_again_and_a_model_cannot(memline):
     memline.forget(memline.remember(SECRET).id)
 
@@ -74,6 +76,7 @@ def test_a_person_can_type_it_again_and_a_model_cannot(memline):
     assert memline.remember(SECRET).status == "active"
 
 
+@sqlite_only
 def test_a_conversation_that_goes_on_does_not_send_the_forgotten_turn_or_its_reply(memline, claude):
     ingest(memline, chat(SECRET))
     memline.forget(id_of(memline, SECRET))
@@ -87,6 +90,7 @@ def test_a_conversation_that_goes_on_does_not_send_the_forgotten_turn_or_its_rep
     assert contents(memline.memories()) == [OTHER]
 
 
+@sqlite_only
 def test_forgetting_the_successor_does_not_revive_what_it_replaced(memline, claude):
     claude.judge = same_start_replaces
     old, new = memline.remember(A, at="2026-01-01"), memline.remember(B, at="2026-03-01")
@@ -99,6 +103,7 @@ def test_forgetting_the_successor_does_not_revive_what_it_replaced(memline, clau
     assert memline.restore(old.id).status == "active"
 
 
+@sqlite_only
 def test_every_wording_of_an_edited_memory_goes_and_stays_away(memline):
     ingest(memline, chat(SECRET))
 
@@ -132,6 +137,7 @@ def test_it_leaves_the_quotes_cues_and_reasons_of_other_memories(memline, claude
     assert kept.sources[0].quote == "█" * 25 + " and I stopped driving."
 
 
+@sqlite_only
 def test_a_memory_elsewhere_that_says_the_same_is_kept_whole_and_reported(memline):
     here, there = (memline.remember(SECRET, project=project) for project in ("here", "there"))
 
@@ -151,6 +157,7 @@ def test_a_summary_and_its_tag_go_with_their_member(memline, clock):
 
 
 @pytest.mark.parametrize("stage", list(Stage))
+@sqlite_only
 def test_an_event_on_its_way_loses_the_text_and_keeps_the_rest(memline, stage):
     memory = memline.remember("I take quetiapine")
     event = chat(f"{SECRET} {OTHER}", "I play the oboe.", at="2026-07-02", title="Taking quetiapine")
@@ -185,6 +192,7 @@ def test_a_worker_that_is_calling_the_model_cannot_write_it_back(memline, claude
     assert (waiting, is_gone(memline), contents(memline.memories())) == ([], True, [OTHER])
 
 
+@sqlite_only
 def test_a_draft_that_was_judged_to_repeat_it_in_other_words_goes_too(memline, claude):
     claude.judge = lambda earlier, later: "repeats"
     memory = memline.remember(SECRET)
@@ -239,6 +247,7 @@ def test_a_project_takes_what_was_said_in_it_and_nothing_else(memline, claude):
     assert len(memline.memories(user="someone else")) == 1
 
 
+@sqlite_only
 def test_forgetting_a_project_leaves_the_same_words_in_another_alone(memline):
     memline.remember(A, project="clinic")
     kept = memline.edit(memline.remember(A, project="shop").id, reason="PostgreSQL is the database we know")

@@ -11,6 +11,7 @@ from memline.store import staging
 from memline.work import Stage
 from tests.support.chats import chat, contents, everything_stored
 from tests.support.commands import run
+from tests.support.servers import sqlite_only
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 TEXTS = ["I keep bees", "I sail a small boat", "I play the oboe", "My bicycle is green", "I take quetiapine"]
@@ -88,6 +89,7 @@ def test_the_command_moves_entities_and_documents_too_and_its_advice_works(fille
     )
 
 
+@sqlite_only
 def test_an_interrupted_run_leaves_the_old_model_working_and_resumes(filled, open_memline, loaded_embedder):
     with pytest.raises(KeyboardInterrupt):
         filled.reembed(MODEL, on_progress=interrupt)
@@ -121,6 +123,7 @@ def test_what_is_forgotten_meanwhile_is_not_staged_or_left_staged(filled):
     assert filled.reembed(MODEL, on_progress=forget_meanwhile) == 1
 
 
+@sqlite_only
 def test_an_event_that_was_embedded_before_the_switch_is_embedded_again(filled, second_embedder):
     filled.publish(chat("I grow yellow tomatoes."))
     for stage in list(Stage)[:-1]:

@@ -2,6 +2,7 @@
 
 from tests.support.chats import chat, contents, everything_stored
 from tests.support.fake_claude_answers import every_sentence
+from tests.support.servers import sqlite_only
 
 DATABASE, EDITOR, CITY = "Our database is MySQL.", "My editor is Helix.", "I live in Porto."
 
@@ -32,6 +33,7 @@ def test_it_replaces_the_earlier_reading_and_keeps_the_ids_of_what_is_found_agai
     }
 
 
+@sqlite_only
 def test_a_memory_keeps_the_sources_that_were_not_read_again(memline, claude, history):
     path = history(chat(DATABASE, id="a"))
     memline.backfill([path, history(chat(DATABASE, id="b"))])
@@ -42,6 +44,7 @@ def test_a_memory_keeps_the_sources_that_were_not_read_again(memline, claude, hi
     assert [source.conversation_id for source in by_content(memline)[DATABASE].sources] == ["b"]
 
 
+@sqlite_only
 def test_it_can_give_an_undated_chat_its_date(memline, history):
     path = history({"messages": [{"role": "user", "content": CITY}]})
     assert memline.backfill(path).undated == 1

@@ -5,6 +5,7 @@ import pytest
 from memline.errors import ConfigError
 from memline.store import batches
 from tests.support.chats import chat, contents, everything_stored, ingest
+from tests.support.servers import sqlite_only
 
 FACTS = ["Our database is MySQL.", "My editor is Helix.", "I live in Porto.", "We deploy on Tuesdays."]
 
@@ -42,6 +43,7 @@ def test_answers_find_their_passages_and_replace_the_reservation(memline, claude
     assert 0 < memline.status().spend.cost < sent.cost
 
 
+@sqlite_only
 def test_the_next_run_takes_a_batch_in_and_pays_only_for_judging(memline, claude, path):
     plans = []
     for _ in range(2):

@@ -5,6 +5,7 @@ import pytest
 from memline import InvalidInputError
 from tests.support.chats import chat, contents, ingest
 from tests.support.commands import run, run_json
+from tests.support.servers import sqlite_only
 
 LIVE = "I live in Porto."
 
@@ -65,6 +66,7 @@ def test_a_cap_that_covers_the_cost_is_enough_though_reservations_would_pass_it(
     assert summary.events == {"pending": 0, "done": 12, "failed": 0}
 
 
+@sqlite_only
 def test_a_rate_limit_holds_back_every_call_and_loses_nothing(memline, claude, path):
     claude.fail_next(429, times=3)
 

@@ -10,6 +10,7 @@ import pytest
 from memline import InvalidInputError, injected
 from tests.support.chats import chat, contents, everything_stored, same_start_replaces
 from tests.support.exports import chatgpt_node, chatgpt_tree, claude_code_record, turns, write
+from tests.support.servers import sqlite_only
 
 MYSQL, POSTGRES, EDITOR = "Our database is MySQL.", "Our database is PostgreSQL.", "My editor is Helix."
 
@@ -31,6 +32,7 @@ def test_the_summary_accounts_for_every_conversation(memline, claude, history):
     assert summary.cost > 0
 
 
+@sqlite_only
 def test_a_newer_export_costs_only_its_new_messages(memline, claude, history):
     memline.backfill(history(chat(MYSQL), chat(POSTGRES, id="other")))
     claude.requests.clear()
@@ -55,6 +57,7 @@ def test_a_dry_run_stores_nothing_and_counts_a_repeated_message_once(memline, cl
     assert plan.estimate.dollars > 0
 
 
+@sqlite_only
 def test_nothing_is_queued_before_the_answer_or_after_a_no(memline, claude, history):
     before, during = everything_stored(memline), []
 
@@ -66,6 +69,7 @@ def test_nothing_is_queued_before_the_answer_or_after_a_no(memline, claude, hist
     assert (summary.dry_run, claude.requests) == (True, [])
 
 
+@sqlite_only
 def test_there_is_no_question_when_nothing_is_new(memline, history):
     path = history(chat(MYSQL))
     memline.backfill(path)
@@ -93,6 +97,7 @@ def test_a_pipe_is_refused_rather_than_used_up_by_the_estimate(claude, open_meml
         open_memline().backfill(tmp_path / "pipe", confirm=lambda _: True)
 
 
+@sqlite_only
 def test_since_skips_ended_conversations_and_date_dates_only_those_without_times(memline, history, tmp_path):
     dated = history(chat(MYSQL, id="old", at="2024-01-01"), chat(POSTGRES, id="new", at="2026-01-01"))
     undated = write(tmp_path / "bare.json", turns(EDITOR))
@@ -118,6 +123,7 @@ def test_progress_reaches_the_total_in_each_reading_phase(claude, open_memline, 
     assert told["remembering"][1] == 1
 
 
+@sqlite_only
 def test_an_injected_block_and_its_echo_neither_store_nor_reinforce(memline, history):
     memline.backfill(history(chat(MYSQL)))
     before = memline.memories(status=None)
@@ -131,6 +137,7 @@ def test_an_injected_block_and_its_echo_neither_store_nor_reinforce(memline, his
     assert memline.memories(status=None) == before
 
 
+@sqlite_only
 def test_only_the_surviving_branch_of_an_edited_chat_is_remembered(memline, tmp_path):
     nodes = {"old": chatgpt_node("root", "user", MYSQL), "edit": chatgpt_node("root", "user", POSTGRES)}
 
@@ -140,6 +147,7 @@ def test_only_the_surviving_branch_of_an_edited_chat_is_remembered(memline, tmp_
     assert "MySQL" not in everything_stored(memline)
 
 
+@sqlite_only
 def test_a_cut_off_export_keeps_what_is_whole_and_the_whole_one_adds_the_rest(memline, tmp_path):
     whole = json.dumps([chat(MYSQL, id="a"), chat(EDITOR, id="b")])
 

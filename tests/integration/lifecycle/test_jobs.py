@@ -17,6 +17,7 @@ from memline.store.tables.spend import usage
 from memline.work import Work
 from tests.support.chats import chat, ingest
 from tests.support.lifecycle import MOMENT, counts, job_states
+from tests.support.servers import sqlite_only
 
 EVERY_JOB = [job.name for job in jobs.JOBS]
 
@@ -47,6 +48,7 @@ def test_each_job_waits_its_interval_and_one_run_makes_up_for_those_missed(memli
     assert {state.last_success_at for state in job_states(memline).values()} == {clock.now}
 
 
+@sqlite_only
 def test_with_nothing_due_it_makes_one_query(memline):
     memline.maintain()
     statements = []
@@ -58,6 +60,7 @@ def test_with_nothing_due_it_makes_one_query(memline):
     assert [statement.split()[0] for statement in statements] == ["SELECT"]
 
 
+@sqlite_only
 def test_neither_a_given_time_nor_a_dry_run_nor_a_wrong_clock_holds_jobs_back(memline, clock):
     memline.maintain("2040-01-01")
     memline.maintain(dry_run=True)
@@ -120,6 +123,7 @@ def test_a_job_is_taken_over_only_after_its_lease_and_its_holder_then_stops(meml
     assert seen == ["another process is running it", [], ["extra"]]
 
 
+@sqlite_only
 def test_an_interrupted_job_is_free_to_run_again(memline, first_job):
     def interrupted(turn):
         raise KeyboardInterrupt

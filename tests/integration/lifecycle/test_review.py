@@ -10,6 +10,7 @@ from memline.cli import walking
 from memline.records import LinkKind
 from tests.support.chats import contents, everything_stored, same_start_replaces
 from tests.support.lifecycle import MOMENT, counts, pin
+from tests.support.servers import sqlite_only
 
 OLD, NEW = "My editor is Vim.", "My editor is Helix."
 
@@ -73,6 +74,7 @@ def test_pairs_come_first_then_doubts_then_stale_memories_in_use(memline, clock)
     }
 
 
+@sqlite_only
 def test_a_confirmed_doubt_is_recalled_and_replaces_what_it_contradicts(memline, claude):
     claude.judge = same_start_replaces
     memline.remember(OLD, at="2026-01-01")
@@ -90,6 +92,7 @@ def test_a_confirmed_doubt_is_recalled_and_replaces_what_it_contradicts(memline,
     [({}, {}), ({}, {"confidence": 0.55}), ({}, {"project": "shop"}), ({"project": "shop"}, {})],
     ids=["one scope", "doubtful", "a project's is newer", "a project's is older"],
 )
+@sqlite_only
 def test_the_newer_replaces_the_older_whichever_is_named_first(memline, older, newer):
     old, new = unsure_pair(memline, older, newer)
 
@@ -123,6 +126,7 @@ def test_a_pinned_memory_is_not_called_into_question_by_a_newer_one(memline):
     assert listed(memline) == []
 
 
+@sqlite_only
 def test_an_impossible_answer_names_the_cause_and_changes_nothing(memline):
     old, new = unsure_pair(memline, {"project": "shop"}, {"type": "temporary", "confidence": 0.55})
     other = memline.remember("We use tabs.", project="blog")

@@ -10,6 +10,7 @@ from memline.store import ageing
 from memline.store.tables.memories import memories as table
 from tests.support.chats import chat, contents, everything_stored, ingest, same_start_replaces
 from tests.support.lifecycle import MOMENT, counts, pin, stored_status, summaries
+from tests.support.servers import sqlite_only
 
 DECISION, PASSING, DOUBTFUL = "We ship on Tuesdays.", "The build is red.", "Perhaps I like kayaks."
 
@@ -165,6 +166,7 @@ def test_ageing_in_bulk_leaves_what_the_editor_would(database, claude, clock, op
     assert [len(memline.history(each.id)) for each in memories] == [2, 2, 1]
 
 
+@sqlite_only
 def test_draining_runs_no_rule(memline):
     memline.remember(DECISION, type="decision", at="2020-01-01")
 

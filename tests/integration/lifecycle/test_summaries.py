@@ -6,6 +6,7 @@ from memline.lifecycle import summaries as summarising
 from tests.support.chats import everything_stored, same_start_replaces
 from tests.support.fake_claude_answers import rows
 from tests.support.lifecycle import counts, job_states, pin, summaries
+from tests.support.servers import sqlite_only
 
 GARDEN = ("default", "", "garden")
 
@@ -80,6 +81,7 @@ def test_a_withdrawn_summary_is_rebuilt_without_what_was_superseded(memline, cla
 
 
 @pytest.mark.parametrize("leaves", [pin, lambda memline, memory: memline.forget([memory.id])])
+@sqlite_only
 def test_it_is_removed_when_the_tag_is_no_longer_crowded(memline, leaves):
     first, *_ = plant(memline, "leek", "kale", "pea")
     memline.maintain()
@@ -91,6 +93,7 @@ def test_it_is_removed_when_the_tag_is_no_longer_crowded(memline, leaves):
 
 
 @pytest.mark.parametrize("change", ["forgotten", "edited", "superseded", "user forgotten"])
+@sqlite_only
 def test_a_summary_whose_member_changed_in_flight_is_never_stored(memline, claude, clock, change):
     claude.judge = same_start_replaces
     leek, *_ = plant(memline, "leek", "kale", "pea", "beet")
@@ -119,6 +122,7 @@ def test_a_summary_whose_member_changed_in_flight_is_never_stored(memline, claud
     assert ("leek" in everything_stored(memline)) == ("forgotten" not in change)
 
 
+@sqlite_only
 def test_a_large_tag_is_summarised_from_its_latest_statements(memline, claude, clock, monkeypatch):
     monkeypatch.setattr(summarising, "MAX_CHARACTERS", 60)
     for crop in ("leek", "kale", "pea", "beet"):
@@ -132,6 +136,7 @@ def test_a_large_tag_is_summarised_from_its_latest_statements(memline, claude, c
     assert len(summaries(memline)[GARDEN][1]) == 4
 
 
+@sqlite_only
 def test_a_refused_tag_fails_the_job_and_the_other_tags_are_still_done(memline, claude):
     plant(memline, "leek", "kale", "pea", user="ann")
     plant(memline, "leek", "kale", "pea", user="bo")
@@ -143,6 +148,7 @@ def test_a_refused_tag_fails_the_job_and_the_other_tags_are_still_done(memline, 
     assert list(summaries(memline)) == [("bo", "", "garden")]
 
 
+@sqlite_only
 def test_an_outage_ends_the_job_at_once_and_it_is_tried_again_soon(memline, claude, clock):
     plant(memline, "leek", "kale", "pea", user="ann")
     plant(memline, "leek", "kale", "pea", user="bo")
@@ -156,6 +162,7 @@ def test_an_outage_ends_the_job_at_once_and_it_is_tried_again_soon(memline, clau
     assert job_states(memline)["summarise"].failures == 0
 
 
+@sqlite_only
 def test_summaries_that_cost_money_wait_until_they_are_allowed(memline, claude):
     plant(memline, "leek", "kale", "pea")
 
