@@ -10,7 +10,7 @@ from memline.context.lines import Line, Section
 from memline.errors import NotFoundError
 from memline.models.graph import Floats
 from memline.recall.query import Query
-from memline.recall.relevance import telling_keywords
+from memline.recall.wording import telling_keywords
 from memline.references.names import Mentions, phrase
 from memline.references.shapes import Conclusion, Document
 from memline.store import Connection, references

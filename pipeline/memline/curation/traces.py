@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from memline.recall.relevance import telling_keywords
+from memline.recall.wording import telling_keywords
 from memline.records import Record, Saying
 from memline.terms import keywords
 from memline.text import Span

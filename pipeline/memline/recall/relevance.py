@@ -1,26 +1,29 @@
-"""How well each memory answers a question."""
+"""How well each memory answers a question. docs/recall.md gives the rules."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from memline.dates import periods_in
+from memline.recall.clues import dated, spoken_by_someone_named
 from memline.recall.index import Index, Mask, Scores
 from memline.recall.query import Query
+from memline.recall.wording import Overlap, overlap
 from memline.terms import keywords
 
-_MAX_KEYWORDS = 48
-_KEYWORD_WEIGHT = 0.6
-_CLEARLY_SIMILAR = 0.3
-_FAINTLY_SIMILAR = 0.15
-_CLEARLY_WORDED = 0.4
+# Each is added to a cosine.
+_KEYWORD_WEIGHT = 1.0
+_DATE_BONUS = 0.3
+_SPEAKER_BONUS = 0.2
 
-_STOP_WORDS = frozenset(
-    keywords(
-        """a an the i me my we us our you your he him his she her it its they them their this that these those
-        is am are was were be been have has had do does did will would can could should s t m d ll ve re
-        to of in on at for with by from as and or but so if about what which who when where why how"""
-    )
-) | {*"我们你他她它的了吗呢吧啊是在有和什么哪个这那", "我们", "什么", "哪个", "怎么"}
+_SIMILAR = 0.3
+_SIMILAR_IN_THE_PERIOD = 0.15
+# How much less similar a memory may be if it shares a notable word.
+_WORTH_OF_A_WORD = 0.1
+# Chance likenesses grow with the store. The best match must clear this much more in a large one.
+_CHANCE = 0.1
+_SMALL_STORE = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,21 +33,38 @@ class Relevance:
     values: Scores
     relevant: Mask
     parts: dict[str, Scores]
-
-
-def telling_keywords(text: str) -> list[str]:
-    return [keyword for keyword in keywords(text) if keyword not in _STOP_WORDS][:_MAX_KEYWORDS]
+    about_the_past: bool
+    """The question names a period that is over, so a newer value is no better an answer."""
 
 
 def relevance(index: Index, pool: Mask, query: Query, vector: Scores | None) -> Relevance:
     """Meaning and keywords are added up, and either can bring a memory in."""
-    keyword = index.keyword_scores(telling_keywords(query.text) or keywords(query.text)[:_MAX_KEYWORDS], pool)
-    cosine = np.zeros_like(keyword) if vector is None else index.vectors @ vector
-    relevant = pool & (
-        (cosine >= _CLEARLY_SIMILAR)
-        | (keyword >= _CLEARLY_WORDED)
-        | ((keyword > 0) & (cosine >= _FAINTLY_SIMILAR))
-    )
-    fused = (1 - _KEYWORD_WEIGHT) * cosine + _KEYWORD_WEIGHT * keyword
-    best = max(float(fused.max(where=relevant, initial=0)), _FAINTLY_SIMILAR)
-    return Relevance(np.clip(fused / best, 0, 1), relevant, {"vector": cosine, "keywords": keyword})
+    asked = keywords(query.text)
+    words = overlap(index, pool, asked)
+    cosine = np.zeros_like(words.score) if vector is None else index.vectors @ vector
+    relevant = _relevant(pool, cosine, words)
+    parts = {"vector": cosine, "keywords": words.score}
+    fused = cosine + _KEYWORD_WEIGHT * words.score
+
+    if periods := periods_in(query.text, query.time):
+        in_period = pool & dated(index, periods)
+        relevant |= in_period & ((cosine >= _SIMILAR_IN_THE_PERIOD) | words.notable)
+        parts["date"] = in_period * np.float32(_DATE_BONUS)
+        fused += parts["date"]
+    if len(index.people) > 1:
+        parts["speaker"] = spoken_by_someone_named(index, asked) * np.float32(_SPEAKER_BONUS)
+        fused += parts["speaker"]
+
+    best = float(fused.max(where=relevant, initial=0)) or 1
+    past = bool(periods) and all(period.end <= query.time for period in periods)
+    return Relevance(np.clip(fused / best, 0, 1), relevant, parts, past)
+
+
+def _relevant(pool: Mask, cosine: Scores, words: Overlap) -> Mask:
+    """The rows that bear on the question, or none if even the best could be chance."""
+    likeness = cosine + words.notable * np.float32(_WORTH_OF_A_WORD)
+    chance = _CHANCE * min(math.log10(max(np.count_nonzero(pool) / _SMALL_STORE, 1)), 1)
+    if not (pool & (words.enough | (likeness >= _SIMILAR + chance))).any():
+        return np.zeros_like(pool)
+    relevant: Mask = pool & (words.enough | (likeness >= _SIMILAR))
+    return relevant

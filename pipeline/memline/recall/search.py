@@ -18,7 +18,9 @@ from memline.timeline import Timeline
 
 _RECENT_USE_HALF_LIFE = timedelta(days=7)
 _PROJECT_FIRST = 0.005
-_NEAR_DUPLICATE = 0.95
+_NEAR_DUPLICATE = 0.9
+# Of the relevance of the memory that it would overtake.
+_BEARS_ON_IT_TOO = 0.4
 # Loaded beyond the limit, because recent use can reorder hits and near-duplicates fall out.
 _SPARE = 4
 
@@ -75,9 +77,15 @@ class Search:
             page *= 2
 
     def _newer_than(self, ranked: _Ranked) -> list[_Ranked]:
-        """Where it is unsure whether a newer memory replaced this one, the newer takes its place in line."""
-        newer = [
+        """A newer memory that may have replaced this one takes its place, if it bears on the question too."""
+        if self._relevance.about_the_past:
+            return []
+        rivals = (
             self._rank(each) for each in self._view.perhaps_replacing(ranked.record) if self._passes(each)
+        )
+        least = _BEARS_ON_IT_TOO * ranked.parts["relevance"]
+        newer = [
+            each for each in rivals if self._relevance.relevant[each.row] and each.parts["relevance"] >= least
         ]
         for each in newer:
             if each.score < ranked.score:

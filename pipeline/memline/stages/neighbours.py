@@ -14,7 +14,7 @@ from memline.backend import Candidate, Relation, Verdict
 from memline.memory import Origin, Status
 from memline.recall.cache import IndexCache
 from memline.recall.index import STATUSES, USER_WIDE, Index, Mask, Scores, best_rows, subject_code
-from memline.recall.relevance import telling_keywords
+from memline.recall.wording import telling_keywords
 from memline.records import Record, Wording
 from memline.store import Connection, loading
 from memline.store.users import User
