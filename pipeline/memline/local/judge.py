@@ -9,14 +9,21 @@ from memline.local.pair_heads import Chances, load_heads
 from memline.local.pair_reader import PairReader
 from memline.local.pair_wording import Wording, wording_of
 from memline.models.embedder import Embedder
+from memline.text import has_cjk
 
 # Chances that the two statements do not simply coexist, chosen on the cross-validation.
 WORTH_READING = 0.03
 SURE = 0.75
 # Any long statement on the same topic looks a little like a refinement.
 SURE_OF_REFINEMENT = 0.9
-# The chance of a replacement.
-WORTH_ASKING = 0.05
+# Chances of a replacement, for statements that share a word and for those that do not.
+WORTH_ASKING = 0.1
+WORTH_ASKING_ANYWAY = 0.3
+# The most words of its own that a statement may lose. The heads learned from brief statements, and
+# take two long ones on one topic for the same. Each limit passes 97% or more of their right verdicts.
+MOST_LOST_TO_A_REPLACEMENT = 5
+MOST_LOST_TO_A_REPEAT = 4
+MOST_LOST_TO_A_REFINEMENT = 2
 
 _SEPARATE = Verdict(Relation.COEXISTS, "They say different things, and both can hold.")
 _UNSURE = Verdict(Relation.COEXISTS, "The later one may be a new value for the same thing.", unsure=True)
@@ -62,13 +69,34 @@ def decide(chances: Chances, earlier: Wording, later: Wording) -> Verdict:
     }
     if 1 - chances.coexists >= SURE:
         if chances.replaces >= sum(merges.values()):
-            return _REPLACES
-        if _differ_in_particulars(earlier, later):
-            return _UNSURE
+            return _REPLACES if _may_retire(earlier, later) else _UNSURE
         merge = max(merges, key=merges.__getitem__)
-        if merge is _REPEATS or merges[merge] >= SURE_OF_REFINEMENT:
-            return merge
-    return _UNSURE if chances.replaces >= WORTH_ASKING else _SEPARATE
+        if _loses_little(merge, earlier, later):
+            if _differ_in_particulars(earlier, later):
+                return _UNSURE
+            if merge is _REPEATS or merges[merge] >= SURE_OF_REFINEMENT:
+                return merge
+    least = WORTH_ASKING if earlier.terms & later.terms else WORTH_ASKING_ANYWAY
+    return _UNSURE if chances.replaces >= least else _SEPARATE
+
+
+def _may_retire(earlier: Wording, later: Wording) -> bool:
+    """Across languages the heads know too little to tell one change in a life from another."""
+    comparable = has_cjk(earlier.text) == has_cjk(later.text) or not earlier.terms.isdisjoint(later.terms)
+    return comparable and _own_words(earlier, later) <= MOST_LOST_TO_A_REPLACEMENT
+
+
+def _loses_little(merge: Verdict, earlier: Wording, later: Wording) -> bool:
+    """A merge shows one wording, so the other must add next to nothing to it."""
+    if merge is _REPEATS:
+        return max(_own_words(earlier, later), _own_words(later, earlier)) <= MOST_LOST_TO_A_REPEAT
+    general, specific = (earlier, later) if merge is _LATER_SAYS_MORE else (later, earlier)
+    return _own_words(general, specific) <= MOST_LOST_TO_A_REFINEMENT and not _own_names(general, specific)
+
+
+def _own_words(side: Wording, other: Wording) -> float:
+    """Its meaningful words that the other lacks. Two Chinese characters count as one."""
+    return sum((len(term) == 1) / 2 if has_cjk(term) else 1 for term in side.terms - other.terms)
 
 
 def _differ_in_particulars(earlier: Wording, later: Wording) -> bool:

@@ -147,3 +147,19 @@ def test_a_plausible_replacement_keeps_both_and_asks():
     torn = Chances(coexists=0.5, replaces=0.5, repeats=0, later_says_more=0, earlier_says_more=0)
     verdict = decide(torn, read("I use Vim."), read("I use Helix."))
     assert (verdict.relation, verdict.unsure) == (Relation.COEXISTS, True)
+
+
+LONG = "I spent the weekend repainting the kitchen, sanding the old cupboards and arguing about tiles."
+
+
+@pytest.mark.parametrize(
+    ("relation", "earlier", "later"),
+    [
+        ("repeats", LONG, "The kitchen is coming along, and my sister has promised us her spare oven."),
+        ("replaces", LONG, "The kitchen is green now."),
+        ("later_says_more", "I work at Norvik", "I have Node, but I don't want it to work only for me."),
+    ],
+)
+def test_a_statement_that_would_lose_much_stays_however_sure_the_head_is(relation, earlier, later):
+    sure = SAME._replace(repeats=0)._replace(**{relation: 1})
+    assert decide(sure, read(earlier), read(later)).relation is Relation.COEXISTS
