@@ -19,6 +19,10 @@ def test_a_term_finds_exactly_its_rows_through_any_adding_and_dropping(monkeypat
             alive = chance.random(len(rows)) < 0.7
             found.keep(alive)
             rows = [row for row, kept in zip(rows, alive, strict=True) if kept]
-        for term in TERMS if chance.random() < 0.5 else ():
-            expected = [(n, term not in row) for n, row in enumerate(rows) if {term, term | CUE} & set(row)]
-            assert sorted(zip(*found.find(term), strict=True)) == expected
+        if chance.random() < 0.5:
+            assert sorted(zip(*found.find(TERMS), strict=True)) == [
+                (which, number, term not in row)
+                for which, term in enumerate(TERMS)
+                for number, row in enumerate(rows)
+                if {term, term | CUE} & set(row)
+            ]

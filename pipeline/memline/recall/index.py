@@ -122,28 +122,24 @@ class Index:
 
     def keyword_scores(self, keywords: Sequence[str], pool: Mask) -> Scores:
         """BM25 over the pool, as a share of what a memory with every keyword would get."""
-        scores = np.zeros(len(self), np.float32)
         size = np.count_nonzero(pool)
         if not size or not keywords:
-            return scores
-        lengths = self["length"]
+            return np.zeros(len(self), np.float32)
+        which, rows, cued = self._postings.find([term_of(keyword) for keyword in keywords])
+        pooled = pool[rows]
+        which, rows, cued = which[pooled], rows[pooled], cued[pooled]
+        holders, lengths = np.bincount(which, minlength=len(keywords)), self["length"]
+        weights = np.log(1 + (size - holders + 0.5) / (np.maximum(holders, 1) + 0.5))
         mean_length = max(float(lengths[pool].mean()), 1)
-        possible = 0.0
-        for keyword in keywords:
-            rows, cued = self._postings.find(term_of(keyword))
-            pooled = pool[rows]
-            rows, cued = rows[pooled], cued[pooled]
-            weight = np.log(1 + (size - len(rows) + 0.5) / (max(len(rows), 1) + 0.5))
-            brevity = (_BM25_K1 + 1) / (1 + _BM25_K1 * (1 - _BM25_B + _BM25_B * lengths[rows] / mean_length))
-            scores[rows] += weight * brevity * np.where(cued, _CUE_WEIGHT, 1)
-            possible += weight
-        return scores / np.float32(possible)
+        brevity = (_BM25_K1 + 1) / (1 + _BM25_K1 * (1 - _BM25_B + _BM25_B * lengths[rows] / mean_length))
+        shares = (weights / weights.sum())[which] * brevity * np.where(cued, _CUE_WEIGHT, 1)
+        return np.bincount(rows, shares, len(self)).astype(np.float32)
 
     def keyword_counts(self, keywords: Iterable[str]) -> Scores:
         """How many of the keywords each row has, in its own words or beside them."""
         counts = np.zeros(len(self), np.float32)
         for keyword in keywords:
-            counts[self._postings.find(term_of(keyword))[0]] += 1
+            counts[self._postings.find([term_of(keyword)])[1]] += 1
         return counts
 
     def _compact(self) -> None:

@@ -1,5 +1,7 @@
 """Which rows of an index hold which terms."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,14 +26,17 @@ class Postings:
     def add(self, terms: NDArray[np.uint32], rows: NDArray[np.int64]) -> None:
         self._added.append(terms.astype(np.uint64) << _ROW_BITS | rows.astype(np.uint64))
 
-    def find(self, term: int) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
-        """The rows that hold it, and for each whether it is only a cue there."""
+    def find(self, terms: Sequence[int]) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.bool_]]:
+        """For each match: the position of its term in `terms`, its row, and whether it is only a cue."""
         self._sort()
-        bounds = np.array([term << 32, (term | CUE) << 32 | int(_ROW)], np.uint64)
-        found = np.concatenate(
-            [entries[slice(*entries.searchsorted(bounds))] for entries in (self._settled, self._recent)]
-        )
-        return (found & _ROW).view(np.int64), found >= np.uint64((term | CUE) << 32)
+        bounds = np.array([(term << 32, (term | CUE) << 32 | int(_ROW)) for term in terms], np.uint64)
+        runs = [
+            entries[start:end]
+            for entries in (self._settled, self._recent)
+            for start, end in entries.searchsorted(bounds).tolist()
+        ]
+        found, which = np.concatenate(runs), np.repeat([*range(len(terms))] * 2, [len(run) for run in runs])
+        return which, (found & _ROW).view(np.int64), (found >> _ROW_BITS & np.uint64(CUE)).astype(np.bool_)
 
     def keep(self, alive: NDArray[np.bool_]) -> None:
         """Drop the other rows, and number these from zero."""
