@@ -105,10 +105,11 @@ class Intake:
             if (seen := self._look(connection)) != self._seen:
                 self._seen = seen
                 passages = list(self.passages())
-            requeued = ledger.requeue(connection, runtime.clock(), event_ids=self._events(State.FAILED))
+            failed = self._events(State.FAILED)
+            requeued = ledger.requeue(connection, runtime.clock(), event_ids=failed) if failed else []
             if run_id:
                 # A run that resumes an interrupted one waits for its events, and reports on them.
-                ledger.adopt(connection, self._events(State.PENDING) | self._events(State.FAILED), run_id)
+                ledger.adopt(connection, self._events(State.PENDING) | failed, run_id)
             event_id = self._known_event()
             if passages or not self._seen:
                 event_id = self._add(connection, passages, priority, run_id, batch)

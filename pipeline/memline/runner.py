@@ -35,12 +35,17 @@ class Runner:
         self._runtime = runtime
         self.leases = Leases(runtime)
 
-    def step(self, stage: Stage, *, limit: int, event_id: int | None = None) -> list[Stage | None]:
-        """Work on up to `limit` due rows. Returns, for each, the stage at which it is now due, if any."""
+    def step(
+        self, stage: Stage, *, limit: int, event_id: int | None = None, onward: bool = False
+    ) -> list[Stage | None]:
+        """Work on up to `limit` due rows. Returns, for each, the stage at which it is now due, if any.
+
+        With `onward`, a single row goes on as far as `write` under one lease. Each stage still commits.
+        """
         runtime, now = self._runtime, self._runtime.clock()
         with runtime.database.write() as connection:
-            pause = pauses.current(connection).get(stage)
-            if pause and pause.until > now:
+            paused = pauses.current(connection)
+            if (pause := paused.get(stage)) and pause.until > now:
                 return []
             jobs = ledger.claim(
                 connection,
@@ -55,15 +60,19 @@ class Runner:
             )
         if not jobs:
             return []
-        with self.leases.kept(jobs), bound_contextvars(stage=stage.value):
-            if jobs[0].attempts > runtime.settings.max_attempts:
-                self._give_up_or_wait(
-                    stage, jobs[0], PermanentError("each worker that took it died or froze")
-                )
-                return [None]
-            due = self._run(stage, jobs)
-        if event_id is None:  # `remember` takes its own event through, whatever becomes of the queues.
-            runtime.recorder.mark(STAGE_MOVED, runtime.clock().timestamp(), stage)
+        keep = onward and len(jobs) == 1 and not paused
+        while True:
+            with self.leases.kept(jobs), bound_contextvars(stage=stage.value):
+                if jobs[0].attempts > runtime.settings.max_attempts:
+                    died = PermanentError("each worker that took it died or froze")
+                    self._give_up_or_wait(stage, jobs[0], died)
+                    return [None]
+                due = self._run(stage, jobs, keep=keep)
+            if event_id is None:  # `remember` takes its own event through, whatever becomes of the queues.
+                runtime.recorder.mark(STAGE_MOVED, runtime.clock().timestamp(), stage)
+            if not (keep and due[0]) or stage is Stage.WRITE:
+                break
+            stage = due[0]
         if pause:
             with runtime.database.write() as connection:
                 pauses.end(connection, self._sharing_a_service(stage), lapsed_by=now)
@@ -72,7 +81,7 @@ class Runner:
     def close(self) -> None:
         self.leases.close()
 
-    def _run(self, stage: Stage, jobs: list[Job]) -> list[Stage | None]:
+    def _run(self, stage: Stage, jobs: list[Job], *, keep: bool = False) -> list[Stage | None]:
         started = time.perf_counter()
         # A stage changes its jobs in place, and a batch that fails is run again one by one.
         spares = [copy.copy(job) for job in jobs] if len(jobs) > 1 else []
@@ -80,7 +89,7 @@ class Runner:
             spare.work, spare.outcome = spare.work.model_copy(deep=True), copy.copy(spare.outcome)
         try:
             with bound_contextvars(**({} if spares else {"event_id": jobs[0].id})):
-                committed = self._work_and_commit(stage, jobs)
+                committed = self._work_and_commit(stage, jobs, keep)
         except StoreError:
             raise
         except spend.RunCapError as error:
@@ -108,7 +117,7 @@ class Runner:
                 )
         return [job.stage if held else None for job, held in zip(jobs, committed, strict=True)]
 
-    def _work_and_commit(self, stage: Stage, jobs: list[Job]) -> list[bool]:
+    def _work_and_commit(self, stage: Stage, jobs: list[Job], keep: bool) -> list[bool]:
         runtime = self._runtime
         if stage is Stage.WRITE:
             try:
@@ -120,6 +129,8 @@ class Runner:
         with spend.charged_to(jobs[0].run_id):
             _STAGES[stage](jobs, runtime)
         with runtime.database.write() as connection:
+            if keep and jobs[0].stage:
+                return [ledger.advance_and_keep(connection, jobs[0], runtime.clock(), self.leases.deadline())]
             return [ledger.advance(connection, job, runtime.clock()) for job in jobs]
 
     def _give_up_or_wait(self, stage: Stage, job: Job, error: Exception) -> None:

@@ -109,9 +109,14 @@ def lease(connection: Connection, row_ids: list[int], *, until: datetime, holder
 
 def advance(connection: Connection, job: Job, now: datetime) -> bool:
     """Store a stage's output. False if the lease was lost, and then nothing has changed."""
-    values = _progress(job.stage, job.work, now) | asdict(job.outcome)
-    values |= {"backend": job.backend, "memory_id": job.memory_id}
-    return _change(connection, job, attempts=0, error=None, due_at=now, **values)
+    return _change(connection, job, attempts=0, due_at=now, **_output(job, now))
+
+
+def advance_and_keep(connection: Connection, job: Job, now: datetime, until: datetime) -> bool:
+    """Store a stage's output and, under the same lease, count the first attempt at the next stage."""
+    values = {"row": job.id, "held": job.lease, "attempts": 1, "due_at": until, **_output(job, now)}
+    job.attempts = 1
+    return connection.execute(_HELD, values).rowcount == 1
 
 
 def postpone(connection: Connection, job: Job, due_at: datetime, error: str | None, *, refund: bool) -> bool:
@@ -185,6 +190,11 @@ def hasten(connection: Connection, now: datetime) -> None:
 
 def _parts_of(event_ids: list[int]) -> ColumnElement[bool]:
     return or_(events.c.id.in_(event_ids), events.c.part_of.in_(event_ids))
+
+
+def _output(job: Job, now: datetime) -> dict[str, Any]:
+    values = {"backend": job.backend, "memory_id": job.memory_id, "error": None}
+    return values | _progress(job.stage, job.work, now) | asdict(job.outcome)
 
 
 def _progress(stage: Stage | None, work: Work | None, now: datetime) -> dict[str, Any]:
