@@ -9,7 +9,7 @@ from memline import injected
 from memline.backend import Passage, Turn
 from memline.events import Conversation
 from memline.pastes import without_pastes
-from memline.redaction import redact
+from memline.redaction import redact, without_private_keys
 from memline.text import Span, blank, clip
 
 MAX_PASSAGE_CHARACTERS = 24_000
@@ -17,11 +17,18 @@ MAX_NEW_TURNS = 40
 _CONTEXT_TURNS = 3
 _CONTEXT_CHARACTERS = 1200
 _TITLE_CHARACTERS = 200
+# Searching a longer text whole would keep a publisher waiting, and little of it is kept.
+_SEARCHED_WHOLE = 100_000
 
 
 def cleaned(text: str) -> str:
     """What may be stored and sent: nothing that memline injected, no long pastes and no secrets."""
-    return redact(without_pastes(injected.strip(text)))
+    text = injected.strip(text)
+    if len(text) > _SEARCHED_WHOLE:
+        return redact(without_pastes(without_private_keys(text)))
+    # Secrets go first, because a cut can part one from the name or header that gives it away.
+    shortened = without_pastes(text := redact(text))
+    return text if shortened == text else redact(shortened)
 
 
 class Transcript:

@@ -140,6 +140,12 @@ def redact_id(name: str) -> str:
     return bare if redact(bare) == bare else f"redacted-{hashlib.sha256(bare.encode()).hexdigest()[:24]}"
 
 
+def without_private_keys(text: str) -> str:
+    if "PRIVATE KEY" not in text and "PuTTY-" not in text:
+        return text
+    return _PRIVATE_KEY.sub(lambda key: " " * key[0].startswith(" ") + REDACTED, text)
+
+
 def _redact_fully(text: str) -> str:
     # Removing one secret can lay bare the name or the bounds of its neighbour.
     while (redacted := _redact_once(text)) != text:
@@ -148,8 +154,7 @@ def _redact_fully(text: str) -> str:
 
 
 def _redact_once(text: str) -> str:
-    if "PRIVATE KEY" in text or "PuTTY-" in text:
-        text = _PRIVATE_KEY.sub(lambda key: " " * key[0].startswith(" ") + REDACTED, text)
+    text = without_private_keys(text)
     if "://" in text and "@" in text:
         text = _URL_PASSWORD.sub(_without_second_group, text)
     if _LONG_RUN.search(text):
