@@ -292,11 +292,3 @@ def period_labels(period: Period) -> list[str]:
     precision = "year" if (last - first).days > 100 else "month"
     days = (first, first + (last - first) / 2, last)
     return list(dict.fromkeys(_label(day, precision, chinese=each) for day in days for each in (False, True)))
-
-
-def period_in(text: str, now: datetime) -> Period | None:
-    """The period that a question names; if it names several, the one that covers them all."""
-    periods = periods_in(text, now)
-    if not periods:
-        return None
-    return Period(min(period.start for period in periods), max(period.end for period in periods))

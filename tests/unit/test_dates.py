@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memline.dates import Period, period_in, periods_in, resolve
+from memline.dates import Period, periods_in, resolve
 
 WEDNESDAY = datetime(2023, 5, 24, 15, tzinfo=UTC)
 YEARS_LATER = datetime(2031, 1, 1, tzinfo=UTC)
@@ -44,9 +44,9 @@ def test_a_relative_date_gains_its_absolute_date_once(phrase, bracket):
 
 @pytest.mark.parametrize("phrase", [phrase for phrase, _ in RESOLVED])
 def test_a_bracket_still_covers_the_phrase_when_read_years_later(phrase):
-    meant = period_in(phrase, WEDNESDAY)
-    read = period_in(resolve(phrase, WEDNESDAY), YEARS_LATER)
-    assert read.start <= meant.start < meant.end <= read.end <= datetime(2024, 1, 1, tzinfo=UTC)
+    [meant] = periods_in(phrase, WEDNESDAY)
+    read = periods_in(resolve(phrase, WEDNESDAY), YEARS_LATER)
+    assert read[0].start <= meant.start < meant.end <= read[-1].end <= datetime(2024, 1, 1, tzinfo=UTC)
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_a_bracket_still_covers_the_phrase_when_read_years_later(phrase):
 )
 def test_what_is_no_date_is_left_alone(text):
     assert resolve(text, WEDNESDAY) == text
-    assert period_in(text, WEDNESDAY) is None
+    assert periods_in(text, WEDNESDAY) == []
 
 
 @pytest.mark.parametrize(
@@ -82,14 +82,13 @@ def test_what_is_no_date_is_left_alone(text):
         ("last week", "2023-05-15", "2023-05-22"),
         ("in 2022.", "2022-01-01", "2023-01-01"),
         ("summer 2023", "2023-06-01", "2023-09-01"),
-        ("between May 2021 and July 2021", "2021-05-01", "2021-08-01"),
         ("我去年去了哪里", "2022-01-01", "2023-01-01"),
         ("2023年5月", "2023-05-01", "2023-06-01"),
         ("3月3号", "2023-03-03", "2023-03-04"),
     ],
 )
 def test_the_period_a_question_names_is_found(question, start, end):
-    assert period_in(question, WEDNESDAY) == period(start, end)
+    assert periods_in(question, WEDNESDAY) == [period(start, end)]
 
 
 def test_every_period_is_listed_in_order():
