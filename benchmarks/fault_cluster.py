@@ -32,6 +32,10 @@ _HELD_SECONDS = 0.5
 _USER_LOCKS = "SELECT pid, virtualtransaction FROM pg_locks WHERE locktype = 'advisory' AND granted"
 
 
+class HopelessError(Exception):
+    """The time is up, an event has failed, or no work is left for a fault to interrupt."""
+
+
 class Cluster:
     """A fault is a method. It is counted in `injected` when it happens, not when it is planned."""
 
@@ -81,11 +85,16 @@ class Cluster:
     def events(self) -> dict[str, int]:
         with self.memline._runtime.database.read() as connection:
             counts = progress.counts(connection)
-        self.finished = counts["done"] + counts["failed"]
+        self.finished = counts["done"]
         return counts
 
     def reach(self, finished: int) -> None:
-        self._until(lambda: self.events() and self.finished >= finished, every=0.1)
+        def reached() -> bool:
+            if self.events()["failed"]:
+                raise HopelessError
+            return self.finished >= finished
+
+        self._until(reached, every=0.1)
 
     def crashed(self) -> int:
         return sum(process.poll() is not None for process in (self._beat, *self._workers))
@@ -161,7 +170,7 @@ class Cluster:
     def _stopped_while(self, caught: Callable[[Popen[bytes]], bool]) -> Popen[bytes] | None:
         """Stop a worker, and let it go at once unless it was caught in the act."""
         if not self.events()["pending"] and self.all_published:
-            raise TimeoutError
+            raise HopelessError
         worker = self._chance.choice(self._workers)
         worker.send_signal(signal.SIGSTOP)
         if caught(worker):
@@ -196,7 +205,7 @@ class Cluster:
                 if result := found():
                     return result
             time.sleep(every)
-        raise TimeoutError
+        raise HopelessError
 
 
 Fault = Callable[[Cluster], None]

@@ -7,6 +7,7 @@ done with the right memories. It starts its own Redis, PostgreSQL and stand-in f
 import argparse
 import os
 import random
+import signal
 import sys
 import tempfile
 import time
@@ -19,7 +20,7 @@ from pathlib import Path
 from threading import Event
 from unittest.mock import patch
 
-from benchmarks.fault_cluster import Cluster, Fault
+from benchmarks.fault_cluster import Cluster, Fault, HopelessError
 from benchmarks.fault_history import History, Outcome, extract
 from memline import Memline
 from memline.errors import StoreError
@@ -99,7 +100,7 @@ def disturbed(
         stack.callback(stop.set)
         cluster.start(workers)
         publishing = pool.submit(_publish, history, cluster, stop)
-        with suppress(TimeoutError):
+        with suppress(HopelessError):
             for number, fault in enumerate(plan, 1):
                 cluster.reach(int(len(history.events) * _LAST_FAULT_AT * number / len(plan)))
                 fault(cluster)
@@ -155,6 +156,8 @@ def main() -> int:
     for name, default in {"events": 5000, "users": 50, "workers": 3, "seed": 7, "minutes": 60}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     options = parser.parse_args()
+    # The workers have sessions of their own, and would outlive a plain termination.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     history, reports = History(options.events, options.users, options.seed), {}
     with tempfile.TemporaryDirectory(prefix="memline-faults-") as scratch:
         for database in [options.database] if options.database else ["sqlite", "postgresql"]:
