@@ -150,6 +150,16 @@ class Conversation(BaseModel):
         _check_size_and_nesting(event)
         return event
 
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_a_misnamed_user(cls, event: object) -> object:
+        """Other unknown fields are ignored. This one would mix many people's memories in one user."""
+        if isinstance(event, Mapping) and event.get("user") is None:
+            for name in ("user_id", "userId"):
+                if event.get(name) is not None:
+                    raise InvalidInputError(f'"{name}" is not a field of an event; call it "user"')
+        return event
+
     @classmethod
     def parse(cls, event: object) -> Self:
         """Validate an event. The error names the field and never repeats the conversation."""

@@ -181,12 +181,13 @@ def nested(depth):
         ({}, "messages: field required"),
         ({"messages": [{"role": "wizard", "content": "x"}]}, r"messages\[0\].role"),
         (chat("x", at="last Tuesday"), "completed_at: .* is not a time"),
+        (chat("x", user_id="ada"), 'call it "user"'),
         (chat("x", id="c" * 257), "256 characters"),
         (chat(*["x"] * 5001), "10,000 messages"),
         (chat("x" * (32 * 2**20 + 1)), "32 MiB"),
         (chat("x", extra=nested(70)), "64 levels"),
     ],
-    ids=["empty", "role", "time", "id", "messages", "size", "nesting"],
+    ids=["empty", "role", "time", "user", "id", "messages", "size", "nesting"],
 )
 def test_a_bad_event_names_its_field_or_limit_and_stores_nothing(keyless, event, message):
     with pytest.raises(InvalidInputError, match=message):
