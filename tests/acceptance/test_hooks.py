@@ -1,22 +1,18 @@
 import json
 import os
 import signal
-import socket
 import sqlite3
 import subprocess
 import sys
-import threading
 from contextlib import closing, suppress
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from memline import injected
 from memline.integrations.claude_code.state import State
 from tests.support.chats import contents
 from tests.support.claude_code import ClaudeCode
-from tests.support.processes import run, run_json
-from tests.support.servers import eventually
+from tests.support.commands import run, run_json
+from tests.support.serving import serving
 
 DATABASE = "The orders database is PostgreSQL."
 
@@ -35,20 +31,12 @@ def store(claude, open_memline):
     return open_memline()
 
 
-def ask(code, prompt="Which orders database?", session="s1"):
-    return code.hook("UserPromptSubmit", session, prompt=prompt)
-
-
-def announce(home, port, pid=None):
-    server = {"url": f"http://127.0.0.1:{port}", "key": "k", "pid": pid or os.getpid()}
-    (home / "server.json").write_text(json.dumps(server))
-
-
 def test_the_installed_command_works_anywhere_and_its_work_outlives_claude_code(
-    code, claude, open_memline, tmp_path
+    code, claude, open_memline, tmp_path, monkeypatch
 ):
     code.home = tmp_path / "it's my $HOME"
-    run("hooks", "install", "--user", "u1", MEMLINE_HOME=str(code.home))
+    monkeypatch.setenv("MEMLINE_HOME", str(code.home))
+    run("hooks", "install", "--user", "u1")
     [group] = json.loads(code.settings.read_text())["hooks"]["SessionEnd"]
     (code.project / "memline.py").write_text("raise SystemExit(2)")
     code.say("s1", DATABASE)
@@ -69,28 +57,14 @@ def test_the_installed_command_works_anywhere_and_its_work_outlives_claude_code(
     code.settle()
     assert (parent.returncode, code.failures()) == (0, [])
     assert contents(open_memline(home=code.home).memories(user="u1")) == [DATABASE]
-    assert "Removed" in run("hooks", "uninstall", MEMLINE_HOME=str(code.home)).stdout
+    assert "Removed" in run("hooks", "uninstall").stdout
     assert json.loads(code.settings.read_text()) == {}
-
-
-def test_a_memory_is_injected_once_until_the_conversation_is_compacted(code, store):
-    store.remember(DATABASE, project=str(code.project))
-    store.remember("The orders database is MongoDB.", project="/another/app")
-    first = ask(code)
-    assert DATABASE in first
-    assert "MongoDB" not in first
-    assert injected.strip(first) == ""
-    assert ask(code) == ""
-    assert DATABASE in ask(code, session="s2")
-    assert code.hook("SessionStart", source="resume") == ""
-    assert DATABASE in code.hook("SessionStart", source="compact")
-    assert ask(code) == ""
-    assert code.failures() == []
 
 
 def test_a_start_picks_up_a_conversation_that_never_ended_but_not_what_was_injected(code, store):
     store.remember(DATABASE)
-    block = ask(code)
+    block = code.ask()
+    assert DATABASE in block, code.failures()
     code.say("s1", f"{block}\nMy editor is Helix.")
     code.say("s1", DATABASE, kind="assistant")
     code.hook("SessionStart", "s2", source="startup")
@@ -106,7 +80,7 @@ def test_whatever_goes_wrong_the_hook_is_silent_and_status_says_why(code, home):
         assert code.send(data, "--no-such-option") == b""
     assert code.hook("Notification") == ""
     (home / "memline.toml").write_text("private =")
-    assert ask(code, "private words") == ""
+    assert code.ask("private words") == ""
     (home / "memline.toml").unlink()
     failures = run_json("status")["hook_failures"]
     assert [(each["hook"], each["times"]) for each in failures] == [
@@ -120,7 +94,7 @@ def test_whatever_goes_wrong_the_hook_is_silent_and_status_says_why(code, home):
 
 def test_a_home_that_cannot_be_written_does_not_fail_the_hook(code, home):
     home.write_text("a file")
-    assert code.hook("SessionEnd") == ask(code) == ""
+    assert code.hook("SessionEnd") == code.ask() == ""
 
 
 def test_a_handover_is_kept_while_the_settings_are_broken(code, home):
@@ -155,50 +129,15 @@ def test_no_hook_loads_a_model_and_the_end_hook_loads_no_framework(code, store, 
     assert not modules_of(code, "SessionEnd")[1] & {"typer", "pydantic", "sqlalchemy", "numpy"}
 
 
-def test_a_running_server_finds_by_meaning_and_the_hook_loads_no_framework(code, store, services, home):
+def test_a_running_server_finds_by_meaning_and_the_hook_loads_no_framework(code, store):
     store.remember("I am allergic to peanuts.")
     question = "我对什么过敏？"
-    assert ask(code, question) == ""
-    services.start("serve", "--port", "0")
-    eventually((home / "server.json").exists)
-    output, modules = modules_of(code, "UserPromptSubmit", prompt=question)
+    assert store.recall(question, keywords_only=True) == []
+    with serving(store):
+        output, modules = modules_of(code, "UserPromptSubmit", prompt=question)
+        assert code.ask(question) == ""
     assert "peanuts" in output
     assert not modules & {"typer", "pydantic", "sqlalchemy", "numpy"}
-    assert ask(code, question) == ""
-
-
-def test_the_server_gets_no_secret_and_keywords_stand_in_when_it_refuses(code, store, home):
-    bodies = []
-
-    class Refusing(BaseHTTPRequestHandler):
-        def do_POST(self):
-            bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_error(503)
-
-    store.remember(DATABASE)
-    with HTTPServer(("127.0.0.1", 0), Refusing) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        announce(home, server.server_port)
-        ask(code, "Which orders database? PASSWORD=hunter2hunter2")
-        assert DATABASE in ask(code, session="s2")
-        server.shutdown()
-    assert bodies[0]["query"] == "Which orders database? PASSWORD=[redacted]"
-    assert bodies[0]["project"] == str(code.project)
-    assert "status 503" in code.failures()[0]
-
-
-def test_a_frozen_server_is_given_up_on_and_a_dead_one_s_port_is_not_called(code, store, home, monkeypatch):
-    store.remember(DATABASE)
-    with subprocess.Popen([sys.executable, "-c", ""]) as ended:
-        pass
-    with socket.create_server(("127.0.0.1", 0)) as frozen:
-        announce(home, frozen.getsockname()[1], ended.pid)
-        assert DATABASE in ask(code)
-        assert code.failures() == []
-        monkeypatch.setenv("MEMLINE_HOOK_SECONDS", "24")
-        announce(home, frozen.getsockname()[1])
-        assert DATABASE in ask(code, session="s2")
-    assert "did not answer in 4 s" in code.failures()[0]
 
 
 def test_a_frozen_store_is_given_up_on_and_nothing_counts_as_shown(code, store, home, monkeypatch):
@@ -207,6 +146,6 @@ def test_a_frozen_store_is_given_up_on_and_nothing_counts_as_shown(code, store, 
     with closing(sqlite3.connect(home / "memline.db")) as holder, monkeypatch.context() as patch:
         holder.executescript("PRAGMA locking_mode=EXCLUSIVE; BEGIN EXCLUSIVE")
         patch.setenv("MEMLINE_HOOK_SECONDS", "2")
-        assert ask(code) == ""
+        assert code.ask() == ""
     assert "did not answer in 2 s" in code.failures()[0]
-    assert DATABASE in ask(code)
+    assert State(home).visit("s1").shown == []

@@ -1,16 +1,15 @@
 import asyncio
-import json
 import os
 import re
-from http.client import HTTPConnection
 
+from fastapi.testclient import TestClient
 from mcp import Client, StdioServerParameters
 
 from memline import injected
 from memline.integrations.mcp_server import build_server
 from tests.support.chats import chat, contents, everything_stored, ingest, same_start_replaces
-from tests.support.processes import COMMAND, run
-from tests.support.servers import eventually
+from tests.support.processes import COMMAND
+from tests.support.serving import app_for
 
 
 def over_stdio(*arguments):
@@ -80,7 +79,8 @@ def test_the_official_client_remembers_searches_explains_and_forgets(claude, ope
     assert "PostgreSQL" not in everything_stored(store)
 
 
-def test_no_tool_reaches_another_user_or_project(memline):
+def test_no_tool_reaches_another_user_or_project(claude, open_memline):
+    memline = open_memline()
     others = [
         memline.remember("The database is MySQL.", user="u2"),
         memline.remember("The database is Redis.", user="u1", project="blog"),
@@ -129,21 +129,16 @@ def test_stored_text_cannot_leave_its_block_and_is_never_learned_again(claude, o
     assert store.memories() == [memory]
 
 
-def test_one_sentence_through_every_door_is_one_memory(claude, open_memline, services, home):
-    sentence = "We deploy on Fridays."
-    services.start("serve", "--port", "0")
-    run("publish", "-", stdin=json.dumps(chat(sentence)))
-    run("remember", sentence)
-    eventually((home / "server.json").exists)
-    server = json.loads((home / "server.json").read_text())
-    for path, body in (("conversations", chat(sentence, id="c2")), ("memories", {"content": sentence})):
-        connection = HTTPConnection(server["url"].removeprefix("http://"))
-        headers = {"Authorization": f"Bearer {server['key']}", "Content-Type": "application/json"}
-        connection.request("POST", f"/v1/{path}", json.dumps(body | {"user": "default"}), headers)
-        assert connection.getresponse().status in (200, 201, 202)
-        connection.close()
-    answer = drive(over_stdio(), lambda call, client: call("remember", text=sentence))
-    store = open_memline()
+def test_one_sentence_through_every_door_is_one_memory(claude, open_memline):
+    sentence, store = "We deploy on Fridays.", open_memline()
+    ingest(store, chat(sentence))
+    store.remember(sentence)
+    headers = {"Authorization": f"Bearer {store.create_key(user='default')}"}
+    api = TestClient(app_for(store), headers=headers)
+    api.post("/v1/conversations", json=chat(sentence, id="c2")).raise_for_status()
+    api.post("/v1/memories", json={"content": sentence}).raise_for_status()
+    server = build_server(store, user=None, project=None)
+    answer = drive(server, lambda call, client: call("remember", text=sentence))
     store.drain()
     [memory] = store.memories(status=None)
     assert id_in(answer) == memory.id

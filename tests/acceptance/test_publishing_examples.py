@@ -4,8 +4,8 @@ import subprocess
 import sys
 
 from tests.support.chats import contents
-from tests.support.processes import run
 from tests.support.servers import ROOT, eventually, program
+from tests.support.serving import serving
 
 SAID = "We're going with PostgreSQL for the orders database."
 MODELS_AND_SDKS = {
@@ -42,17 +42,14 @@ def test_publishing_to_a_broker_loads_no_model_or_sdk(redis):
     assert redis.command("LLEN", "memline.extract") == 1
 
 
-def test_curl_publishes_to_the_server(claude, open_memline, services, home):
+def test_curl_publishes_to_the_server(claude, open_memline):
     program("curl")
-    key = run("keys", "create", "--user", "u1").stdout.strip()
-    services.start("serve", "--port", "0")
-    eventually((home / "server.json").exists)
-    url = json.loads((home / "server.json").read_text())["url"]
-    environment = os.environ | {"API_KEY": key, "no_proxy": "127.0.0.1"}
-    receipt = subprocess.check_output(["sh", ROOT / "examples/publish_curl.sh", url], env=environment)
-    assert json.loads(receipt)["new_messages"] == 1
     store = open_memline()
-    assert eventually(lambda: remembered(store)) == [SAID]
+    environment = os.environ | {"API_KEY": store.create_key(user="u1"), "no_proxy": "127.0.0.1"}
+    with serving(store) as url:
+        receipt = subprocess.check_output(["sh", ROOT / "examples/publish_curl.sh", url], env=environment)
+        assert json.loads(receipt)["new_messages"] == 1
+        assert eventually(lambda: remembered(store)) == [SAID]
 
 
 def test_a_bare_celery_client_publishes_to_a_worker(redis, claude, open_memline, services):

@@ -1,15 +1,17 @@
-"""`memline serve`, `open` and `keys` as real processes."""
+"""`memline serve` and `open` as real processes."""
 
 import json
 import re
 import signal
 import socket
 import stat
+import subprocess
+import sys
 
 import httpx2
 
 from tests.support.chats import chat
-from tests.support.processes import run, run_json
+from tests.support.commands import run, run_json
 from tests.support.servers import eventually
 
 SAID = "We're going with PostgreSQL for the orders database."
@@ -48,9 +50,11 @@ def test_a_server_works_alone_with_no_model_key_and_tidies_up_when_stopped(home,
 
 
 def test_open_serves_the_page_itself_when_the_last_server_was_killed(home, services, tmp_path):
-    killed = services.start("serve", "--port", 0)
-    announced(home)
-    services.kill(killed)
+    with subprocess.Popen([sys.executable, "-S", "-c", ""]) as killed:
+        home.mkdir()
+    (home / "server.json").write_text(
+        json.dumps({"url": "http://127.0.0.1:0", "key": "k", "pid": killed.pid})
+    )
     browser = tmp_path / "browser"
     browser.write_text(
         f'#!/bin/sh\necho "$1" > "{tmp_path}/draft" && mv "{tmp_path}/draft" "{tmp_path}/opened"\n'

@@ -46,6 +46,9 @@ class ClaudeCode:
         assert answer["hookEventName"] == event
         return answer["additionalContext"]
 
+    def ask(self, prompt="Which orders database?", session="s1"):
+        return self.hook("UserPromptSubmit", session, prompt=prompt)
+
     def send(self, data, *arguments):
         done = subprocess.run([*COMMAND, "hook", *arguments], input=data, capture_output=True, timeout=120)
         assert (done.returncode, done.stderr) == (0, b"")

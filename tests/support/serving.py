@@ -3,24 +3,33 @@
 import re
 import threading
 from contextlib import contextmanager
+from functools import cache
 
 import uvicorn
 from fastapi.routing import iter_route_contexts
 
-from memline import Memline
 from memline.server import launch
+from memline.server.announcement import announced
 from memline.server.app import create_app
 from memline.server.site import Site
 from tests.support.servers import eventually
 
 
+@cache
+def _app():
+    return create_app(None)
+
+
+def app_for(memline):
+    """Routes are costly to build, so tests take turns with one application. All its state is in its site."""
+    _app().state.site = Site(memline)
+    return _app()
+
+
 def routes():
-    """Every (method, path). Building the application opens no store."""
-    with Memline() as memline:
-        found = iter_route_contexts(create_app(Site(memline)).routes)
-        return [
-            (method, r.path) for r in found for method in sorted(r.methods or ["GET"]) if method != "HEAD"
-        ]
+    """Every (method, path)."""
+    found = iter_route_contexts(_app().routes)
+    return [(method, r.path) for r in found for method in sorted(r.methods or ["GET"]) if method != "HEAD"]
 
 
 @contextmanager
@@ -37,6 +46,14 @@ def running(app):
         finally:
             server.should_exit = True
             thread.join()
+
+
+@contextmanager
+def serving(memline):
+    """As `memline serve`, without the cost of a process. Gives the URL."""
+    app = app_for(memline)
+    with running(app) as url, announced(memline.settings.home, url, app.state.site.gate.own_secret):
+        yield url
 
 
 def form_token(page):

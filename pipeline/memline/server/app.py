@@ -22,20 +22,22 @@ _API = (health.router, metrics.router, events.router, reading.router, curating.r
 _PAGE = (entering.router, entering.leaving, memories.router, review.router, activity.router)
 
 
-def create_app(site: Site) -> FastAPI:
-    @asynccontextmanager
-    async def working(_: FastAPI) -> AsyncIterator[None]:
-        site.background.start()
-        try:
-            yield
-        finally:
-            await run_in_threadpool(site.background.stop)
+@asynccontextmanager
+async def _working(app: FastAPI) -> AsyncIterator[None]:
+    site: Site = app.state.site
+    site.background.start()
+    try:
+        yield
+    finally:
+        await run_in_threadpool(site.background.stop)
 
+
+def create_app(site: Site) -> FastAPI:
     app = FastAPI(
         title="memline",
         summary="Long-term memory for Claude.",
         version=version("memline"),
-        lifespan=working,
+        lifespan=_working,
         # Both of these pages load their scripts from a CDN.
         docs_url=None,
         redoc_url=None,

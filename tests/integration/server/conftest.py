@@ -1,16 +1,20 @@
 import pytest
 from fastapi.testclient import TestClient
 
-from memline.server.app import create_app
-from memline.server.site import Site
 from tests.support.chats import same_start_replaces
-from tests.support.serving import form_token, running
+from tests.support.serving import app_for, form_token, running
+
+
+@pytest.fixture
+def memline(claude, clock, open_memline):
+    """On SQLite only. Tests of SQL ask for `database` first."""
+    return open_memline(clock=clock, context_timeout_seconds=60)
 
 
 @pytest.fixture
 def app(memline, claude):
     claude.judge = same_start_replaces
-    return create_app(Site(memline))
+    return app_for(memline)
 
 
 @pytest.fixture

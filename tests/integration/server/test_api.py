@@ -5,16 +5,15 @@ from fastapi.testclient import TestClient
 
 from memline import Conversation, InvalidInputError, NotFoundError
 from memline.intake import Intake
-from memline.server.app import create_app
-from memline.server.site import Site
 from memline.work import Priority
 from tests.support.chats import chat, contents, everything_stored, ingest
 from tests.support.servers import Postgres
+from tests.support.serving import app_for
 
 OLD, NEW = "Our database is MySQL.", "Our database is PostgreSQL."
 
 
-def test_a_published_conversation_is_followed_recalled_and_put_in_a_context(api, memline):
+def test_a_published_conversation_is_followed_recalled_and_put_in_a_context(database, api, memline):
     accepted = api.post("/v1/conversations", json=chat(NEW))
     assert accepted.status_code == 202
     assert api.get(accepted.headers["Location"]).json()["state"] == "pending"
@@ -33,7 +32,7 @@ def test_a_published_conversation_is_followed_recalled_and_put_in_a_context(api,
     assert api.post("/v1/conversations", json=chat(NEW)).json()["new_messages"] == 0
 
 
-def test_a_memory_is_curated_from_first_to_last(api):
+def test_a_memory_is_curated_from_first_to_last(database, api):
     old = api.post("/v1/memories", json={"content": OLD, "at": "2026-01-01"}).json()
     new = api.post("/v1/memories", json={"content": NEW, "at": 1772359200}).json()
     here = f"/v1/memories/{old['id']}"
@@ -81,7 +80,7 @@ def test_a_failed_event_is_listed_and_retried(api, memline, claude):
     assert contents(memline.memories(user="u1")) == [NEW]
 
 
-def test_a_service_key_names_its_user_literally(client_for, memline):
+def test_a_service_key_names_its_user_literally(database, client_for, memline):
     service = client_for()
     for user in ("u1", "%", "' OR 1=1"):
         service.post("/v1/conversations", json=chat(f"My handle is {user} here.", user=user))
@@ -93,7 +92,7 @@ def test_a_service_key_names_its_user_literally(client_for, memline):
     assert service.post("/v1/recall?user=u1", json={"query": "handle", "user": "%"}).json()["field"] == "user"
 
 
-def test_a_key_is_stored_only_as_a_hash_and_ends_when_revoked(app, memline):
+def test_a_key_is_stored_only_as_a_hash_and_ends_when_revoked(database, app, memline):
     key = memline.create_key(user="u1", name="laptop")
     client = TestClient(app, headers={"Authorization": f"Bearer {key}"})
     assert client.get("/v1/memories").status_code == 200
@@ -110,13 +109,13 @@ def test_a_key_is_stored_only_as_a_hash_and_ends_when_revoked(app, memline):
 def test_a_servers_own_key_opens_no_other_server(app, memline):
     headers = {"Authorization": f"Bearer {app.state.site.gate.own_secret}"}
     assert TestClient(app).get("/v1/memories?user=u1", headers=headers).status_code == 200
-    assert TestClient(create_app(Site(memline))).get("/v1/memories", headers=headers).status_code == 401
+    assert TestClient(app_for(memline)).get("/v1/memories", headers=headers).status_code == 401
 
 
 def test_a_full_backlog_is_429_first_for_the_user_who_filled_it(database, claude, open_memline):
     memline = open_memline(max_user_backlog=2, max_backlog=3)
     headers = {"Authorization": f"Bearer {memline.create_key(service=True)}"}
-    client = TestClient(create_app(Site(memline)), headers=headers)
+    client = TestClient(app_for(memline), headers=headers)
     Intake(memline._runtime, Conversation.parse(chat(OLD, id="old", user="u1"))).commit(Priority.BACKFILL)
     sent = [
         client.post("/v1/conversations", json=chat(NEW, id=f"c{n}", user=user))
@@ -140,7 +139,7 @@ def test_a_store_that_is_away_gives_503_without_saying_where_it_is(open_memline)
     with Postgres() as server:
         memline = open_memline(database_url=server.new_database())
         headers = {"Authorization": f"Bearer {memline.create_key(user='u1')}", "Cookie": "memline_session=x"}
-        client = TestClient(create_app(Site(memline)), headers=headers)
+        client = TestClient(app_for(memline), headers=headers)
         server.stop()
         answers = [client.get(path) for path in ("/healthz", "/v1/memories", "/")]
         server.start()

@@ -2,17 +2,13 @@
 
 import threading
 
-import pytest
 from fastapi.testclient import TestClient
 
 from memline.errors import StoreError
 from memline.server import background
-from memline.server.app import create_app
-from memline.server.site import Site
 from tests.support.chats import chat, contents
 from tests.support.servers import eventually
-
-pytestmark = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+from tests.support.serving import app_for
 
 SAID = "Our database is PostgreSQL."
 
@@ -77,7 +73,7 @@ def test_due_maintenance_is_run(api, memline, clock):
 
 def test_with_a_broker_the_work_is_left_to_the_workers(redis, memline, claude):
     headers = {"Authorization": f"Bearer {memline.create_key(user='u1')}"}
-    with TestClient(create_app(Site(memline)), headers=headers) as client:
+    with TestClient(app_for(memline), headers=headers) as client:
         client.post("/v1/conversations", json=chat(SAID))
         assert redis.command("LLEN", "memline.extract") == 1
     assert (memline.status().stages, claude.requests) == ({"extract": 1}, [])

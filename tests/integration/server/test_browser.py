@@ -6,8 +6,6 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.chats import chat, contents, everything_stored, ingest
 from tests.support.servers import program
 
-pytestmark = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
-
 OLD, NEW = "Our database is MySQL.", "Our database is PostgreSQL."
 PATIENCE = 120_000
 expect.set_options(timeout=PATIENCE)

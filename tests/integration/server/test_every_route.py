@@ -67,7 +67,7 @@ def test_no_route_answers_without_a_live_key(app, memline, owned):
     assert everything_stored(memline) == before
 
 
-def test_another_users_key_finds_and_changes_nothing(client_for, memline, owned):
+def test_another_users_key_finds_and_changes_nothing(database, client_for, memline, owned):
     stranger, before = client_for("u2"), state_of(memline, "u1")
     for method, path in API:
         response = stranger.request(method, path.format(**owned), json=valid_body(method, path, owned))

@@ -32,7 +32,7 @@ def test_a_link_signs_in_once_with_a_cookie_that_scripts_cannot_read(api, app):
     assert "Secure" in secure.headers["Set-Cookie"]
 
 
-def test_links_and_sessions_expire(api, app, signed_in, clock):
+def test_links_and_sessions_expire(database, api, app, signed_in, clock):
     link, browser = api.post("/v1/sign-in-links").json()["url"], signed_in("u1")
     clock.advance(minutes=6)
     assert (TestClient(app).get(link).status_code, browser.get("/").status_code) == (401, 200)
@@ -40,7 +40,7 @@ def test_links_and_sessions_expire(api, app, signed_in, clock):
     assert browser.get("/").status_code == 401
 
 
-def test_revoking_a_key_ends_its_sessions_and_links(api, app, signed_in, memline):
+def test_revoking_a_key_ends_its_sessions_and_links(database, api, app, signed_in, memline):
     link, browser, other = api.post("/v1/sign-in-links").json()["url"], signed_in("u1"), signed_in("u2")
     for key in memline.keys(user="u1"):
         memline.revoke_key(key.id)
@@ -65,7 +65,7 @@ def test_a_key_signs_in_neither_as_another_user_nor_from_another_site(app, memli
     assert not browser.cookies
 
 
-def test_search_finds_by_meaning_and_finds_what_was_superseded(signed_in, memline):
+def test_search_finds_by_meaning_and_finds_what_was_superseded(database, signed_in, memline):
     memline.remember(OLD, user="u1", at="2026-01-01")
     memline.remember(NEW, user="u1", at="2026-02-01")
     memline.remember("I like 100% cocoa.", user="u1", type="preference", tags=["food"], project="home")
@@ -123,7 +123,7 @@ def test_a_failed_event_is_shown_and_retried(signed_in, memline, claude):
     assert memline.event(receipt.event_id).state == "pending"
 
 
-def test_the_charts_show_what_happened_on_each_day(signed_in, memline, clock):
+def test_the_charts_show_what_happened_on_each_day(database, signed_in, memline, clock):
     ingest(memline, chat(OLD, id="a", user="u1", at=None), chat("Hello.", user="u2"))
     clock.advance(days=2)
     ingest(
