@@ -103,6 +103,18 @@ def test_no_tool_reaches_another_user_or_project(claude, open_memline):
     }
 
 
+def test_forgetting_says_when_another_project_still_holds_the_same(claude, open_memline):
+    store = open_memline()
+    shop, blog = (store.remember("Deploys run on Fridays.", project=each) for each in ("shop", "blog"))
+
+    async def story(call, client):
+        return [await call("forget", memory_id=each.id) for each in (shop, blog)]
+
+    first, last = drive(build_server(store, user=None, project=None), story)
+    assert "still said in another memory" in first
+    assert last == f"Memory {blog.id} is forgotten."
+
+
 def test_a_bad_call_says_what_to_mend(claude, open_memline):
     async def story(call, client):
         assert "query is empty" in await call("search_memory", query=" ", fails=True)

@@ -143,8 +143,10 @@ class _Tools:
         """
         with _explained():
             memory = self._get(memory_id)
-            self._memline.forget([memory.id], user=self._user)
-        return f"Memory {memory.id} is forgotten."
+            remaining = self._memline.forget([memory.id], user=self._user).remaining
+        # That one may be in a project that these tools do not reach, so it is not shown.
+        aside = " The same is still said in another memory, which the user can find with `memline list`."
+        return f"Memory {memory.id} is forgotten.{aside if remaining else ''}"
 
     def _get(self, memory_id: str) -> Memory:
         try:
