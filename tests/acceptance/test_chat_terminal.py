@@ -14,8 +14,14 @@ from tests.support.servers import eventually
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="it needs a pseudo-terminal")
 
 CTRL_C, CTRL_D, LEFT = "\x03", "\x04", "\x1b[D"
-# Ctrl-C becomes a signal only for a process that has made the terminal its own.
-OWNING = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
+# Ctrl-C becomes a signal only for a process that has made the terminal its own, and a test run
+# in the background would pass on that the signal is ignored.
+OWNING = """
+import os, signal, sys
+signal.signal(signal.SIGINT, signal.SIG_DFL)
+os.login_tty(0)
+os.execv(sys.argv[1], sys.argv[1:])
+"""
 
 
 class Terminal:
