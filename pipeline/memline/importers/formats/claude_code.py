@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
 
+from memline import injected
 from memline.importers.chats import Chat, Skip, digest
 from memline.importers.formats.fields import (
     Json,
@@ -124,7 +125,8 @@ def _is_queued_prompt(attachment: Json) -> bool:
 
 
 def _typed(content: object) -> str:
-    texts = (without_tags(text, _GENERATED_TAG).strip() for text in text_blocks(content))
+    # Injected blocks go first: removing a tag from inside one could put its closing delimiter together.
+    texts = (without_tags(injected.strip(text), _GENERATED_TAG).strip() for text in text_blocks(content))
     typed = (text for text in texts if not text.startswith(_GENERATED_OPENINGS))
     return join([_INTERRUPTION.sub("", _TYPED_TAG.sub("", text)) for text in typed])
 
