@@ -50,7 +50,7 @@ def quick_features(pairs: Sequence[Wordings], embedder: Embedder, reader: Reader
     rows = []
     for (earlier, later), u, v in zip(pairs, vectors[::2], vectors[1::2], strict=True):
         matches, went, came = _match_tokens(reader.tokens(earlier.text), reader.tokens(later.text))
-        measures = [u @ v, went @ came, *matches, *_measures(earlier, later)]
+        measures = np.array([u @ v, went @ came, *matches, *_measures(earlier, later)])
         rows.append(np.hstack([measures, u * v, np.abs(u - v), went, came, went * came], dtype=np.float32))
     return np.stack(rows)
 

@@ -20,9 +20,9 @@ class Vocabulary:
 
         self.tokenizer = Tokenizer.from_buffer(definition)
 
-    def tokens(self, *texts: str) -> Tokens:
+    def tokens(self, text: str, second: str | None = None) -> Tokens:
         """Of one text, or of a pair."""
-        encoding = self.tokenizer.encode(*texts)
+        encoding = self.tokenizer.encode(text, second)
         return {"input_ids": encoding.ids, "token_type_ids": encoding.type_ids}
 
 
