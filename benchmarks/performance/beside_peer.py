@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 from benchmarks.performance.bench import Bench
 from benchmarks.performance.trial import Figures
@@ -34,9 +35,17 @@ def recall(bench: Bench, sizes: list[int], questions: int) -> Results:
 
 def large(bench: Bench, memories: int, users: int, questions: int) -> Results:
     for system in bench.systems("memline", "memline-default"):
-        yield f"{system} {memories}", bench.trial(system, bench.store(system, memories), "recall", questions)
-    store = bench.store("memline", 1000, users)
+        store = _in_file_cache(bench.store(system, memories))
+        yield f"{system} {memories}", bench.trial(system, store, "recall", questions)
+    store = _in_file_cache(bench.store("memline", 1000, users))
     yield f"memline {users} users", bench.trial("memline", store, "recall", questions, min(users, 100))
+
+
+def _in_file_cache(store: Path) -> Path:
+    with (store / "memline.db").open("rb") as file:
+        while file.read(2**24):
+            pass
+    return store
 
 
 def cold(bench: Bench, memories: int, runs: int) -> Results:

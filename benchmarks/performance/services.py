@@ -31,13 +31,18 @@ _SAMPLES = 10
 
 
 @contextmanager
-def _worker(environment: dict[str, str], stages: str, concurrency: int) -> Iterator[psutil.Process]:
-    command = [*COMMAND, "worker", f"--concurrency={concurrency}", *(f"--stage={s}" for s in stages.split())]
-    with subprocess.Popen(command, env=environment | {"MEMLINE_LOG_LEVEL": "warning"}) as process:
+def _service(environment: dict[str, str], *arguments: str) -> Iterator[psutil.Process]:
+    with subprocess.Popen(
+        [*COMMAND, *arguments], env=environment | {"MEMLINE_LOG_LEVEL": "warning"}
+    ) as process:
         try:
             yield psutil.Process(process.pid)
         finally:
             process.kill()
+
+
+def _worker(stages: str, concurrency: int) -> list[str]:
+    return ["worker", f"--concurrency={concurrency}", *(f"--stage={stage}" for stage in stages.split())]
 
 
 @contextmanager
@@ -72,9 +77,13 @@ def _run(bench: Bench, in_flight: int, conversations: int, *, users: int) -> Fig
         layout = {
             "calling": ("extract conflicts", in_flight),
             "embedding": ("embed", 1),
-            "storing": ("dedupe write", 1),
+            "storing": ("dedupe write sweep", 1),
         }
-        workers = {name: stack.enter_context(_worker(shared | model, *each)) for name, each in layout.items()}
+        workers = {
+            name: stack.enter_context(_service(shared | model, *_worker(*each)))
+            for name, each in layout.items()
+        }
+        stack.enter_context(_service(shared, "beat"))
         memline.publish(next(workload.conversations(seed="warm")) | {"user": "warm"})
         memline.drain()
         before, cpu = usage(model["ANTHROPIC_BASE_URL"]), sum(map(_cpu_seconds, workers.values()))
@@ -97,7 +106,7 @@ def _run(bench: Bench, in_flight: int, conversations: int, *, users: int) -> Fig
 def memory(bench: Bench, events: int) -> Results:
     """An embedding worker's resident memory, as it works through events of one new statement each."""
     said = workload.statements("embedded")
-    with _deployment(bench) as (memline, shared), _worker(shared, "embed", 8) as worker:
+    with _deployment(bench) as (memline, shared), _service(shared, *_worker("embed", 8)) as worker:
         runtime, share = memline._runtime, events // _SAMPLES
         for sample in range(1, _SAMPLES + 1):
             with runtime.database.write() as connection:
