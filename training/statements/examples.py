@@ -159,9 +159,13 @@ def scope_examples(messages: Sequence[Message]) -> list[Example]:
 def realistic_weight(message: Message) -> float:
     """Correct the mix of the examples towards that of real messages."""
     idle = all(label == "none" for label in message.labels)
-    if not message.whole:
-        # Half of these examples are lasting, but few real one-line prompts to a coding assistant are.
-        return 2.0 if idle and message.source == "coding" else message.weight
     if "frame" in message.labels:
-        return 0.4
-    return 5.0 if idle and message.source == "coding" else 3.0
+        return 0.4 if message.whole else message.weight
+    weight = 3.0 if message.whole else message.weight
+    if message.source == "everyday" and not idle:
+        # What people say of their own lives is mostly worth keeping.
+        return 2 * weight
+    if message.source == "coding" and idle:
+        # Half of these examples are lasting, but few real prompts are, and one-line prompts least of all.
+        return 6 * weight if len(message.labels) == 1 else 4.0
+    return weight

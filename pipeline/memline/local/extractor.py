@@ -15,11 +15,12 @@ from memline.local.tagging import tags_for
 from memline.memory import MAX_MEMORY_WORDS, MemoryType
 from memline.models.embedder import Embedder
 from memline.redaction import REDACTED
-from memline.text import has_cjk, word_count
+from memline.text import has_cjk, tokens, word_count
 
 _RECALLED = 0.6
 _FRAMES = 0.3
 _SHORT_REPLY_WORDS = 10
+_WHOLE_REPLY_WORDS = 4
 _WORDS_BESIDE_A_SECRET = 12
 # A project's rule that leaks into every other project does more harm than a missed personal fact.
 _SURELY_PERSONAL = 0.65
@@ -131,17 +132,19 @@ def _completed_reply(
     both = _joined([said, f"({lead_in.text})"])
     if max(agreed, answered) < LEAST_CONFIDENCE or REDACTED in both or word_count(both) > MAX_MEMORY_WORDS:
         return []
-    subject = features[lead_in.text]
+    subject, decided = features[lead_in.text], agreed > answered
+    # `Fine, let's take Ruff` names what it agrees to.
+    names_it = decided and not weights.common.issuperset(set(tokens(said)) & set(tokens(lead_in.text)))
     return [
         Candidate(
-            type=MemoryType.DECISION if agreed > answered else MemoryType.FACT,
-            content=_content(both, turn),
+            type=MemoryType.DECISION if decided else MemoryType.FACT,
+            content=_content(said if names_it and word_count(said) >= _WHOLE_REPLY_WORDS else both, turn),
             confidence=round(max(agreed, answered), 3),
             position=turn.position,
             quote=said,
             tags=tags_for(both, subject.vector, weights),
             person=turn.name or None,
-            user_wide=weights.heads["domain"](subject)["everyday"] > _SURELY_PERSONAL,
+            user_wide=not decided and weights.heads["domain"](subject)["everyday"] > _SURELY_PERSONAL,
             cues=lead_in.text,
         )
     ]

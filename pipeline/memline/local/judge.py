@@ -20,9 +20,9 @@ SURE_OF_REFINEMENT = 0.9
 WORTH_ASKING = 0.1
 WORTH_ASKING_ANYWAY = 0.3
 # The most words of its own that a statement may lose. The heads learned from brief statements, and
-# take two long ones on one topic for the same. Each limit passes 97% or more of their right verdicts.
+# take two long ones on one topic for the same. Few of their right verdicts exceed these limits.
 MOST_LOST_TO_A_REPLACEMENT = 5
-MOST_LOST_TO_A_REPEAT = 4
+MOST_BETWEEN_REPEATS = 8
 MOST_LOST_TO_A_REFINEMENT = 2
 
 _SEPARATE = Verdict(Relation.COEXISTS, "They say different things, and both can hold.")
@@ -89,7 +89,7 @@ def _may_retire(earlier: Wording, later: Wording) -> bool:
 def _loses_little(merge: Verdict, earlier: Wording, later: Wording) -> bool:
     """A merge shows one wording, so the other must add next to nothing to it."""
     if merge is _REPEATS:
-        return max(_own_words(earlier, later), _own_words(later, earlier)) <= MOST_LOST_TO_A_REPEAT
+        return _own_words(earlier, later) + _own_words(later, earlier) <= MOST_BETWEEN_REPEATS
     general, specific = (earlier, later) if merge is _LATER_SAYS_MORE else (later, earlier)
     return _own_words(general, specific) <= MOST_LOST_TO_A_REFINEMENT and not _own_names(general, specific)
 

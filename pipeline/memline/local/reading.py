@@ -79,6 +79,7 @@ def signals(readings: Sequence[Reading], message: str, named: bool) -> Floats:
                 in_task * (1 - each.kinds["preference"]),
                 in_task * (count > 2),
                 technical * pasted,
+                technical * (count == 1),
                 technical * (count == 1) * min(word_count(each.sentence.text) / _LONG_SENTENCE_WORDS, 1),
                 technical * each.sentence.listed,
                 (1 - technical) * idle_others,
