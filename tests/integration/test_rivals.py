@@ -49,3 +49,15 @@ def test_forgetting_a_rival_that_lost_by_position_leaves_the_past_as_it_was(meml
     memline.forget(memline.memories(status="superseded")[0].id)
 
     assert current(memline, "2026-02-01") == [B]
+
+
+def test_two_old_values_that_never_met_are_compared_when_one_event_says_both(memline, claude):
+    amber, birch, cedar = (f"Our database is {value}." for value in ("amber", "birch", "cedar"))
+    claude.judge = lambda *pair: "replaces" if cedar in pair else "coexists"
+    for text, at in ((amber, "2026-01-01"), (birch, "2026-02-01"), (cedar, "2026-03-01")):
+        memline.remember(text, at=at)
+    claude.judge = lambda earlier, later: "replaces"
+
+    ingest(memline, chat(birch, amber, at="2026-04-01"))
+
+    assert contents(memline.memories()) == [amber]

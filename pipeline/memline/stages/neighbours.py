@@ -53,18 +53,20 @@ def nominate(connection: Connection, user: User, job: Job, indexes: IndexCache) 
 
     nominations: dict[frozenset[str], Nomination] = {}
     for draft, near in zip(drafts, stored, strict=True):
+        beside = dict(_neighbours(siblings, job, draft, draft.digest))
         others = [(_side_of(records[i]), cosine) for i, cosine in near.items() if i in records]
-        others += [(_side_of(by_digest[i]), c) for i, c in _neighbours(siblings, job, draft, draft.digest)]
+        others += [(_side_of(by_digest[digest]), cosine) for digest, cosine in beside.items()]
         if same := records.get(known.get(draft.digest, "")):
             # Its pairs were judged before. Only those that it now precedes read differently.
             others = [(o, c) for o, c in others if draft.said_at < o.order[0] < same.first_said_at]
             if same.id in retired and job.origin is not Origin.MODEL:
-                # It may become current again, and what is current by now may never have met it.
+                # It may become current again, and may never have met what is current or is said with it.
+                unmet = {i: c for i, c in near.items() if i in records and records[i].status is Status.ACTIVE}
+                unmet |= {known[digest]: cosine for digest, cosine in beside.items() if digest in known}
                 others += [
                     (_side_of(records[i]), cosine)
-                    for i, cosine in near.items()
-                    if i in records and records[i].status is Status.ACTIVE
-                    if frozenset((same.id, i)) not in linked
+                    for i, cosine in unmet.items()
+                    if i in records and i != same.id and frozenset((same.id, i)) not in linked
                 ]
         for other, cosine in others:
             nominations.setdefault(
