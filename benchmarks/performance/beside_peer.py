@@ -1,5 +1,6 @@
 """The rows that compare memline with mem0, and recall on large stores."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -51,15 +52,8 @@ def _in_file_cache(store: Path) -> Path:
 def cold(bench: Bench, memories: int, runs: int) -> Results:
     """memline is timed until its command has ended, and the peer only until its search returns."""
     for system in bench.systems("memline", "memline-default", "mem0"):
-        store, times = bench.store(system, memories), []
-        environment = bench.environment(system) | {"MEMLINE_HOME": str(store), "MEMLINE_USER": USER}
-        for _ in range(runs):
-            began = time.time()
-            if system == "mem0":
-                times.append(bench.trial(system, store, "first_search", _QUESTION)["answered_at"] - began)
-            elif subprocess.check_output([*COMMAND, "recall", _QUESTION], env=environment):
-                times.append(time.time() - began)
-        yield f"{system} {memories}", {"seconds": statistics.median(times)}
+        store = bench.store(system, memories)
+        yield f"{system} {memories}", medians([_first_answer(bench, system, store) for _ in range(runs)])
     environment = bench.environment("memline") | {"MEMLINE_HOME": str(bench.store("memline", memories))}
     for argument in ("--help", "status"):
         began = time.perf_counter()
@@ -72,3 +66,26 @@ def cold(bench: Bench, memories: int, runs: int) -> Results:
         ).stderr
         heavy = _HEAVY & {line.rpartition("|")[2].strip() for line in log.splitlines()}
         yield argument, {"seconds": time.perf_counter() - began, "model_libraries": len(heavy)}
+
+
+def _first_answer(bench: Bench, system: str, store: Path) -> Figures:
+    if system != "mem0":
+        environment = bench.environment(system) | {"MEMLINE_HOME": str(store), "MEMLINE_USER": USER}
+        return timed_command(environment, "recall", _QUESTION)
+    began = time.time()
+    figures = bench.trial(system, store, "first_search", _QUESTION)
+    return {"seconds": figures["answered_at"] - began, "cpu_seconds": figures["cpu_seconds"]}
+
+
+def timed_command(environment: dict[str, str], *arguments: str, given: str = "") -> Figures:
+    began, used = time.perf_counter(), sum(os.times()[2:4])
+    done = subprocess.run(
+        [*COMMAND, *arguments], input=given, env=environment, capture_output=True, text=True
+    )
+    if done.returncode or not done.stdout:
+        sys.exit(f"memline {arguments[0]} gave no result: {done.stderr}")
+    return {"seconds": time.perf_counter() - began, "cpu_seconds": sum(os.times()[2:4]) - used}
+
+
+def medians(runs: list[Figures]) -> Figures:
+    return {name: statistics.median(run[name] for run in runs) for name in runs[0]}

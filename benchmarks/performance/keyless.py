@@ -37,8 +37,8 @@ def backfill(bench: Bench, transcripts: list[Path]) -> Results:
             transcripts = [home / "history.json"]
             write_export(transcripts[0], conversations(_INVENTED_CONVERSATIONS))
         with Memline(home=home, extractor="local") as memline:
-            began = time.perf_counter()
+            began, cpu = time.perf_counter(), time.process_time()
             messages = memline.backfill(transcripts).new_messages
-            seconds = time.perf_counter() - began
-    figures = {"messages": messages, "seconds": seconds, "per_second": messages / seconds}
+            seconds, cpu = time.perf_counter() - began, time.process_time() - cpu
+    figures = {"messages": messages, "seconds": seconds, "cpu_seconds": cpu, "per_second": messages / seconds}
     yield "backfill", figures | {"loading_seconds": sum(loading), "running_seconds": sum(running)}

@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import statistics
 import subprocess
 import time
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ import psutil
 
 from benchmarks.performance import workload
 from benchmarks.performance.bench import Bench
-from benchmarks.performance.beside_peer import COMMAND, Results
+from benchmarks.performance.beside_peer import COMMAND, Results, medians, timed_command
 from benchmarks.performance.model_service import model_service, usage
 from benchmarks.performance.trial import Figures
 from memline import Memline, MemoryType
@@ -135,26 +134,12 @@ def frozen(bench: Bench, runs: int) -> Results:
     """`memline publish`, from its start to its end, while Redis accepts connections and answers nothing."""
     with bench.scratch() as home, Redis() as redis:
         environment = os.environ | {"MEMLINE_HOME": str(home), "MEMLINE_BROKER_URL": redis.url}
-        events = workload.conversations()
-        _publish(next(events), environment)
-        yield (
-            "Redis answering",
-            {"seconds": statistics.median(_publish(next(events), environment) for _ in range(runs))},
-        )
+        events = map(json.dumps, workload.conversations())
+
+        def publish() -> Figures:
+            return timed_command(environment, "publish", "-", given=next(events))
+
+        publish()  # Creates the store.
+        yield "Redis answering", medians([publish() for _ in range(runs)])
         redis.process.send_signal(signal.SIGSTOP)
-        yield (
-            "Redis frozen",
-            {"seconds": statistics.median(_publish(next(events), environment) for _ in range(runs))},
-        )
-
-
-def _publish(event: object, environment: dict[str, str]) -> float:
-    began = time.perf_counter()
-    subprocess.run(
-        [*COMMAND, "publish", "-"],
-        input=json.dumps(event).encode(),
-        env=environment,
-        capture_output=True,
-        check=True,
-    )
-    return time.perf_counter() - began
+        yield "Redis frozen", medians([publish() for _ in range(runs)])

@@ -95,7 +95,7 @@ def first_search(system: System, question: str) -> Figures:
     """The time is taken here, so that the peer is not charged for shutting down."""
     if not system.search(question, workload.USER):
         sys.exit("nothing was found")
-    return {"answered_at": time.time()}
+    return {"answered_at": time.time(), "cpu_seconds": time.process_time()}
 
 
 def main(name: str, folder: str, task: str, *arguments: str) -> None:
