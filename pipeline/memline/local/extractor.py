@@ -24,6 +24,7 @@ _WHOLE_REPLY_WORDS = 4
 _WORDS_BESIDE_A_SECRET = 12
 # A project's rule that leaks into every other project does more harm than a missed personal fact.
 _SURELY_PERSONAL = 0.65
+_TOGETHER = re.compile(r"\b(?:we|our|let['’]s)\b|我们|咱们", re.IGNORECASE)
 _REASON = re.compile(
     r"(?:\b(?:because|so that|due to|since(?= (?:it|they|we|that|the|our)\b))\s+|因为|原因是|为了)"
     r"(?P<reason>(?:[^.!?;。！？；]|\.(?=\w))+?)"
@@ -158,6 +159,8 @@ def _candidate(found: Group, message: _Message, weights: Weights) -> Candidate:
         "temporary" if main.temporary > main.lasting else max(main.kinds, key=main.kinds.__getitem__)
     )
     reason = _REASON.search(said) if kind is MemoryType.DECISION else None
+    personal = weights.heads["scope"](main.features)["person"] > _SURELY_PERSONAL
+    decided_together = kind is MemoryType.DECISION and _TOGETHER.search(said)
     lead_in = message.lead_in
     opens_turn = first.start in (each.start for each in message.sentences[:2])
     leans = lead_in is not None and opens_turn and (lead_in.asks or refers_back(first.text))
@@ -169,7 +172,7 @@ def _candidate(found: Group, message: _Message, weights: Weights) -> Candidate:
         quote=turn.text[first.start : last.end],
         tags=tags_for(said, main.features.vector, weights),
         person=turn.name or None,
-        user_wide=weights.heads["scope"](main.features)["person"] > _SURELY_PERSONAL,
+        user_wide=personal and not decided_together,
         reason=reason["reason"].strip() if reason else None,
         cues=lead_in.text if lead_in and leans else None,
     )

@@ -88,6 +88,13 @@ def test_unrelated_facts_become_separate_memories(extract):
     ]
 
 
+@pytest.mark.parametrize(
+    "text", ["We decided to use Quokkadb for the shop.", "We decided to sell only rye bread at the bakery."]
+)
+def test_a_joint_decision_stays_in_its_project_however_homely_it_sounds(extract, text):
+    assert [(each.type, each.user_wide) for each in extract(user(text)).candidates] == [("decision", False)]
+
+
 def test_a_named_speaker_is_named_and_a_relative_date_is_resolved(extract):
     (found,) = extract(user("Hi! I adopted a greyhound yesterday. How are you?", name="Ada")).candidates
     assert found.person == "Ada"
