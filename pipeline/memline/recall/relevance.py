@@ -19,6 +19,9 @@ _SPEAKER_BONUS = 0.2
 
 _SIMILAR = 0.3
 _SIMILAR_IN_THE_PERIOD = 0.15
+# When the best match is weak, one that is faint but has this share of it is as likely the answer.
+_FAINTLY_SIMILAR = 0.2
+_RUNNER_UP = 0.5
 # How much less similar a memory may be if it shares a notable word.
 _WORTH_OF_A_WORD = 0.1
 # Chance likenesses grow with the store. The best match must clear this much more in a large one.
@@ -56,6 +59,8 @@ def relevance(index: Index, pool: Mask, query: Query, vector: Scores | None) -> 
         fused += parts["speaker"]
 
     best = float(fused.max(where=relevant, initial=0)) or 1
+    if relevant.any():
+        relevant |= pool & (cosine >= _FAINTLY_SIMILAR) & (fused >= _RUNNER_UP * best)
     past = bool(periods) and all(period.end <= query.time for period in periods)
     return Relevance(np.clip(fused / best, 0, 1), relevant, parts, past)
 
