@@ -106,10 +106,10 @@ def test_the_newer_replaces_the_older_whichever_is_named_first(memline, older, n
 
 def test_two_that_are_both_true_stay_so_whatever_a_judge_says_later(memline, claude):
     old, new = unsure_pair(memline)
-    assert contents(memline.recall("Is my editor Vim?")) == [NEW, OLD]
+    assert contents(memline.recall("which editor, vi?")) == [NEW, OLD]
 
     memline.resolve_pair(new.id, old.id, replaces=False)
-    assert contents(memline.recall("Is my editor Vim?"))[0] == OLD
+    assert contents(memline.recall("which editor, vi?"))[0] == OLD
     claude.judge = lambda earlier, later: "repeats" if "Helix" in earlier else "replaces"
     memline.remember("Helix is my editor.")
     memline.remember(NEW)
