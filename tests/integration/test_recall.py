@@ -32,6 +32,15 @@ def test_an_unrelated_question_gets_nothing(memline):
     assert len(memline.recall("Where do we keep our data?")) == 1
 
 
+@pytest.mark.parametrize(("paid_on", "found"), [("2026-02-06", 2), ("2025-08-01", 1)])
+def test_a_faint_match_comes_along_only_if_it_was_said_with_the_best(memline, paid_on, found):
+    said = {"I had my bicycle repaired on Friday.": "2026-02-06", "They charged me forty euros.": paid_on}
+    for text, at in said.items():
+        memline.remember(text, at=at)
+
+    assert contents(memline.recall("How much did the bicycle repair cost?")) == list(said)[:found]
+
+
 def test_user_ids_are_literal(memline):
     users = ["*", "%", "' OR 1=1", "_", "ada", "Ada"]
     stored = {user: memline.remember(f"My locker is number {n}", user=user) for n, user in enumerate(users)}

@@ -60,7 +60,9 @@ def relevance(index: Index, pool: Mask, query: Query, vector: Scores | None) -> 
 
     best = float(fused.max(where=relevant, initial=0)) or 1
     if relevant.any():
-        relevant |= pool & (cosine >= _FAINTLY_SIMILAR) & (fused >= _RUNNER_UP * best)
+        # What was said with the best match often leaves the subject unnamed: `It took two days.`
+        beside = index["last_said"] == index["last_said"][np.argmax(np.where(relevant, fused, -1))]
+        relevant |= pool & (cosine >= _FAINTLY_SIMILAR) & (beside | (fused >= _RUNNER_UP * best))
     past = bool(periods) and all(period.end <= query.time for period in periods)
     return Relevance(np.clip(fused / best, 0, 1), relevant, parts, past)
 
