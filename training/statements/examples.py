@@ -167,5 +167,5 @@ def realistic_weight(message: Message) -> float:
         return 2 * weight
     if message.source == "coding" and idle:
         # Half of these examples are lasting, but few real prompts are, and one-line prompts least of all.
-        return 6 * weight if len(message.labels) == 1 else 4.0
+        return 6 * weight if len(message.labels) == 1 else 6.0
     return weight

@@ -82,6 +82,7 @@ def signals(readings: Sequence[Reading], message: str, named: bool) -> Floats:
                 technical * (count == 1),
                 technical * (count == 1) * min(word_count(each.sentence.text) / _LONG_SENTENCE_WORDS, 1),
                 technical * each.sentence.listed,
+                technical * each.sentence.asks,
                 (1 - technical) * idle_others,
                 (1 - technical) * named,
                 framed,
