@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +19,22 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 Floats = NDArray[np.float32]
 
 
+@cache
+def _has_vnni() -> bool:
+    """Whether the processor is known to sum int8 products in 32 bits. Only Linux says."""
+    processors = Path("/proc/cpuinfo")
+    return processors.exists() and "_vnni" in processors.read_text("utf-8")
+
+
 def _open_session(file: Path) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    # Without this, int8 sums overflow on x86 processors that lack VNNI, and vectors come out wrong.
-    options.add_session_config_entry("session.x64quantprecision", "1")
+    if not _has_vnni():
+        # Or int8 sums overflow on x86, and vectors come out wrong. With VNNI it is slower, for nothing.
+        options.add_session_config_entry("session.x64quantprecision", "1")
     return onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
 
 
