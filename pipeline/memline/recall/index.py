@@ -4,7 +4,7 @@ Rows are only appended. A memory that changes gets a new row, and its old one is
 """
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,8 @@ NOBODY = 0
 
 _BM25_K1, _BM25_B = 1.2, 0.4
 _CUE_WEIGHT = 0.5
+# A block of rows fits in a core's own cache.
+_BLOCK_ROWS, _VECTORS_PER_SCAN = 512, 16
 _COLUMNS = {
     "alive": np.bool_,
     "pinned": np.bool_,
@@ -119,6 +121,17 @@ class Index:
         self["alive"][[self.row_of.pop(each) for each in ids if each in self.row_of]] = False
         if len(self.ids) > 1.25 * len(self.row_of) + 64:
             self._compact()
+
+    def cosines(self, packed: Sequence[bytes]) -> Iterator[Scores]:
+        """With every row, for each vector. Several share a scan, because fetching the rows is its cost."""
+        for first in range(0, len(packed), _VECTORS_PER_SCAN):
+            vectors = [np.frombuffer(each, "<f4") for each in packed[first : first + _VECTORS_PER_SCAN]]
+            found = np.empty((len(vectors), len(self)), np.float32)
+            for start in range(0, len(self), _BLOCK_ROWS):
+                block = slice(start, start + _BLOCK_ROWS)
+                for vector, cosines in zip(vectors, found, strict=True):
+                    np.matmul(self.vectors[block], vector, out=cosines[block])
+            yield from found
 
     def keyword_scores(self, keywords: Sequence[str], pool: Mask) -> Scores:
         """BM25 over the pool, as a share of what a memory with every keyword would get."""

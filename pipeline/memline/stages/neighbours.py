@@ -4,11 +4,9 @@ Similarity cannot tell a repeat from a reversal, and a reversal can be quite dis
 neighbours are chosen by rank, and a judge decides.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-
-import numpy as np
 
 from memline.backend import Candidate, Relation, Verdict
 from memline.memory import Origin, Status
@@ -44,16 +42,15 @@ def nominate(connection: Connection, user: User, job: Job, indexes: IndexCache) 
         return []
     known = loading.ids_by_digest(connection, [draft.digest for draft in drafts])
     with indexes.current(connection, user) as index:
-        stored = [dict(_neighbours(index, job, draft, known.get(draft.digest))) for draft in drafts]
+        stored = _neighbours(index, job, drafts, known)
     records = loading.records(connection, user.id, {*known.values(), *(i for each in stored for i in each)})
     retired = {i for i in known.values() if i in records and records[i].status is not Status.ACTIVE}
     linked = {frozenset((link.first_id, link.second_id)) for link in loading.links_of(connection, retired)}
-    siblings = _index_of(job, drafts)
+    siblings = _neighbours(_index_of(job, drafts), job, drafts, {each.digest: each.digest for each in drafts})
     by_digest = {draft.digest: draft for draft in drafts}
 
     nominations: dict[frozenset[str], Nomination] = {}
-    for draft, near in zip(drafts, stored, strict=True):
-        beside = dict(_neighbours(siblings, job, draft, draft.digest))
+    for draft, near, beside in zip(drafts, stored, siblings, strict=True):
         others = [(_side_of(records[i]), cosine) for i, cosine in near.items() if i in records]
         others += [(_side_of(by_digest[digest]), cosine) for digest, cosine in beside.items()]
         if same := records.get(known.get(draft.digest, "")):
@@ -77,27 +74,36 @@ def nominate(connection: Connection, user: User, job: Job, indexes: IndexCache) 
 
 def neighbours_of(index: Index, record: Record) -> list[str]:
     """The memories to compare a stored one with, once a person has reworded or restored it."""
+    if not index.row_of:
+        return []
     wording = record.wording
     vector = wording.vector or index.vectors[index.row_of[record.id]].tobytes()
-    return [each for each, _ in _nearest(index, wording, vector, record.project, record.id)]
+    (cosines,) = index.cosines([vector])
+    return [each for each, _ in _nearest(index, wording, cosines, record.project, record.id)]
 
 
-def _neighbours(index: Index, job: Job, draft: Draft, own_id: str | None) -> Iterator[tuple[str, float]]:
-    return _nearest(index, draft.candidate, draft.vector or b"", job.scope_of(draft), own_id)
+def _neighbours(
+    index: Index, job: Job, drafts: list[Draft], own_ids: Mapping[str, str]
+) -> list[dict[str, float]]:
+    """For each draft, its neighbours' ids and cosines."""
+    if not index.row_of:
+        return [{} for _ in drafts]
+    scans = index.cosines([draft.vector or b"" for draft in drafts])
+    return [
+        dict(_nearest(index, draft.candidate, cosines, job.scope_of(draft), own_ids.get(draft.digest)))
+        for draft, cosines in zip(drafts, scans, strict=True)
+    ]
 
 
 def _nearest(
-    index: Index, candidate: Candidate | Wording, vector: bytes, scope: str | None, own_id: str | None
+    index: Index, candidate: Candidate | Wording, cosines: Scores, scope: str | None, own_id: str | None
 ) -> Iterator[tuple[str, float]]:
-    if not index.row_of:
-        return
     person = index.people.get(candidate.person and normalise(candidate.person), -1)
     pool: Mask = index["alive"] & (index["person"] == person)
     if scope:
         pool &= (index["scope"] == USER_WIDE) | (index["scope"] == index.scopes.get(scope, USER_WIDE))
     if own_id in index.row_of:
         pool[index.row_of[own_id]] = False
-    cosines: Scores = index.vectors @ np.frombuffer(vector, "<f4")
     shares = index.keyword_scores(telling_keywords(candidate.content), pool)
     # Old values and other projects can crowd out the current one, which is the one that has to be compared.
     current = (index["status"] == STATUSES[Status.ACTIVE]) & (index["scope"] == index.scopes.get(scope, -1))
