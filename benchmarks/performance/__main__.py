@@ -33,7 +33,7 @@ def _options() -> argparse.ArgumentParser:
     add("--questions", type=int, default=300, help="at most 300")
     add("--large", type=int, default=100_000, help="one user's memories")
     add("--users", type=int, default=1000, help="users with 1,000 memories each")
-    add("--runs", type=int, default=3, help="of each command")
+    add("--runs", type=int, default=3, help="of ingest, recall, cold and frozen; the median is given")
     add("--backlog", type=int, default=256, help="conversations, for throughput")
     add("--events", type=int, default=50_000, help="for memory")
     add("--transcripts", type=Path, nargs="+", default=[], help="your own exports, for keyless")
@@ -46,8 +46,8 @@ def main() -> None:
     options = parser.parse_args()
     bench = Bench(options.folder.absolute(), options.peer)
     rows = {
-        "ingest": beside_peer.ingest(bench, options.sizes, options.conversations),
-        "recall": beside_peer.recall(bench, options.sizes, options.questions),
+        "ingest": beside_peer.ingest(bench, options.sizes, options.conversations, options.runs),
+        "recall": beside_peer.recall(bench, options.sizes, options.questions, options.runs),
         "large": beside_peer.large(bench, options.large, options.users, options.questions),
         "cold": beside_peer.cold(bench, 1000, options.runs),
         "throughput": services.throughput(bench, options.backlog),

@@ -5,7 +5,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchmarks.performance.bench import Bench
@@ -19,19 +19,29 @@ _QUESTION = "Which database does the billing service use?"
 _HEAVY = {"onnxruntime", "tokenizers", "torch", "anthropic"}
 
 
-def ingest(bench: Bench, sizes: list[int], conversations: int) -> Results:
+def ingest(bench: Bench, sizes: list[int], conversations: int, runs: int) -> Results:
+    def trial(system: str, size: int) -> Figures:
+        with bench.scratch(system, size) as store:
+            return bench.trial(system, store, "ingest", conversations)
+
+    return _in_turns(bench, trial, sizes, runs)
+
+
+def recall(bench: Bench, sizes: list[int], questions: int, runs: int) -> Results:
+    def trial(system: str, size: int) -> Figures:
+        # The peer's times hardly vary, and each is long.
+        asked = questions if system.startswith("memline") else questions // 5
+        return bench.trial(system, bench.store(system, size), "recall", asked)
+
+    return _in_turns(bench, trial, [size for size in sizes if size], runs)
+
+
+def _in_turns(bench: Bench, trial: Callable[[str, int], Figures], sizes: list[int], runs: int) -> Results:
+    """The systems take turns, so that a machine whose speed drifts favours none of them."""
     for size in sizes:
+        rounds = [{system: trial(system, size) for system in bench.systems()} for _ in range(runs)]
         for system in bench.systems():
-            with bench.scratch(system, size) as store:
-                yield f"{system} {size}", bench.trial(system, store, "ingest", conversations)
-
-
-def recall(bench: Bench, sizes: list[int], questions: int) -> Results:
-    for size in filter(None, sizes):
-        for system in bench.systems():
-            # The peer's times hardly vary, and each is long.
-            asked = questions if system.startswith("memline") else questions // 5
-            yield f"{system} {size}", bench.trial(system, bench.store(system, size), "recall", asked)
+            yield f"{system} {size}", medians([each[system] for each in rounds])
 
 
 def large(bench: Bench, memories: int, users: int, questions: int) -> Results:
