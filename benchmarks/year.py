@@ -8,6 +8,7 @@ rules, the keyless summariser and the overview are the real ones.
 
 import argparse
 import multiprocessing
+import os
 import random
 import tempfile
 import time
@@ -216,6 +217,7 @@ def time_rules(memories: int, user_count: int, database_url: str | None) -> None
             "| Run | Changed | Events | Seconds | CPU | Median lock ms | Longest lock ms | Longest wait ms |"
         )
         print("|---|--:|--:|--:|--:|--:|--:|--:|")
+        os.sync()  # Or the rules' first commits would wait for the seeding to reach the disk.
         time_round(memline, "a year's arrears")
         clock.now += timedelta(days=1)
         time_round(memline, "the next day")

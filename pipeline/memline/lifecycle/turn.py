@@ -11,10 +11,10 @@ from memline.runtime import Runtime
 
 T = TypeVar("T")
 
-_BATCH_SECONDS = 0.025
-_LARGEST_BATCH = 500
+_BATCH_SECONDS = 0.04
+_LARGEST_BATCH = 1000
 # SQLite keeps no queue of writers. They poll, and would never find the lock free between batches.
-_REST_SHARE = 0.5
+_REST_SHARE = 0.35
 
 
 @dataclass(slots=True, kw_only=True)
