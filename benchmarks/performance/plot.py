@@ -30,6 +30,7 @@ def draw(log: Path, image: Path) -> None:
             sizes = sorted(latest)
             axes.plot(sizes, [latest[size] for size in sizes], color=colour, marker=marker, label=label)
         axes.set_xscale("symlog", linthresh=1000, linscale=0.6)
+        axes.set_xticks(sorted({size for line in axes.lines for size in line.get_xdata()}))
         axes.set(title=title, xlabel="memories of one user", ylabel="milliseconds", yscale="log")
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
