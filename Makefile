@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test lint reference
+.PHONY: install demo models test lint reference
 
 install: $(INSTALLED)
 
@@ -16,8 +16,10 @@ $(INSTALLED): pyproject.toml constraints.txt
 demo: $(INSTALLED)
 	@$(BIN)/python examples/demo/tour.py
 
-test: $(INSTALLED)
+models: $(INSTALLED)
 	$(BIN)/python -m tests.support.prepare_models
+
+test: models
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
 lint: $(INSTALLED)
