@@ -19,8 +19,9 @@ demo: $(INSTALLED)
 models: $(INSTALLED)
 	$(BIN)/python -m tests.support.prepare_models
 
+# The tests fill every core, so NumPy's own threads would only spin.
 test: models
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -15,6 +16,9 @@ from tests.support.servers import Postgres, Redis
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# As the command does: by default, much of a large process's time goes on looking for garbage.
+gc.set_threshold(100_000)
 
 
 @pytest.fixture(autouse=True)
@@ -69,6 +73,8 @@ def database(request, monkeypatch):
 @pytest.fixture
 def claude(monkeypatch):
     """The fake model service, with the environment pointing at it."""
+    # It speaks plain HTTP, and each client would spend a tenth of a second reading this bundle.
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
     with FakeClaude() as fake:
         for name, value in fake.env.items():
             monkeypatch.setenv(name, value)
