@@ -1,5 +1,8 @@
 import gc
 import os
+import shutil
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -9,6 +12,8 @@ from memline.config import load_settings
 from memline.config.core import DEFAULT_EMBEDDING_MODEL
 from memline.models.embedder import SentenceEmbedder
 from memline.runtime import Runtime
+from memline.store import schema
+from memline.store.database import Database
 from tests.support.chats import Clock
 from tests.support.fake_claude import FakeClaude
 from tests.support.processes import Services
@@ -62,11 +67,32 @@ def postgres():
         yield server
 
 
+@pytest.fixture(scope="session")
+def sqlite_template(tmp_path_factory):
+    with closing(Database(None, tmp_path_factory.mktemp("template") / "home")) as store:
+        schema.ensure_current(store)
+    return Path(store.name).parent
+
+
+@pytest.fixture(scope="session")
+def postgres_template(postgres, tmp_path_factory):
+    with closing(Database(postgres.new_database(), tmp_path_factory.getbasetemp())) as store:
+        schema.ensure_current(store)
+    return store.url.database
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
-def database(request, monkeypatch):
-    """Runs the test on each database, child processes included."""
+def database(request, home, monkeypatch):
+    """Runs the test on each database, child processes included.
+
+    A test that uses `memline` gets a copy of an empty store, to spare migrating one. Others get no store.
+    """
+    fixture, migrated = request.getfixturevalue, "memline" in request.fixturenames
     if request.param == "postgresql":
-        monkeypatch.setenv("MEMLINE_DATABASE_URL", request.getfixturevalue("postgres").next_database())
+        template = fixture("postgres_template") if migrated else "template1"
+        monkeypatch.setenv("MEMLINE_DATABASE_URL", fixture("postgres").next_database(template))
+    elif migrated:
+        shutil.copytree(fixture("sqlite_template"), home, dirs_exist_ok=True)
     return request.param
 
 

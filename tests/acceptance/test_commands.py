@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from tests.support import reference
+from tests.support import commands, reference
 from tests.support.chats import chat, same_start_replaces
-from tests.support.processes import run, run_json
+from tests.support.processes import run
 from tests.support.servers import ROOT
 
 
@@ -26,7 +26,7 @@ def test_the_demo_shows_a_reversal_a_repeat_and_a_recall():
     assert ("conversation style" in shown, "conversation review" in shown) == (True, True)
 
 
-def test_publish_keeps_the_valid_events_and_names_the_bad_line(claude):
+def test_publish_keeps_the_valid_events_and_names_the_bad_line(claude, open_memline):
     claude.judge = same_start_replaces
     events = [
         chat("Our database is \x1b[31mMySQL.", id="a", at="2026-01-01"),
@@ -39,7 +39,7 @@ def test_publish_keeps_the_valid_events_and_names_the_bad_line(claude):
     assert "line 2" in done.stderr
     assert "messages[0].content" in done.stderr
     assert "claude" in done.stdout
-    [hit] = run_json("recall", "which database?", "--user", "ada")
+    [hit] = commands.run_json("recall", "which database?", "--user", "ada")
     assert hit["score"] > 0
     assert hit["memory"]["sources"][0] | {"origin": None} == {
         "conversation_id": "b",
@@ -48,20 +48,19 @@ def test_publish_keeps_the_valid_events_and_names_the_bad_line(claude):
         "quote": "Our database is PostgreSQL.",
         "origin": None,
     }
-    listed = run("list", "--all", "--user", "ada").stdout
+    listed = commands.run("list", "--all", "--user", "ada").stdout
     assert ("MySQL" in listed, "\x1b" in listed) == (True, False)
-    assert run_json("status")["events"] == {"pending": 0, "done": 2, "failed": 0}
+    assert commands.run_json("status")["events"] == {"pending": 0, "done": 2, "failed": 0}
 
 
-def test_a_failed_event_is_shown_and_can_be_retried(claude):
+def test_a_failed_event_is_shown_and_can_be_retried(claude, open_memline):
     claude.fail_next("refusal")
 
-    assert (
-        "memline retry"
-        in run("publish", "-", stdin=json.dumps(chat("We deploy on Tuesdays.")), expect=1).stderr
-    )
-    assert "event 1 at extract" in run("status").stdout
-    assert "1 done" in run("retry").stdout
+    published = commands.run("publish", "-", stdin=json.dumps(chat("We deploy on Tuesdays.")), expect=1)
+
+    assert "memline retry" in published.stderr
+    assert "event 1 at extract" in commands.run("status").stdout
+    assert "1 done" in commands.run("retry").stdout
 
 
 @pytest.mark.parametrize(

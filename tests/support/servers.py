@@ -116,16 +116,16 @@ class Postgres:
     def url(self, database):
         return f"postgresql://memline@127.0.0.1:{self.port}/{database}"
 
-    def new_database(self):
+    def new_database(self, template="template1"):
         name = f"store_{next(self._names)}"
-        self.execute(f"CREATE DATABASE {name}")
+        self.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url(name)
 
-    def next_database(self):
+    def next_database(self, template="template1"):
         """A new one, in place of the last. Files are far quicker to delete before they reach the disk."""
         if self._last:
             self.execute(f"DROP DATABASE {self._last.rpartition('/')[2]} WITH (FORCE)")
-        self._last = self.new_database()
+        self._last = self.new_database(template)
         return self._last
 
     def execute(self, statement):
