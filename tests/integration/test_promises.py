@@ -272,9 +272,6 @@ class Promises(RuleBasedStateMachine):
         assert not STATEMENT.search(everything_stored(self.memline))
 
 
-SEQUENCES = {"sqlite": 10, "postgresql": 4}
-
-
 def test_the_promises_hold_whatever_is_done_in_whatever_order(database, claude, clock, open_memline):
     claude.extract, claude.judge = extract, judge
     # One call at a time, so that a failing sequence fails again.
@@ -282,7 +279,7 @@ def test_the_promises_hold_whatever_is_done_in_whatever_order(database, claude, 
     run_state_machine_as_test(
         lambda: Promises(memline, claude, clock),
         settings=settings(
-            max_examples=int(os.environ.get("TESTS_PROMISE_EXAMPLES", SEQUENCES[database])),
+            max_examples=int(os.environ.get("TESTS_PROMISE_EXAMPLES", "10")),
             stateful_step_count=25,
             suppress_health_check=list(HealthCheck),
             # Shrinking would take many minutes, and the steps are few enough to read.
