@@ -121,7 +121,7 @@ class Postgres:
         self.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url(name)
 
-    def next_database(self, template="template1"):
+    def next_database(self, template):
         """A new one, in place of the last. Files are far quicker to delete before they reach the disk."""
         if self._last:
             self.execute(f"DROP DATABASE {self._last.rpartition('/')[2]} WITH (FORCE)")
