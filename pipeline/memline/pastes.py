@@ -18,6 +18,8 @@ _UNTYPABLE = 5 * MAX_MESSAGE_CHARACTERS
 # How far from either end of a paste the person's own words are looked for.
 _EDGE = 2_000
 _REPEATS = 3
+# Judging a line is slow, so of a longer message only this many at either end are read.
+_EDGE_LINES = 2_500
 
 _FENCE = re.compile(r"^[ \t]{0,8}(`{3,}+|~{3,}+)[^`\n]*+$|(?<!`)(`{3,}+)[\w+-]*+\r?$", re.MULTILINE)
 _BLOB = re.compile(rf"(?<![!-~])[!-~]{{{_SNIPPET_CHARACTERS},}}")
@@ -79,7 +81,7 @@ def without_pastes(text: str) -> str:
     """
     if len(text) <= _SNIPPET_CHARACTERS:
         return text
-    text = _BLOB.sub(OMITTED, "".join(_without_long_fences(text)))
+    text = _BLOB.sub(OMITTED, _without_middle_lines("".join(_without_long_fences(text))))
     lines = [_shortened(line) for line in text.split("\n")]
     text = "\n".join(_without_long_runs("\n".join(lines).split("\n")))
     if len(text) > _UNTYPABLE:
@@ -88,6 +90,13 @@ def without_pastes(text: str) -> str:
         half = (MAX_MESSAGE_CHARACTERS - len(OMITTED)) // 2 - 1
         return _around(_whole_words(text[:half]), _whole_words(text[-half:][::-1])[::-1])
     return text
+
+
+def _without_middle_lines(text: str) -> str:
+    if text.count("\n") <= 2 * _EDGE_LINES:
+        return text
+    first, last = text.split("\n", _EDGE_LINES)[:-1], text.rsplit("\n", _EDGE_LINES)[1:]
+    return "\n".join([*first, OMITTED, *last])
 
 
 def _around(before: str, after: str) -> str:
@@ -146,8 +155,8 @@ def _judged(lines: list[str]) -> Iterator[tuple[bool, str]]:
             continue
         # Indented prose that follows code is its comment or docstring.
         continues = in_paste and line.startswith(("\t", "    "))
-        in_paste = continues or not typed[line] or openings[_opening(line)] > _REPEATS
-        colon = None if in_paste else _LAST_COLON.match(line)
+        in_paste = continues or not typed[line] or (bool(openings) and openings[_opening(line)] > _REPEATS)
+        colon = None if in_paste or not openings else _LAST_COLON.match(line)
         if colon and openings[_opening(line[colon.end() :])] > _REPEATS:
             yield from ((True, colon[0]), (False, line[colon.end() :]))
         else:

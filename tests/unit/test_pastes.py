@@ -120,3 +120,9 @@ def test_prose_looks_typed(line):
 )
 def test_code_and_output_do_not_look_typed(line):
     assert not looks_typed(line)
+
+
+def test_words_around_a_paste_of_very_many_lines_are_kept():
+    lines = "\n".join(f"x{n} = {n}" for n in range(200_000))
+    kept = without_pastes(f"We moved to Kafka last week.\n{lines}\nWhy does this fail?")
+    assert kept == f"We moved to Kafka last week.\n{OMITTED}\nWhy does this fail?"

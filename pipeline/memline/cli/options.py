@@ -64,8 +64,10 @@ MemoryId = Annotated[
 def opened(*, logging: bool = False, **settings: Any) -> Iterator["Memline"]:
     """`logging` is for commands that run the pipeline. The others spare themselves the import."""
     from memline.client import Memline
+    from memline.config import load_settings
 
-    with Memline(**settings) as memline:
+    # A command is run by one person, so without `--user` it means the configured user.
+    with Memline(**{"user": load_settings(**settings).user, **settings}) as memline:
         if logging:
             from memline import logs
 

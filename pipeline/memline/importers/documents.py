@@ -10,12 +10,19 @@ from memline.events import Conversation
 from memline.importers import formats
 from memline.importers.chats import Chat, Skip, to_events
 from memline.importers.formats.fields import Json, as_object, first
+from memline.importers.owners import by_person
 from memline.importers.records import Broken, Place, Record, read_records
-from memline.importers.results import EMPTY_FILE, UNKNOWN_RECORD, Failed, Found, Result, Skipped
+from memline.importers.results import EMPTY_FILE, NO_TYPED_MESSAGE, UNKNOWN_RECORD, Failed, Found, Result, Skipped
 
 UNKNOWN_FORMAT = (
-    "unknown format; memline reads ChatGPT and claude.ai exports, Claude Code and Codex transcripts, "
+    "unknown format; memline reads ChatGPT, claude.ai and DeepSeek exports, "
+    "Claude Code and Codex transcripts, "
     'message arrays, ShareGPT and its own events, so convert it to {"messages": [{"role": …, "content": …}]}'
+)
+
+ALL_EMPTY = (
+    "none of its chats has a message from the user; if they should, the format is one that memline "
+    'does not know, so convert it to {"messages": [{"role": "user", "content": …}]}'
 )
 
 OWN_EXPORT = "this is what `memline export` writes; load it with `memline import`"
@@ -91,6 +98,8 @@ class Document:
         return f"{self._where}, {record.place}"
 
     def _read_records(self, records: Iterator[Record | Broken]) -> Iterator[Result]:
+        """A transcript is often empty. An export in which every chat is empty has been misread."""
+        were_empty: set[bool] = set()
         for record in records:
             known = _format_of(record)
             if isinstance(record, Broken):
@@ -98,10 +107,14 @@ class Document:
             elif known is None:
                 yield Skipped(self._at(record), UNKNOWN_RECORD)
             elif isinstance(known, formats.Export):
-                yield from self._convert(known.read(as_object(record.value)), self._at(record), known.name)
+                for result in self._convert(known.read(as_object(record.value)), self._at(record), known.name):
+                    were_empty.add(isinstance(result, Skipped) and result.reason == NO_TYPED_MESSAGE)
+                    yield result
             else:
                 yield from self._read_transcript(known, chain([record], records))
                 return
+        if were_empty == {True}:
+            yield Failed(self._where, ALL_EMPTY)
 
     def _read_transcript(
         self, known: formats.Transcript, records: Iterable[Record | Broken]
@@ -142,14 +155,15 @@ def _without_value(record: Record | Broken) -> Record | Broken:
 
 
 def _gather_turns(records: Iterator[Record | Broken]) -> Iterator[Record | Broken]:
-    """Make chats of bare messages: one for each array, or for each conversation that the messages name."""
+    """Make chats of bare messages: one for each array, or each conversation and person they name."""
     gathered: dict[str | None, tuple[Place, list[object]]] = {}
     failures: list[Broken] = []
     array = 0
 
     def finished() -> Iterator[Record | Broken]:
         for chat_id, (place, turns) in gathered.items():
-            yield Record(Place(place.line), formats.chat_of(turns, chat_id))
+            for theirs in by_person(turns, one_chat=chat_id is not None):
+                yield Record(Place(place.line), formats.chat_of(theirs, chat_id))
         yield from failures
         gathered.clear()
         failures.clear()

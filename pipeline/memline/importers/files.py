@@ -4,6 +4,8 @@ import io
 import lzma
 import os
 import re
+import shutil
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -32,6 +34,7 @@ _OTHER_ARCHIVES = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!", b"\
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
 _DAMAGED_ZIP = "the zip is damaged or cut off; download it again"
 _UNPACK = "unpack it and import the folder"
+_INFLATES = f"it inflates over {MAX_INFLATION}-fold; if you trust the zip, {_UNPACK}"
 
 
 def total_bytes(paths: Sequence[Path]) -> int:
@@ -153,7 +156,8 @@ class _Reader:
             yield unreadable(where, error)
         meter.add(meter.left)
 
-    def _zip(self, stream: IO[bytes], where: str) -> Iterator[Result]:
+    def _zip(self, stream: IO[bytes], where: str, *, packed_size: int | None = None) -> Iterator[Result]:
+        """`packed_size` is what this zip takes up in another, if it is in one."""
         if not stream.seekable():
             yield Failed(where, "a zip cannot be read from a pipe; save it to a file")
             return
@@ -164,25 +168,42 @@ class _Reader:
             return
         with archive:
             members = [member for member in archive.infolist() if not member.filename.endswith("/")]
+            is_inner = packed_size is not None
+            if packed_size and sum(member.file_size for member in members) > MAX_INFLATION * packed_size:
+                yield Failed(where, _INFLATES)
+                return
             for member in sorted(members, key=lambda member: member.filename):
-                yield from self._member(archive, member, f"{where}/{member.filename}")
+                yield from self._member(archive, member, f"{where}/{member.filename}", is_inner=is_inner)
 
-    def _member(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo, where: str) -> Iterator[Result]:
+    def _inner_zip(self, stream: IO[bytes], where: str, packed_size: int) -> Iterator[Result]:
+        """It is copied to a file with no name, because each step back in a member inflates it anew."""
+        try:
+            with tempfile.TemporaryFile() as copy:
+                shutil.copyfileobj(stream, copy)
+                yield from self._zip(copy, where, packed_size=packed_size)
+        except OSError as error:
+            yield Failed(where, f"it cannot be copied to the temporary folder ({error.strerror}); {_UNPACK}")
+
+    def _member(
+        self, archive: zipfile.ZipFile, member: zipfile.ZipInfo, where: str, *, is_inner: bool
+    ) -> Iterator[Result]:
         name = PurePosixPath(member.filename.replace("\\", "/"))
         inflates = member.file_size > MAX_INFLATION * member.compress_size
-        if _SIDE_FILE.search(str(name)) or (inflates and name.suffix.lower() not in _JSON_SUFFIXES):
+        is_zip = name.suffix.lower() == ".zip"
+        if _SIDE_FILE.search(str(name)) or (inflates and name.suffix.lower() not in (*_JSON_SUFFIXES, ".zip")):
             yield Skipped(where, SIDE_FILE)
         elif inflates:
-            yield Failed(where, f"it inflates over {MAX_INFLATION}-fold; if you trust the zip, {_UNPACK}")
+            yield Failed(where, _INFLATES)
         elif member.flag_bits & 1:
             yield Failed(where, f"the zip is encrypted; {_UNPACK}")
-        elif name.suffix.lower() == ".zip":
-            yield Failed(
-                where, "a zip inside a zip is not opened; unpack the outer one and import the folder"
-            )
+        elif is_zip and is_inner:
+            yield Failed(where, "zips are opened two deep; unpack the outer one and import the folder")
         else:
             try:
                 with archive.open(member) as stream:
+                    if is_zip:
+                        yield from self._inner_zip(stream, where, member.compress_size)
+                        return
                     head = stream.read(_HEAD_BYTES)
                     stream.seek(0)
                     yield from self._document(stream, head, where, name, is_named=False)

@@ -12,7 +12,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import IO
 
+from memline.errors import LimitError
+from memline.importers.density import overflow
+
 MAX_RECORD_LENGTH = 128 * 1024 * 1024
+MAX_RECORD_VALUES = 2_000_000
 CHUNK_BYTES = 1024 * 1024
 
 CUT_OFF = "the file is cut off here; download or copy it again"
@@ -89,6 +93,10 @@ def _items(cursor: "_Cursor", array: int) -> Iterator[Record | Broken]:
     cursor.skip(1)
 
 
+def _ran_out(error: json.JSONDecodeError) -> bool:
+    return error.msg.startswith("Unterminated") or len(error.doc) - error.pos <= _LONGEST_TOKEN
+
+
 class _Cursor:
     """A place in a stream of text, with a window of what follows."""
 
@@ -122,10 +130,16 @@ class _Cursor:
         """Read one value. After a bad one, move to the next line that could start a record."""
         while True:
             try:
+                if self._holds_too_many_values():
+                    raise LimitError(
+                        f"one record is limited to {MAX_RECORD_VALUES:,} JSON values; split it into several"
+                    )
                 value, end = _DECODE(self._text, self._at)
             except json.JSONDecodeError as error:
                 if (reason := self._diagnose(error)) is None:
                     continue
+            except LimitError as error:
+                reason = str(error)
             except RecursionError:
                 reason = "the JSON is nested too deeply; an event is limited to 64 levels of nesting"
             except ValueError:
@@ -162,6 +176,22 @@ class _Cursor:
         except (ValueError, RecursionError):
             return None
 
+    def _holds_too_many_values(self) -> bool:
+        """The window may reach past this record, so the record must also fail to end before the limit."""
+        if len(self._text) - self._at <= MAX_RECORD_VALUES or self._ends_by(self._at + CHUNK_BYTES):
+            return False
+        end = overflow(self._text, MAX_RECORD_VALUES, self._at)
+        return end is not None and not self._ends_by(end)
+
+    def _ends_by(self, end: int) -> bool:
+        """A value that is invalid before that point ends there too."""
+        text = self._text[self._at : end]
+        try:
+            _DECODE(text)
+        except json.JSONDecodeError as error:
+            return not _ran_out(error)
+        return True
+
     def _accept(self, place: Place, value: object, end: int) -> Record | Broken:
         source = self._text[self._at : end]
         self.skip(len(source))
@@ -173,7 +203,7 @@ class _Cursor:
 
     def _diagnose(self, error: json.JSONDecodeError) -> str | None:
         """Why the value cannot be read, or None if more text has arrived and it is worth another try."""
-        ran_out = error.msg.startswith("Unterminated") or len(self._text) - error.pos <= _LONGEST_TOKEN
+        ran_out = _ran_out(error)
         if ran_out and len(self._text) - self._at > MAX_RECORD_LENGTH:
             return f"one record is limited to {MAX_RECORD_LENGTH >> 20} MiB; split it into several"
         if ran_out and self._read_more():

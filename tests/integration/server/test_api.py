@@ -87,7 +87,7 @@ def test_a_service_key_names_its_user_literally(database, client_for, memline):
     memline.drain()
     [found] = service.get("/v1/memories", params={"user": "%"}).json()
     assert found["content"] == "My handle is % here."
-    assert service.get("/v1/memories").json() == []
+    assert service.get("/v1/memories").json()["field"] == "user"
     assert len(service.get("/v1/events").json()) == 3
     assert service.post("/v1/recall?user=u1", json={"query": "handle", "user": "%"}).json()["field"] == "user"
 

@@ -151,6 +151,10 @@ def test_schemathesis_finds_no_server_error_and_no_undocumented_answer(app, url,
         def run(case, with_real_id):
             if with_real_id and "{memory_id}" in operation.path:
                 case.path_parameters, case.query = {"memory_id": memory_id}, {}
+            if mode == "positive" and operation.path.startswith("/v1"):
+                case.query = {**(case.query or {}), "user": "default"}
+                if isinstance(case.body, dict):
+                    case.body.pop("user", None)
             response = case.call_and_validate(base_url=url, headers=headers, checks=checks, timeout=120)
             statuses.add(response.status_code)
 
@@ -161,3 +165,16 @@ def test_schemathesis_finds_no_server_error_and_no_undocumented_answer(app, url,
         if mode == "positive" or operation.ok().path.startswith("/v1/"):
             try_out(operation.ok())
     assert statuses >= expected
+
+
+@pytest.mark.parametrize(
+    ("query", "field"), [("", "user"), ("?user_id=dan", "user_id"), ("?user=dan&user=erin", "user")]
+)
+def test_a_service_that_does_not_name_one_user_is_refused(client_for, query, field):
+    response = client_for().post(f"/v1/conversations{query}", json=chat("I keep bees."))
+    assert (response.status_code, response.json()["field"]) == (422, field)
+
+
+def test_a_body_of_too_many_values_is_refused(api):
+    body = json.dumps(chat("Hi."))[:-1] + ', "extra": [' + "{}," * 600_000 + "{}]}"
+    assert api.post("/v1/conversations", content=body).status_code == 413

@@ -102,3 +102,13 @@ def test_empty_input_fails(content):
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])
 def test_utf_16_is_named(encoding):
     assert failures(events(LAYOUTS["lines"].encode(encoding))) == ["the text is UTF-16; save it as UTF-8"]
+
+
+def test_a_record_of_too_many_values_is_refused_and_commas_in_text_do_not_count(monkeypatch):
+    monkeypatch.setattr(records, "CHUNK_BYTES", 64)
+    monkeypatch.setattr(records, "MAX_RECORD_VALUES", 100)
+    text = '{"a", [' * 500
+    crowded = {"messages": turns("a"), "extra": [{}] * 500}
+    results = events(json_lines({"messages": turns(text)}, *[EVENTS[2]] * 50, crowded, EVENTS[2]))
+    assert "JSON values" in results[51].reason
+    assert said(results) == [text] + ["three"] * 51

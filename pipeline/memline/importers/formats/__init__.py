@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from memline.importers.chats import Chat, Skip
-from memline.importers.formats import chatgpt, claude_ai, claude_code, codex, messages, native, sharegpt
+from memline.importers.formats import chatgpt, claude_ai, claude_code, codex, deepseek, messages, native, sharegpt
 from memline.importers.formats.fields import Json
 
 
@@ -27,6 +27,7 @@ class Transcript:
 
 
 EXPORTS = (
+    Export("deepseek", deepseek.recognises, deepseek.read),
     Export("chatgpt", chatgpt.recognises, chatgpt.read),
     Export("claude-ai", claude_ai.recognises, claude_ai.read),
     Export("sharegpt", sharegpt.recognises, sharegpt.read),

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from memline.importers.chats import Chat
 from memline.importers.formats.fields import Json, as_objects, first
+from memline.importers.owners import owner
 
 TIME_FIELDS = ("at", "timestamp", "created_at", "create_time", "created", "time", "date")
 
@@ -21,6 +22,7 @@ def read(record: Json) -> Iterator[Chat]:
     yield Chat(
         turns(record),
         id=record.get("id"),
+        user=owner(record),
         title=record.get("title"),
         started_at=first(record, *TIME_FIELDS),
     )

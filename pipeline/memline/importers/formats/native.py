@@ -6,6 +6,7 @@ from memline.errors import InvalidInputError
 from memline.importers.chats import Chat
 from memline.importers.formats import messages
 from memline.importers.formats.fields import Json, as_objects, first
+from memline.importers.owners import owner
 
 _OWN_FIELDS = ("conversation_id", "completed_at", "user", "project", "id_namespace")
 
@@ -29,7 +30,7 @@ def read(record: Json) -> Iterator[Chat]:
         title=record.get("title"),
         completed_at=record.get("completed_at"),
         project=record.get("project"),
-        user=record.get("user"),
+        user=owner(record),
         id_namespace=record.get("id_namespace"),
         inherit_times=is_log,
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, NoReturn
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
+from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from starlette.concurrency import run_in_threadpool
@@ -13,6 +14,7 @@ from starlette.datastructures import MutableHeaders
 
 from memline.client import Memline
 from memline.events import MAX_EVENT_BYTES, MAX_NESTING, Id
+from memline.importers.density import MAX_EVENT_VALUES, TOO_MANY_VALUES, overflow
 from memline.server.api.shapes import Problem
 from memline.server.bodies import SMALL_BODY_BYTES, limited
 from memline.server.refusals import invalid
@@ -41,8 +43,10 @@ class _Caller:
         return self.site.memline
 
     def user(self, named: str | None = None) -> str:
-        """Whose data the request means. A service that names nobody means the server's default user."""
-        return self.user_or_all(named) or self.memline.settings.user
+        """Whose data the request means. A service must say, or all who go unnamed would share one memory."""
+        if (user := self.user_or_all(named)) is None:
+            raise invalid("user", "a service key must name its user, with `?user=` or `user` in the body")
+        return user
 
     def user_or_all(self, named: str | None = None) -> str | None:
         """None only for a service that names nobody."""
@@ -82,6 +86,7 @@ class _KeyedRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
         most = MAX_EVENT_BYTES if self.name == "publish" else SMALL_BODY_BYTES
+        parameters = _query_names(self.dependant)
 
         async def checked(request: Request) -> Response:
             given = await _BEARER(request)
@@ -90,6 +95,7 @@ class _KeyedRoute(APIRoute):
                 detail = "send a valid key as `Authorization: Bearer KEY`; `memline keys create` makes one"
                 raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
             request.state.key, request.state.key_id = key, key.id
+            _check_query(request, parameters)
             # No cookie opens these routes, so it is safe to take JSON from a plain `curl -d`.
             MutableHeaders(scope=request.scope)["content-type"] = "application/json"
             return await handle(_JsonRequest(request.scope, limited(request, most).receive))
@@ -97,10 +103,27 @@ class _KeyedRoute(APIRoute):
         return checked
 
 
+def _query_names(dependant: Dependant) -> set[str]:
+    return {field.alias for field in dependant.query_params}.union(*map(_query_names, dependant.dependencies))
+
+
+def _check_query(request: Request, known: set[str]) -> None:
+    """Ignoring `?user_id=`, or one of two users, would answer for the wrong person."""
+    for name in request.query_params:
+        if name not in known:
+            raise invalid(name, f"there is no such query parameter; this route takes {', '.join(sorted(known))}")
+    if len(set(request.query_params.getlist("user"))) > 1:
+        raise invalid("user", "the URL names several users")
+
+
 class _JsonRequest(Request):
     async def json(self) -> Any:
         try:
-            return json.loads(await self.body(), parse_constant=_refuse_constant)
+            body = await self.body()
+            text = body.decode(json.detect_encoding(body), "surrogatepass")
+            if overflow(text, MAX_EVENT_VALUES):
+                raise HTTPException(413, TOO_MANY_VALUES)
+            return json.loads(text, parse_constant=_refuse_constant)
         except RecursionError:
             reason = f"it is limited to {MAX_NESTING} levels of nesting"
         except json.JSONDecodeError as error:
