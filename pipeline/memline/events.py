@@ -35,6 +35,11 @@ _ROLE_ALIASES = {
     "developer": "system",
     "function": "tool",
 }
+# What applications call the person, in lower case and without separators. Ids come before names.
+_USER_FIELDS = (
+    *("user", "userid", "useruuid", "enduser", "enduserid", "customerid", "memberid"),
+    *("ownerid", "senderid", "authorid", "useremail", "username"),
+)
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
 
 
@@ -52,6 +57,40 @@ def check_id(value: str) -> str:
 def stored_id(value: str) -> str:
     """The id of a conversation, message or project as the store knows it, which is without secrets."""
     return redact_id(check_id(value))
+
+
+def named_user(record: object) -> tuple[str, str] | tuple[None, None]:
+    """The field in which an event or message names a person, also in its `metadata`, and that person."""
+    if not isinstance(record, Mapping):
+        return None, None
+    for fields in (record, record.get("metadata")):
+        if not isinstance(fields, Mapping):
+            continue
+        keys = {str(key).lower().replace("_", "").replace("-", ""): key for key in fields}
+        for key in (keys[name] for name in _USER_FIELDS if name in keys):
+            value = fields[key]
+            if isinstance(value, Mapping):
+                value = next(filter(None, map(value.get, ("id", "uuid", "email", "username", "name"))), None)
+            if value not in (None, "") and not isinstance(value, bool | list | Mapping):
+                return (key if fields is record else f"metadata.{key}"), str(value)
+    return None, None
+
+
+def is_users(message: object) -> bool:
+    return isinstance(message, Mapping) and _role(message.get("role", message.get("from"))) == "user"
+
+
+def owner_of(event: Mapping[str, Any]) -> str | None:
+    """The one person whom an event, or else the user's messages in it, name."""
+    field, owner = named_user(event)
+    messages = event.get("messages")
+    named = [named_user(each) for each in messages if is_users(each)] if isinstance(messages, list) else []
+    speakers = {name for _, name in named if name}
+    if len(speakers) > 1 or any(key == field and name != owner for key, name in named):
+        raise InvalidInputError(
+            'it names several users; give each their own conversation, or call the speakers of a group "name"'
+        )
+    return owner or next(iter(speakers), None)
 
 
 def _number_as_text(value: object) -> object:
@@ -143,21 +182,21 @@ class Conversation(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
+    def _refuse_a_misnamed_user(cls, event: object) -> object:
+        """Other unknown fields are ignored. This one would mix many people's memories in one user."""
+        if isinstance(event, Mapping) and owner_of(event) and event.get("user") is None:
+            if name := named_user(event)[0]:
+                raise InvalidInputError(f'"{name}" is not a field of an event; call it "user"')
+            raise InvalidInputError('its messages name a user; put "user" on the event')
+        return event
+
+    @model_validator(mode="before")
+    @classmethod
     def _check_limits(cls, event: object) -> object:
         messages = event.get("messages") if isinstance(event, Mapping) else None
         if isinstance(messages, list) and len(messages) > MAX_MESSAGES:
             raise LimitError(f"an event is limited to {MAX_MESSAGES:,} messages; publish it in parts")
         _check_size_and_nesting(event)
-        return event
-
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_a_misnamed_user(cls, event: object) -> object:
-        """Other unknown fields are ignored. This one would mix many people's memories in one user."""
-        if isinstance(event, Mapping) and event.get("user") is None:
-            for name in ("user_id", "userId"):
-                if event.get(name) is not None:
-                    raise InvalidInputError(f'"{name}" is not a field of an event; call it "user"')
         return event
 
     @classmethod

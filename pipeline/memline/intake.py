@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from memline.backend import Passage
+from memline.config import Settings
 from memline.errors import InvalidInputError
 from memline.events import MAX_ID_LENGTH, Conversation
 from memline.passages import Transcript
@@ -41,7 +42,9 @@ class Intake:
         self._again_through = again_through
         self._positions: dict[str, int] = {}
         self._transcript = Transcript(conversation, runtime.clock())
-        self._user_id = conversation.user or runtime.settings.user
+        is_null = conversation.user is None and "user" in conversation.model_fields_set
+        unnamed = user_for_none(runtime.settings) if is_null else runtime.settings.user
+        self._user_id = conversation.user or unnamed
         with runtime.database.read() as connection:
             self._identify(users.find(connection, self._user_id) or users.stranger(self._user_id))
             self._seen = self._look(connection)
@@ -182,6 +185,15 @@ class Intake:
         claimed = claimed or dict.fromkeys(self._positions, rows[0])
         fingerprints.claim(connection, self._user, claimed, self._conversation_id, conversation.project)
         return rows[0]
+
+
+def user_for_none(settings: Settings) -> str:
+    """An explicit None means the configured user only if someone configured one."""
+    if "user" not in settings.model_fields_set:
+        raise InvalidInputError(
+            "user: it is null, and no user is configured; name one, or leave it out in a personal store"
+        )
+    return settings.user
 
 
 def record_refusal(runtime: Runtime, event: object, error: InvalidInputError) -> None:

@@ -19,7 +19,7 @@ _UNTYPABLE = 5 * MAX_MESSAGE_CHARACTERS
 _EDGE = 2_000
 _REPEATS = 3
 # Judging a line is slow, so of a longer message only this many at either end are read.
-_EDGE_LINES = 2_500
+_EDGE_LINES = 5_000
 
 _FENCE = re.compile(r"^[ \t]{0,8}(`{3,}+|~{3,}+)[^`\n]*+$|(?<!`)(`{3,}+)[\w+-]*+\r?$", re.MULTILINE)
 _BLOB = re.compile(rf"(?<![!-~])[!-~]{{{_SNIPPET_CHARACTERS},}}")

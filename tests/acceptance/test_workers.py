@@ -49,6 +49,19 @@ def test_a_bare_celery_client_publishes_through_workers_that_log_no_text(
     assert "Tuesdays" not in services.log.read_text()
 
 
+def test_the_celery_door_refuses_a_null_user_and_too_many_values(claude, redis, open_memline, services):
+    memline = open_memline()
+    services.start("worker", "--stage", "ingest")
+    with Celery(broker=redis.url, set_as_current=False) as client:
+        for event in (chat(FACT, extra=[{}] * 600_000), chat(FACT, user=None)):
+            client.send_task("memline.ingest", [event], queue="memline.ingest")
+
+    eventually(lambda: len(memline.status().failures) == 2)
+
+    errors = " ".join(failure.error for failure in memline.status().failures)
+    assert ("JSON values" in errors, "it is null" in errors) == (True, True)
+
+
 def test_sweeping_with_no_worker_does_not_flood_the_queue(claude, redis, open_memline):
     memline = open_memline()
     for number in range(20):

@@ -31,7 +31,7 @@ def watch(state, folder, pattern=EVERY_PROJECT):
     time.sleep(0.02)  # A file's time comes from a coarser clock.
 
 
-def remembered(store, user=None):
+def remembered(store, user="default"):
     return sorted(contents(store.memories(user=user)))
 
 

@@ -5,11 +5,14 @@ import threading
 from typing import Any
 
 from celery import Celery, bootsteps, signals
+from kombu import serialization
+from kombu.utils import json
 
 from memline import logs
 from memline.broker import check_url
 from memline.config import load_settings
-from memline.errors import ConfigError
+from memline.errors import ConfigError, LimitError
+from memline.importers.density import MAX_EVENT_VALUES, TOO_MANY_VALUES, overflow
 from memline.runtime import Runtime
 
 settings = load_settings()
@@ -28,6 +31,17 @@ app.conf.update(
     worker_prefetch_multiplier=1,
     worker_cancel_long_running_tasks_on_connection_loss=False,
 )
+
+
+def _decode(body: str | bytes) -> object:
+    """Celery decodes a message before any task sees it. One past the limit becomes a call with the error."""
+    text = body if isinstance(body, str) else bytes(body).decode()
+    if overflow(text, MAX_EVENT_VALUES):
+        return [[LimitError(TOO_MANY_VALUES)], {}, {}]
+    return json.loads(text)  # type: ignore[no-untyped-call]
+
+
+serialization.register("json", json.dumps, _decode, "application/json")  # type: ignore[no-untyped-call]
 
 _runtimes: dict[int, Runtime] = {}
 _starting = threading.Lock()

@@ -66,6 +66,8 @@ def ingest(event: object = None, *_: object, **__: object) -> None:
     """The message is the event's only copy, so it stays in Redis until the ledger has it."""
     try:
         try:
+            if isinstance(event, InvalidInputError):  # It was refused as it was decoded.
+                raise event
             Intake(runtime(), Conversation.parse(event)).commit()
         except InvalidInputError as error:
             record_refusal(runtime(), event, error)

@@ -2,18 +2,29 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from enum import StrEnum
-from typing import TypeVar
+from enum import Enum, StrEnum
+from typing import Final, TypeVar
 
 from memline.config import Settings
 from memline.errors import InvalidInputError
 from memline.events import check_id
+from memline.intake import user_for_none
 from memline.memory import Memory, Status
 from memline.records import Record
 from memline.redaction import redact_id
 from memline.runtime import Runtime
 
 Choice = TypeVar("Choice", bound=StrEnum)
+
+
+class Default(Enum):
+    """Tells a `user` that was left out from one that came out as None, as an anonymous visitor's does."""
+
+    USER = "the `user` setting"
+
+
+DEFAULT: Final = Default.USER
+User = str | Default | None
 
 
 class Base:
@@ -23,8 +34,10 @@ class Base:
     def settings(self) -> Settings:
         return self._runtime.settings
 
-    def _user(self, user: str | None) -> str:
-        return self.settings.user if user is None else _named_id("user", user)
+    def _user(self, user: User) -> str:
+        if user is DEFAULT:
+            return self.settings.user
+        return user_for_none(self.settings) if user is None else _named_id("user", user)
 
     def _project(self, project: str | None) -> str | None:
         return redact_id(_named_id("project", project)) if project else None

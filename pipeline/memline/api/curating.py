@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from memline import draining
-from memline.api.base import Base, choice
+from memline.api.base import DEFAULT, Base, User, choice
 from memline.api.publishing import given_tags, statement
 from memline.curation import corrections
 from memline.errors import InvalidInputError, NotFoundError
@@ -24,7 +24,7 @@ class Curating(Base):
         type: str | None = None,
         tags: Iterable[str] | None = None,
         reason: str | None = None,
-        user: str | None = None,
+        user: User = DEFAULT,
     ) -> Memory:
         """Change a memory's text, type, tags or reason (`""` removes it). It then counts as said now.
 
@@ -51,19 +51,19 @@ class Curating(Base):
                 event_id = comparing.queue(runtime, editor, record, Origin.EDIT, former)
         return self._once_compared(record, user, event_id)
 
-    def pin(self, memory_id: str, *, pinned: bool = True, user: str | None = None) -> Memory:
+    def pin(self, memory_id: str, *, pinned: bool = True, user: User = DEFAULT) -> Memory:
         """Exempt a memory from expiry, downgrading and pruning. A later reversal still supersedes it."""
         with self._changing(memory_id, self._user(user)) as (editor, record):
             corrections.pin(editor, record, bool(pinned))
         return self._as_memory(record)
 
-    def promote(self, memory_id: str, *, user: str | None = None) -> Memory:
+    def promote(self, memory_id: str, *, user: User = DEFAULT) -> Memory:
         """Make a temporary memory a decision, even one that has expired."""
         with self._changing(memory_id, self._user(user)) as (editor, record):
             corrections.promote(editor, record)
         return self._as_memory(record)
 
-    def restore(self, memory_id: str, *, user: str | None = None) -> Memory:
+    def restore(self, memory_id: str, *, user: User = DEFAULT) -> Memory:
         """Make a superseded, expired or archived memory current. What had replaced it is superseded."""
         from memline.curation import comparing
 
@@ -74,7 +74,7 @@ class Curating(Base):
             event_id = comparing.queue(self._runtime, editor, record, Origin.RESTORE)
         return self._once_compared(record, user, event_id)
 
-    def merge(self, memory_id: str, other_id: str, *, user: str | None = None) -> Memory:
+    def merge(self, memory_id: str, other_id: str, *, user: User = DEFAULT) -> Memory:
         """Make two memories of one scope into one, in the first one's words. Both ids go on naming it."""
         with self._changing(memory_id, self._user(user)) as (editor, record):
             corrections.merge(editor, record, _opened(editor, other_id))

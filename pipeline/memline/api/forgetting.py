@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from memline.api.base import Base, several
+from memline.api.base import DEFAULT, Base, User, several
 from memline.errors import InvalidInputError, NotFoundError
 from memline.events import stored_id
 from memline.store import listing, wiping
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Forgetting(Base):
-    def forget(self, memory_ids: str | Iterable[str], *, user: str | None = None) -> "Erasure":
+    def forget(self, memory_ids: str | Iterable[str], *, user: User = DEFAULT) -> "Erasure":
         """Erase memories for good. If one id is unknown, none is forgotten.
 
         Importing the same history again does not bring them back, and what they superseded stays so.
@@ -30,16 +30,16 @@ class Forgetting(Base):
             erasure = forgetting.forget_memories(editor, records)
         return self._wiped(erasure, user)
 
-    def forget_conversation(self, conversation_id: str, *, user: str | None = None) -> "Erasure":
+    def forget_conversation(self, conversation_id: str, *, user: User = DEFAULT) -> "Erasure":
         """Erase what a conversation has said so far. A memory that was also said elsewhere keeps that."""
         reach = Reach(conversation_id=stored_id(conversation_id))
         return self._forget_within(reach, self._user(user), "conversation")
 
-    def forget_project(self, project: str, *, user: str | None = None) -> "Erasure":
+    def forget_project(self, project: str, *, user: User = DEFAULT) -> "Erasure":
         """Erase a project's memories and documents, and whatever else was said in its conversations."""
         return self._forget_within(Reach(project=stored_id(project)), self._user(user), "project")
 
-    def forget_user(self, user: str | None = None) -> "Erasure":
+    def forget_user(self, user: User = DEFAULT) -> "Erasure":
         """Erase everything of one user's, their API keys included. Only their id and keyed hashes stay."""
         from memline.curation import forgetting
 

@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memline.api.base import Base
+from memline.api.base import DEFAULT, Base, User
 from memline.clock import parse_time
 from memline.errors import InvalidInputError
 
@@ -20,7 +20,7 @@ class Importing(Base):
         self,
         paths: str | PathLike[str] | Iterable[str | PathLike[str]],
         *,
-        user: str | None = None,
+        user: User = DEFAULT,
         project: str | None = None,
         since: datetime | str | None = None,
         date: datetime | str | None = None,

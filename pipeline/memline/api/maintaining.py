@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from memline.api.base import Base, within
+from memline.api.base import DEFAULT, Base, User, within
 from memline.clock import parse_time
 from memline.errors import InvalidInputError
 from memline.lifecycle.report import Maintenance
@@ -40,7 +40,7 @@ class Maintaining(Base):
         return rounds.run_due(self._runtime, paid=paid)
 
     def review_list(
-        self, *, user: str | None = None, project: str | None = None, limit: int = 20
+        self, *, user: User = DEFAULT, project: str | None = None, limit: int = 20
     ) -> list[ReviewItem]:
         """What a person should look at now: unsure pairs, then doubtful memories, then stale ones."""
         from memline.lifecycle import review
@@ -48,7 +48,7 @@ class Maintaining(Base):
         within("limit", limit, 1, MAX_REVIEW_ITEMS)
         return review.items(self._runtime, self._user(user), self._project(project), limit)
 
-    def confirm(self, memory_id: str, *, user: str | None = None) -> Memory:
+    def confirm(self, memory_id: str, *, user: User = DEFAULT) -> Memory:
         """Record that an active memory was reviewed and is still true. A doubtful one becomes recallable."""
         from memline.lifecycle import review
 
@@ -56,7 +56,7 @@ class Maintaining(Base):
             review.confirm(editor, record)
         return self._as_memory(record)
 
-    def resolve_pair(self, memory_id: str, other_id: str, *, replaces: bool, user: str | None = None) -> None:
+    def resolve_pair(self, memory_id: str, other_id: str, *, replaces: bool, user: User = DEFAULT) -> None:
         """Say that the newer of two memories replaces the older, or that both are true.
 
         The ids come in either order. The pair is not asked about again.
@@ -69,7 +69,7 @@ class Maintaining(Base):
             (review.let_newer_replace if replaces else review.keep_both)(editor, *records)
 
     @contextmanager
-    def _reviewing(self, user: str | None, *ids: str) -> Iterator[tuple["Editor", list[Record]]]:
+    def _reviewing(self, user: User, *ids: str) -> Iterator[tuple["Editor", list[Record]]]:
         user = self._user(user)
         with self._runtime.editing(user, actor="person", durable=True) as editor:
             yield editor, editor.open([listing.resolve(editor.connection, user, each) for each in ids])

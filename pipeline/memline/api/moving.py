@@ -9,7 +9,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import IO
 
-from memline.api.base import Base, choice
+from memline.api.base import DEFAULT, Base, User, choice
 from memline.config.core import full_model_name
 from memline.errors import InvalidInputError
 from memline.memory import Memory
@@ -37,7 +37,7 @@ class Moving(Base):
         file: File,
         *,
         format: str = "jsonl",
-        user: str | None = None,
+        user: User = DEFAULT,
         project: str | None = None,
         all_users: bool = False,
     ) -> int:
@@ -49,11 +49,11 @@ class Moving(Base):
         from memline.curation import archive, sheets
 
         form, project = choice(Format, format), self._project(project)
-        if all_users and (user is not None or form is not Format.JSONL):
+        if all_users and (isinstance(user, str) or form is not Format.JSONL):
             raise InvalidInputError("an export of all users is in jsonl, and names no user")
         if project and form is Format.JSONL:
             raise InvalidInputError("a jsonl export holds a whole user; export a project as markdown or csv")
-        user, database = self._user(user), self._runtime.open_database()
+        user, database = self._user(DEFAULT if all_users else user), self._runtime.open_database()
         if isinstance(file, str | os.PathLike) and Path(file).resolve() == Path(database.name).resolve():
             raise InvalidInputError(f"{file} is the store itself; name another file")
         with dumping.snapshot(database) as connection, _written(file) as out:

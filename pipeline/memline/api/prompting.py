@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from memline import injected
-from memline.api.base import choice, several, within
+from memline.api.base import DEFAULT, User, choice, several, within
 from memline.api.reading import Reading
 from memline.api.referencing import Referencing
 from memline.config.context import AUTO
@@ -38,7 +38,7 @@ class Prompting(Referencing, Reading):
         self,
         query: str | None = None,
         *,
-        user: str | None = None,
+        user: User = DEFAULT,
         project: str | None = None,
         budget: int = 800,
         exclude: Iterable[str] = (),
@@ -113,7 +113,7 @@ class Prompting(Referencing, Reading):
         observe(self._runtime, measured)
         return context
 
-    def cited(self, reply: str, context: Context, *, user: str | None = None) -> list[Memory]:
+    def cited(self, reply: str, context: Context, *, user: User = DEFAULT) -> list[Memory]:
         """The memories whose markers a reply cites, in its order. Their use is recorded.
 
         A marker that `context` did not hold is ignored, and so is a memory that was since forgotten.
@@ -130,7 +130,7 @@ class Prompting(Referencing, Reading):
     def chat(
         self,
         *,
-        user: str | None = None,
+        user: User = DEFAULT,
         project: str | None = None,
         client: "Anthropic | None" = None,
         system: str = "",

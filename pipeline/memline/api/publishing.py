@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from memline import draining, injected
-from memline.api.base import Base, choice, several, within
+from memline.api.base import DEFAULT, Base, User, choice, several, within
 from memline.backend import Candidate
 from memline.clock import parse_time
 from memline.errors import InvalidInputError, LimitError, MemlineError, UnavailableError
@@ -47,7 +47,7 @@ class Publishing(Base):
         self,
         text: str,
         *,
-        user: str | None = None,
+        user: User = DEFAULT,
         project: str | None = None,
         type: str = "fact",
         tags: Iterable[str] = (),

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable
 from datetime import datetime
 
-from memline.api.base import Base, choice, several, within
+from memline.api.base import DEFAULT, Base, User, choice, several, within
 from memline.clock import parse_time
 from memline.errors import NotFoundError
 from memline.memory import Change, Hit, Memory, MemoryType, Status
@@ -22,7 +22,7 @@ class Reading(Base):
         self,
         query: str,
         *,
-        user: str | None = None,
+        user: User = DEFAULT,
         project: str | None = None,
         limit: int = 8,
         as_of: datetime | str | None = None,
@@ -60,7 +60,7 @@ class Reading(Base):
     def memories(
         self,
         *,
-        user: str | None = None,
+        user: User = DEFAULT,
         project: str | None = None,
         status: str | None = "active",
         types: Iterable[str] = (),
@@ -90,7 +90,7 @@ class Reading(Base):
             records = loading.records(connection, user, ids)
         return [self._as_memory(records[each]) for each in ids if each in records]
 
-    def get(self, memory_id: str, *, user: str | None = None) -> Memory:
+    def get(self, memory_id: str, *, user: User = DEFAULT) -> Memory:
         """One memory, by its id or a unique start of it. Another user's is not found."""
         user = self._user(user)
         with self._runtime.database.read() as connection:
@@ -100,7 +100,7 @@ class Reading(Base):
                 return self._as_memory(record)
         raise NotFoundError("that memory has just been merged or forgotten")
 
-    def history(self, memory_id: str, *, user: str | None = None) -> list[Change]:
+    def history(self, memory_id: str, *, user: User = DEFAULT) -> list[Change]:
         """What has happened to a memory, oldest first."""
         with self._runtime.database.read() as connection:
             return listing.changes(connection, listing.resolve(connection, self._user(user), memory_id))

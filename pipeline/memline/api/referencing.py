@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from memline.api.base import Base, several
+from memline.api.base import DEFAULT, Base, User, several
 from memline.errors import InvalidInputError, LimitError, NotFoundError
 from memline.references.names import stored_name
 from memline.references.shapes import Document, Entity
@@ -18,7 +18,7 @@ class Referencing(Base):
         self,
         entities: Mapping[str, str] | Iterable[tuple[str, str]],
         *,
-        user: str | None = None,
+        user: User = DEFAULT,
         project: str | None = None,
     ) -> int:
         """Store names with their descriptions, all or none. Returns how many were new or changed.
@@ -43,7 +43,7 @@ class Referencing(Base):
                 raise too_many()
         return len(changed)
 
-    def entities(self, *, user: str | None = None, project: str | None = None) -> list[Entity]:
+    def entities(self, *, user: User = DEFAULT, project: str | None = None) -> list[Entity]:
         """A user's entities by name. With a project, they are that project's and the user-wide ones."""
         with self._runtime.database.read() as connection:
             return list(
@@ -51,7 +51,7 @@ class Referencing(Base):
             )
 
     def remove_entities(
-        self, names: Iterable[str], *, user: str | None = None, project: str | None = None
+        self, names: Iterable[str], *, user: User = DEFAULT, project: str | None = None
     ) -> int:
         """Remove these entities of the project, or user-wide ones. If one is not there, none is removed."""
         names = list({normalise(name): name for name in map(stored_name, several(names))}.values())
@@ -69,7 +69,7 @@ class Referencing(Base):
         name: str,
         text: str,
         *,
-        user: str | None = None,
+        user: User = DEFAULT,
         project: str | None = None,
         markdown: bool = True,
     ) -> Document:
@@ -106,12 +106,12 @@ class Referencing(Base):
             references.put_document(connection, user, document, fingerprint, vectors)
         return document
 
-    def documents(self, *, user: str | None = None, project: str | None = None) -> list[Document]:
+    def documents(self, *, user: User = DEFAULT, project: str | None = None) -> list[Document]:
         """A user's documents, latest first. With a project, that project's and the user-wide ones."""
         with self._runtime.database.read() as connection:
             return references.list_documents(connection, self._user(user), self._project(project))
 
-    def remove_document(self, name: str, *, user: str | None = None, project: str | None = None) -> None:
+    def remove_document(self, name: str, *, user: User = DEFAULT, project: str | None = None) -> None:
         """Remove a document of the project, or a user-wide one, with its conclusions and passages."""
         user, project = self._user(user), self._project(project)
         with self._runtime.database.write(durable=True) as connection:

@@ -12,7 +12,15 @@ from memline.importers.chats import Chat, Skip, to_events
 from memline.importers.formats.fields import Json, as_object, first
 from memline.importers.owners import by_person
 from memline.importers.records import Broken, Place, Record, read_records
-from memline.importers.results import EMPTY_FILE, NO_TYPED_MESSAGE, UNKNOWN_RECORD, Failed, Found, Result, Skipped
+from memline.importers.results import (
+    EMPTY_FILE,
+    NO_TYPED_MESSAGE,
+    UNKNOWN_RECORD,
+    Failed,
+    Found,
+    Result,
+    Skipped,
+)
 
 UNKNOWN_FORMAT = (
     "unknown format; memline reads ChatGPT, claude.ai and DeepSeek exports, "
@@ -107,7 +115,9 @@ class Document:
             elif known is None:
                 yield Skipped(self._at(record), UNKNOWN_RECORD)
             elif isinstance(known, formats.Export):
-                for result in self._convert(known.read(as_object(record.value)), self._at(record), known.name):
+                for result in self._convert(
+                    known.read(as_object(record.value)), self._at(record), known.name
+                ):
                     were_empty.add(isinstance(result, Skipped) and result.reason == NO_TYPED_MESSAGE)
                     yield result
             else:
@@ -162,8 +172,8 @@ def _gather_turns(records: Iterator[Record | Broken]) -> Iterator[Record | Broke
 
     def finished() -> Iterator[Record | Broken]:
         for chat_id, (place, turns) in gathered.items():
-            for theirs in by_person(turns, one_chat=chat_id is not None):
-                yield Record(Place(place.line), formats.chat_of(theirs, chat_id))
+            people = by_person(turns, one_chat=chat_id is not None)
+            yield from (Record(Place(place.line), formats.chat_of(theirs, chat_id)) for theirs in people)
         yield from failures
         gathered.clear()
         failures.clear()

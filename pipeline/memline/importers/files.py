@@ -190,7 +190,9 @@ class _Reader:
         name = PurePosixPath(member.filename.replace("\\", "/"))
         inflates = member.file_size > MAX_INFLATION * member.compress_size
         is_zip = name.suffix.lower() == ".zip"
-        if _SIDE_FILE.search(str(name)) or (inflates and name.suffix.lower() not in (*_JSON_SUFFIXES, ".zip")):
+        if _SIDE_FILE.search(str(name)) or (
+            inflates and name.suffix.lower() not in (*_JSON_SUFFIXES, ".zip")
+        ):
             yield Skipped(where, SIDE_FILE)
         elif inflates:
             yield Failed(where, _INFLATES)

@@ -46,7 +46,9 @@ MemoryId = Annotated[str, Field(description="A memory's id, as `search_memory` o
 
 def build_server(memline: Memline, *, user: str | None, project: str | None) -> MCPServer:
     """No tool takes a user or a project, so a model cannot reach beyond those given here."""
-    tools = _Tools(memline, memline._user(user), memline._project(project))
+    tools = _Tools(
+        memline, memline._user(memline.settings.user if user is None else user), memline._project(project)
+    )
     server = MCPServer("memline", instructions=_INSTRUCTIONS, version=version("memline"), log_level="WARNING")
     for tool, title, annotations in (
         (tools.search_memory, "Search memory", _READS),

@@ -146,7 +146,7 @@ def test_an_impossible_answer_names_the_cause_and_changes_nothing(memline):
 
 def walk(memline, *typed):
     with CliRunner().isolation(input="".join(f"{line}\n" for line in typed)) as streams:
-        walking.walk(memline, memline.review_list(), user=None, project=None)
+        walking.walk(memline, memline.review_list(), user="default", project=None)
         return streams[0].getvalue().decode()
 
 

@@ -4,7 +4,16 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from memline.importers.chats import Chat, Skip
-from memline.importers.formats import chatgpt, claude_ai, claude_code, codex, deepseek, messages, native, sharegpt
+from memline.importers.formats import (
+    chatgpt,
+    claude_ai,
+    claude_code,
+    codex,
+    deepseek,
+    messages,
+    native,
+    sharegpt,
+)
 from memline.importers.formats.fields import Json
 
 

@@ -119,7 +119,9 @@ def _publish(memline: "Memline", state: State, transcript: Path, wanted: _Wanted
     failures = []
     for item in read_paths([transcript]):
         if isinstance(item, Found) and _spoken_since(item.conversation, wanted.since):
-            memline.publish(item.conversation.model_copy(update={"user": wanted.user or None}))
+            memline.publish(
+                item.conversation.model_copy(update={"user": wanted.user or memline.settings.user})
+            )
         elif isinstance(item, Failed) and item.reason != CUT_OFF:  # Claude Code is still writing that line.
             failures.append(item)
     if failures and wanted.since is None:

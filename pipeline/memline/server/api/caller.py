@@ -111,7 +111,9 @@ def _check_query(request: Request, known: set[str]) -> None:
     """Ignoring `?user_id=`, or one of two users, would answer for the wrong person."""
     for name in request.query_params:
         if name not in known:
-            raise invalid(name, f"there is no such query parameter; this route takes {', '.join(sorted(known))}")
+            raise invalid(
+                name, f"there is no such query parameter; this route takes {', '.join(sorted(known))}"
+            )
     if len(set(request.query_params.getlist("user"))) > 1:
         raise invalid("user", "the URL names several users")
 
