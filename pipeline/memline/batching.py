@@ -83,7 +83,7 @@ class Batching:
 
     def _affordable(self, connection: Connection, run_id: str) -> tuple[dict[int, Passage], float]:
         """The run's next passages, and the most that they can cost."""
-        daily_limit = self._runtime.settings.daily_spend_limit
+        daily_limit = self._runtime.daily_limit
         share = daily_limit and daily_limit * _SHARE_OF_DAILY_LIMIT
         today = spend.left_today(connection, share, self._runtime.clock())
         left = spend.left_to_run(connection, run_id)
@@ -97,7 +97,7 @@ class Batching:
         if totals and totals[0] <= left:
             raise UnavailableError(
                 "batches may use half of the daily spend limit, which is reached; they go on after "
-                "midnight UTC, or raise MEMLINE_DAILY_SPEND_LIMIT"
+                "midnight UTC, or raise MEMLINE_DAILY_SPEND_LIMIT or `memline backend --daily-limit`"
             )
         if not batches.any_out(connection, run_id):
             batches.mark_at_cap(connection, run_id)

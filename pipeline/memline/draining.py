@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from datetime import datetime, timedelta
 
+from memline.errors import UnavailableError
 from memline.runtime import Runtime
 from memline.store import heartbeats, pauses, progress
 from memline.store.progress import EVERYTHING, Backlog, Selection
@@ -23,17 +24,16 @@ def drain(
     *,
     patience: float = 0,
     here: bool | None = None,
-    stand_in: bool = False,
     on_tick: Callable[[], None] = lambda: None,
 ) -> None:
     """Return once the selected events have nothing left to do now.
 
     `patience` is how many seconds a retry or an outage is waited out. The work is done `here`
-    unless there is a broker, or with `stand_in` once no worker turns up. `on_tick` is called a few
-    times a second.
+    unless there is a broker. Then it is the workers' alone, whose back end may not be this process's,
+    and their absence raises `UnavailableError`. `on_tick` is called a few times a second.
     """
     here = runtime.broker is None if here is None else here
-    check_at = time.monotonic() + _WORKER_GRACE_SECONDS
+    check_at, unserved = time.monotonic() + _WORKER_GRACE_SECONDS, set[Stage]()
     while True:
         now = runtime.clock()
         with runtime.database.read() as connection:
@@ -42,7 +42,8 @@ def drain(
         if not any(_worth_waiting(each, paused.get(stage), now, patience) for stage, each in backlog.items()):
             return
         if not here and time.monotonic() >= check_at:
-            here, check_at = _lacks_workers(runtime) and stand_in, time.monotonic() + _WORKER_GRACE_SECONDS
+            unserved = _check_workers(runtime, set(backlog), unserved)
+            check_at = time.monotonic() + _WORKER_GRACE_SECONDS
         if here and any(each.leased for each in backlog.values()):
             runtime.runner.leases.take_from_the_dead()
         if not (here and _work(runtime, backlog, selection.event_id, on_tick)):
@@ -50,14 +51,23 @@ def drain(
             time.sleep(_POLL_SECONDS)
 
 
-def _lacks_workers(runtime: Runtime) -> bool:
+def _check_workers(runtime: Runtime, waiting: set[Stage], unserved_before: set[Stage]) -> set[Stage]:
+    """The waiting stages that no worker takes. A restart is waited out, so only a second miss raises."""
     from memline.logs import log
 
     with runtime.database.read() as connection:
-        lacking = not any(process.queues for process in heartbeats.running(connection, runtime.clock()))
-    if lacking:
+        running = heartbeats.running(connection, runtime.clock())
+    unserved = {stage for stage in waiting if not any(stage in process.queues for process in running)}
+    if still := unserved & unserved_before:
+        raise UnavailableError(
+            f"no worker is running for {', '.join(sorted(still))}; the events are kept, "
+            "and are finished once Redis, `memline worker` and `memline beat` run"
+        )
+    if unserved:
         log.warning("no worker is running; start `memline worker` and `memline beat`")
-    return lacking
+    elif not any(process.role == "beat" for process in running):
+        log.warning("still waiting, and nothing wakes the workers for a retry; start `memline beat`")
+    return unserved
 
 
 def _worth_waiting(backlog: Backlog, pause: pauses.Pause | None, now: datetime, patience: float) -> bool:

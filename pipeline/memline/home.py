@@ -10,6 +10,7 @@ import platformdirs
 from memline.errors import ConfigError
 
 SETTINGS_FILE = "memline.toml"
+HOOKS_FOLDER = "claude-code"
 DEFAULT_USER = "default"
 DEFAULT_HOOK_SECONDS = 3.0
 

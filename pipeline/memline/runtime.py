@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from memline.backend import Backend
+from memline.choice import LOCAL, Choice, binding_choice
 from memline.clock import Clock, utc_now
 from memline.config import Settings
 from memline.config.core import DEFAULT_EMBEDDING_MODEL
@@ -32,7 +33,8 @@ class Runtime:
         self.clock = clock
         self.timeline = Timeline(settings.min_confidence, timedelta(days=settings.temporary_days))
         chosen_by_key = "claude" if os.environ.get("ANTHROPIC_API_KEY", "").strip() else "local"
-        self.backend_name = chosen_by_key if settings.extractor == "auto" else settings.extractor
+        self._backend_offered = chosen_by_key if settings.extractor == "auto" else settings.extractor
+        self._choice = binding_choice(settings.home)
         self.one_question = False
         """Set by a command that embeds one text and ends, which then loads less of the model."""
         self._database: Database | None = None
@@ -41,6 +43,27 @@ class Runtime:
         self._opening = threading.Lock()
         monitored = settings.record_metrics or settings.broker_url is not None
         self.recorder = Recorder(self.open_database, settings.monitor_seconds, enabled=monitored)
+
+    @property
+    def choice(self) -> Choice | None:
+        """Read each time, so that a server or worker that is already running obeys a new one."""
+        if (choice := binding_choice(self.settings.home)) != self._choice:
+            self._choice = choice
+            vars(self).pop("backend", None)
+        return choice
+
+    @property
+    def backend_name(self) -> str:
+        """A process may always keep text on this machine. It never overrules the choice to send it."""
+        choice = self.choice
+        return choice.backend if choice and self.settings.extractor != LOCAL else self._backend_offered
+
+    @property
+    def daily_limit(self) -> float | None:
+        limit, choice = self.settings.daily_spend_limit, self.choice
+        if choice and choice.remote:
+            return choice.daily_limit if limit is None else min(limit, choice.daily_limit)
+        return limit
 
     @property
     def database(self) -> Database:
@@ -106,9 +129,7 @@ class Runtime:
             from memline import claude
             from memline.store.spend import StoreMeter
 
-            return claude.build_backend(
-                settings, StoreMeter(self.database, self.clock, settings.daily_spend_limit)
-            )
+            return claude.build_backend(settings, StoreMeter(self.database, self.clock, self.daily_limit))
         from memline import local
 
         # The keyless heads were trained on the default model's vectors, whatever the store uses.
@@ -127,6 +148,11 @@ class Runtime:
     def runner(self) -> "Runner":
         from memline.runner import Runner
 
+        if (wanted := self.settings.extractor) not in ("auto", self.backend_name):
+            raise ConfigError(
+                f"MEMLINE_EXTRACTOR is {wanted}, but this store's back end is {self.backend_name}; "
+                f"unset it, or choose with `memline backend {wanted}`"
+            )
         return Runner(self)
 
     @cached_property

@@ -28,6 +28,7 @@ def code(tmp_path, home, monkeypatch):
 
 @pytest.fixture
 def store(claude, open_memline):
+    run("backend", "claude")
     return open_memline()
 
 
@@ -36,7 +37,7 @@ def test_the_installed_command_works_anywhere_and_its_work_outlives_claude_code(
 ):
     code.home = tmp_path / "it's my $HOME"
     monkeypatch.setenv("MEMLINE_HOME", str(code.home))
-    run("hooks", "install", "--user", "u1")
+    run("hooks", "install", "--user", "u1", "--backend", "claude")
     [group] = json.loads(code.settings.read_text())["hooks"]["SessionEnd"]
     (code.project / "memline.py").write_text("raise SystemExit(2)")
     code.say("s1", DATABASE)

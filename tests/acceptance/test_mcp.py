@@ -8,6 +8,7 @@ from mcp import Client, StdioServerParameters
 from memline import injected
 from memline.integrations.mcp_server import build_server
 from tests.support.chats import chat, contents, everything_stored, ingest, same_start_replaces
+from tests.support.commands import run
 from tests.support.processes import COMMAND
 from tests.support.serving import app_for
 
@@ -49,6 +50,7 @@ def id_in(text):
 def test_the_official_client_remembers_searches_explains_and_forgets(claude, open_memline, monkeypatch):
     claude.judge = same_start_replaces
     monkeypatch.setenv("MEMLINE_LOG_LEVEL", "debug")
+    run("backend", "claude")
     store = open_memline(user="u1")
     store.remember("Our database is MySQL.", project="shop", at="2026-01-01", confidence=0.8)
 

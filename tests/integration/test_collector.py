@@ -8,6 +8,7 @@ from memline.integrations.claude_code import collector
 from memline.integrations.claude_code.state import EVERY_PROJECT, ONE_PROJECT, Handover, State, Visit
 from tests.support.chats import contents
 from tests.support.claude_code import ClaudeCode
+from tests.support.commands import run
 from tests.support.servers import eventually
 
 
@@ -23,6 +24,7 @@ def state(home):
 
 @pytest.fixture
 def store(claude, open_memline):
+    run("backend", "claude")
     return open_memline()
 
 

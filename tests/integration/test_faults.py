@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from memline import InvalidInputError, MemlineError, NotFoundError, draining
+from memline.errors import UnavailableError
 from memline.store import ledger
 from memline.work import Stage
 from tests.support.chats import chat, contents, everything_stored, ingest
@@ -211,10 +212,11 @@ def test_a_statement_remembered_during_an_outage_is_kept(memline, claude, clock)
     assert len(memline.memories()) == 2
 
 
-def test_draining_with_a_broker_and_no_worker_does_the_work_itself(claude, redis, open_memline, monkeypatch):
+def test_draining_with_a_broker_and_no_worker_leaves_the_work(claude, redis, open_memline, monkeypatch):
     monkeypatch.setattr(draining, "_WORKER_GRACE_SECONDS", 0.2)
     memline = open_memline()
 
-    ingest(memline, chat(FACT))
+    with pytest.raises(UnavailableError, match="no worker is running"):
+        ingest(memline, chat(FACT))
 
-    assert contents(memline.memories()) == [FACT]
+    assert (memline.status().events["pending"], claude.requests) == (1, [])

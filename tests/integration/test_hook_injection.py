@@ -27,7 +27,7 @@ def code(tmp_path, home, monkeypatch):
         payload = code.payload(event, session, **fields).encode()
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(payload)))
         running, printed = hook._Hook(State(home), -1), []
-        running._print = printed.append
+        running._print = lambda text, notice: printed.append(text)
         running._start_collector = lambda: None
         running.run()
         return "".join(printed)

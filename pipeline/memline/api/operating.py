@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memline import hook_log
 from memline.api.base import Base, choice, within
+from memline.choice import LOCAL, Choice, saved_choice
 from memline.errors import InvalidInputError, NotFoundError
 from memline.health import problems
+from memline.home import saved_settings
 from memline.hook_log import HookFailure
 from memline.store import ledger, listing, pauses, progress, runs, spend
 from memline.store.progress import EventState, Selection
@@ -32,6 +34,8 @@ class Report:
     failures: list[EventState]
     hook_failures: list[HookFailure]
     backend: str
+    hooks_use: str
+    """In words, what reads the text of hooks and the MCP server, whatever this process would use."""
     mode: str
     store: str
     spend_today: Spend
@@ -62,6 +66,7 @@ class Operating(Base):
                 # They name this machine's files, so a report on one user leaves them out.
                 hook_failures=hook_log.recent(self.settings.home, now) if user is None else [],
                 backend=runtime.backend_name,
+                hooks_use=self._hooks_use() if user is None else "",
                 mode="workers" if self.settings.broker_url else "embedded",
                 store=runtime.database.name,
                 spend_today=spend.spent(connection, spend.start_of_day(now)),
@@ -69,6 +74,30 @@ class Operating(Base):
                 healthy=not trouble,
                 problems=trouble,
             )
+
+    def pauses(self) -> list[str]:
+        """Why pending events are waiting on a service, such as a rejected key or the daily limit."""
+        with self._runtime.database.read() as connection:
+            if not (paused := pauses.current(connection)):
+                return []
+            backlog = progress.backlog(connection, self._runtime.clock())
+        return sorted({pause.reason for stage, pause in paused.items() if stage in backlog})
+
+    def resume(self) -> None:
+        """End every wait, once its cause is mended. Failed events stay failed."""
+        with self._runtime.database.write() as connection:
+            pauses.end(connection, [*Stage])
+            ledger.hasten(connection, self._runtime.clock())
+
+    def _hooks_use(self) -> str:
+        saved, choice = saved_settings(self.settings.home), saved_choice(self.settings.home) or Choice()
+        workers = saved.get("broker_url") or "MEMLINE_BROKER_URL" in choice.variables
+        if saved.get("extractor") == LOCAL:
+            choice = Choice()
+        elif "daily_spend_limit" in saved:
+            limit = min(choice.daily_limit, float(saved["daily_spend_limit"]))
+            choice = replace(choice, daily_limit=limit)
+        return f"the workers' back end, and here {choice.describe()}" if workers else choice.describe()
 
     def event(self, event_id: int, *, user: str | None = None) -> EventState:
         """How far an event has come. With `user`, another user's event is not found."""

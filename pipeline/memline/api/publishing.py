@@ -37,11 +37,11 @@ class Publishing(Base):
     def drain(self, *, patience: float = 0) -> None:
         """Return once the ledger has nothing left to do now.
 
-        With a broker this waits for the workers, and does the work itself if after 15 seconds there are none.
+        With a broker this waits for the workers, and raises `UnavailableError` after 30 seconds without any.
         An event that must wait for a retry or an outage stays pending, unless the wait is within
         `patience` seconds.
         """
-        draining.drain(self._runtime, patience=patience, stand_in=True)
+        draining.drain(self._runtime, patience=patience)
 
     def remember(
         self,

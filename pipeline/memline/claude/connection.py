@@ -2,34 +2,81 @@
 
 import logging
 import os
+import ssl
 import threading
 import weakref
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
+from memline.choice import SERVICES, Choice, binding_choice
 from memline.config import Settings
 from memline.errors import ConfigError
 
 if TYPE_CHECKING:
     from anthropic import Anthropic
 
-_DEFAULT_URL = "https://api.anthropic.com"
+_DEFAULT_URL = SERVICES["claude"].default_url
+_HEADERS = "ANTHROPIC_CUSTOM_HEADERS"
 _CONNECT_SECONDS = 10
 
 
 class Connection:
     """Use the client inside `failures.translated`, so that callers see only memline's errors."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, own_key: bool = False) -> None:
+        """With `own_key`, as in a chat, the process's environment counts and the store's choice does not."""
+        self._home = None if own_key else settings.home
         self._timeout = settings.claude_timeout_seconds
         self._lock = threading.Lock()
         self._client: Anthropic | None = None
+        self._choice: Choice | None = None
 
     def client(self) -> "Anthropic":
         with self._lock:
-            if self._client is None:
-                self._client = _connect(_api_key(), self._timeout)
+            choice = binding_choice(self._home) if self._home else None
+            if self._client is None or choice != self._choice:
+                self._client = _connect(self._timeout, _chosen(choice) if choice else _from_environment())
+                self._choice = choice
                 weakref.finalize(self, self._client.close)
             return self._client
+
+
+def _from_environment() -> dict[str, Any]:
+    url = os.environ.get("ANTHROPIC_BASE_URL", "").strip() or _DEFAULT_URL
+    return {"api_key": _api_key(), "base_url": url}
+
+
+def _chosen(choice: Choice) -> dict[str, Any]:
+    """The environment has no say in the key, the address, the headers, the proxy or whom TLS trusts."""
+    import anthropic
+
+    if choice.backend != "claude":
+        raise ConfigError("Claude is not this store's back end; choose it with `memline backend claude`")
+    try:
+        http = anthropic.DefaultHttpxClient(trust_env=False, proxy=_proxy(choice), verify=_trusted(choice))
+    except (OSError, ValueError, ImportError):
+        raise ConfigError(
+            "the proxy or certificates that were recorded cannot be used; run `memline hooks install` again"
+        ) from None
+    # The SDK adds these to every request, unless it is given a header of the same name.
+    added = [line.partition(":")[0].strip() for line in os.environ.get(_HEADERS, "").split("\n")]
+    headers = {name: choice.key if name.lower() == "x-api-key" else anthropic.omit for name in added if name}
+    return {"api_key": choice.key, "base_url": choice.url, "http_client": http, "default_headers": headers}
+
+
+def _proxy(choice: Choice) -> str | None:
+    from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
+
+    variables, url = {name.lower(): value for name, value in choice.variables.items()}, urlsplit(choice.url)
+    proxy = variables.get(f"{url.scheme}_proxy") or variables.get("all_proxy")
+    if not proxy or proxy_bypass_environment(url.netloc, {"no": variables.get("no_proxy", "")}):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _trusted(choice: Choice) -> ssl.SSLContext | bool:
+    file, folder = choice.variables.get("SSL_CERT_FILE"), choice.variables.get("SSL_CERT_DIR")
+    return ssl.create_default_context(cafile=file, capath=folder) if file or folder else True
 
 
 def _api_key() -> str:
@@ -44,7 +91,7 @@ def _api_key() -> str:
     return key
 
 
-def _connect(key: str, timeout: float) -> "Anthropic":
+def _connect(timeout: float, route: dict[str, Any]) -> "Anthropic":
     import anthropic
     import httpx2
 
@@ -54,8 +101,7 @@ def _connect(key: str, timeout: float) -> "Anthropic":
         sdk_log.setLevel(logging.WARNING)
     try:
         return anthropic.Anthropic(
-            api_key=key,
-            base_url=os.environ.get("ANTHROPIC_BASE_URL", "").strip() or _DEFAULT_URL,
+            **route,
             timeout=anthropic.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS)),
             max_retries=0,  # The ledger retries. The SDK's own waits would outlive a lease.
         )

@@ -138,7 +138,8 @@ def _account_pause(rejection: Rejection, status: int, model: str) -> tuple[str, 
         mend = "raise the limit or add credit in the Claude Console"
         return f"the Anthropic account is at its spend limit; {mend}", _BILLING_SECONDS
     if status == 401:
-        return "Claude rejected the API key; set ANTHROPIC_API_KEY to a valid one and restart", _MEND_SECONDS
+        mend = "set ANTHROPIC_API_KEY to a valid one, then restart or run `memline backend claude`"
+        return f"Claude rejected the API key; {mend}", _MEND_SECONDS
     if status == 403 or (status == 400 and code.startswith(_ACCOUNT_CODES)):
         return f"this key may not use {model}; check the account in the Claude Console", _MEND_SECONDS
     if status == 404:

@@ -44,7 +44,7 @@ class Streamer:
         self._settings = settings
         self._meter = meter
         # Kept, because a connection closes its client when it is collected.
-        self._connection = Connection(settings)
+        self._connection = Connection(settings, own_key=True)
         # The SDK's own retries would hold up the fallback.
         self._client = (client or self._connection.client()).with_options(max_retries=0)
 

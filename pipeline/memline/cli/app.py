@@ -22,6 +22,7 @@ _MODULES = (
     "maintaining",
     "serving",
     "integrations",
+    "choosing",
     "operating",
     "services",
     "administering",

@@ -1,13 +1,18 @@
 """Commands for Claude Code and MCP."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from memline.choice import LOCAL, Choice, saved_choice
+from memline.cli.choosing import BACKEND_HELP, BaseUrl, DailyLimit, adopt, ask_for_backend, decide
 from memline.cli.options import Project, User, opened
 from memline.cli.output import printable, remark
+from memline.home import find_home
+from memline.integrations import environment
 
 if TYPE_CHECKING:
     from memline.client import Memline
@@ -30,6 +35,11 @@ SettingsFile = Annotated[
 def install(
     file: SettingsFile = None,
     user: User = None,
+    backend: Annotated[
+        str | None, typer.Option(metavar="NAME", help=f"{BACKEND_HELP} By default, you are asked once.")
+    ] = None,
+    base_url: BaseUrl = None,
+    daily_limit: DailyLimit = None,
     prepare: Annotated[bool, typer.Option(help="Download the models now, and not in the background.")] = True,
 ) -> None:
     """Add memline's hooks to Claude Code's settings, and leave the rest of them as it is."""
@@ -40,31 +50,33 @@ def install(
     before = settings.read(file)
     with opened() as memline:
         owner, home = memline._user(user), memline.settings.home
-        backend = memline.status().backend  # This also creates the store, so that no hook has to.
+        earlier = saved_choice(home)
+        if not (backend or earlier) and (backend := ask_for_backend(base_url, daily_limit)) == LOCAL:
+            base_url = daily_limit = None
+        choice = decide(earlier or Choice(), backend, base_url, daily_limit)
+        adopt(home, replace(choice, variables=environment.routes(os.environ)))
+        report = memline.status()
         if prepare:
-            _prepare_models(memline)
+            _prepare_models(memline, keyless=report.backend == LOCAL)
     command = settings.hook_command(home, user or os.environ.get("MEMLINE_USER"))
     changed = settings.edit(file, lambda saved: settings.with_hooks(saved, command))
     transcripts = settings.claude_folder() / "projects"
     if file.resolve() == settings.user_settings().resolve():
         State(home).watch(transcripts, EVERY_PROJECT, owner)
     typer.echo(printable(f"{'Installed the hooks' if changed else 'The hooks are already'} in {file}."))
-    remark(f"Conversations from now on are remembered, with the {backend} back end.")
+    remark(f"Conversations from now on are remembered, with {report.hooks_use}.")
+    remark("That holds for every command on this store, whatever its key. `memline backend` changes it.")
     if transcripts.is_dir():
         remark(f"To import earlier ones, run: memline backfill {transcripts}")
     if before.get("disableAllHooks"):
         remark('No hook runs until you remove "disableAllHooks" from that file.')
-    if left := sorted(n for n in os.environ.keys() - {"MEMLINE_HOME", "MEMLINE_USER"} if n[:8] == "MEMLINE_"):
-        remark(
-            f"The hooks see {', '.join(left)} only if Claude Code is started with the same environment. "
-            f"Settings in {home / 'memline.toml'} always apply."
-        )
+    if unseen := environment.unseen_settings(os.environ):
+        remark(f"The hooks do not see {', '.join(unseen)}. Put their settings in {home / 'memline.toml'}.")
 
 
 @hooks.command()
 def uninstall(file: SettingsFile = None) -> None:
     """Take memline's hooks out of Claude Code's settings. Memories stay."""
-    from memline.home import find_home
     from memline.integrations.claude_code import settings
     from memline.integrations.claude_code.state import State
 
@@ -89,20 +101,20 @@ def hook() -> None:
 @commands.command()
 def mcp(user: User = None, project: Project = None) -> None:
     """Serve memory to an MCP client, over standard input and output."""
+    environment.seal(find_home())
     from memline.integrations.mcp_server import build_server
 
     with opened(logging=True) as memline:
         build_server(memline, user=user, project=project).run("stdio")
 
 
-def _prepare_models(memline: "Memline") -> None:
+def _prepare_models(memline: "Memline", *, keyless: bool) -> None:
     from memline.config.core import DEFAULT_EMBEDDING_MODEL
     from memline.local.pair_reader import NLI_MODEL
     from memline.models.cache import ensure_exported
 
     settings = memline.settings
     ensure_exported(settings.model_cache, "embedder", settings.embedding_model)
-    # Claude Code may run without the key that this shell has, and then `auto` means these.
-    if settings.extractor != "claude":
+    if keyless:
         ensure_exported(settings.model_cache, "embedder", DEFAULT_EMBEDDING_MODEL)
         ensure_exported(settings.model_cache, "classifier", NLI_MODEL)

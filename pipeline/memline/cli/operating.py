@@ -29,6 +29,7 @@ def status(user: OneUser = None, as_json: Json = False) -> None:
         [
             ("Store", report.store),
             ("Runs", f"{report.mode}, with the {report.backend} back end"),
+            ("Hooks use", report.hooks_use),
             ("Events", _tally(report.events)),
             ("Waiting at", _tally(report.stages)),
             ("At a cap", report.at_cap and f"{counted(report.at_cap, 'event')}; {_PAST_THE_CAP}"),

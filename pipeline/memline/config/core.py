@@ -37,7 +37,8 @@ class CoreSettings(BaseModel):
         default=None, repr=False, description="Redis. Without it, work is done in the calling process."
     )
     extractor: Literal["auto", "claude", "local"] = Field(
-        default="auto", description="`claude`, `local`, or `auto`: Claude when `ANTHROPIC_API_KEY` is set."
+        default="auto",
+        description="`claude`, `local`, or `auto`: the store's choice, or else Claude if a key is set.",
     )
     user: Id = Field(default=DEFAULT_USER, description="Whose memories a call means when it names nobody.")
     embedding_model: Annotated[str, AfterValidator(full_model_name)] = Field(

@@ -2,7 +2,7 @@
 
 import json
 import os
-import tempfile
+import threading
 import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,31 +10,54 @@ from http.client import HTTPException
 from pathlib import Path
 
 import psutil
+from filelock import FileLock, Timeout
 
 from memline.errors import ConfigError
+from memline.files import replace_file
 
 _FILE = "server.json"
 _PATIENCE_SECONDS = 10
+_STANDBY_SECONDS = 0.5
 
 
 @contextmanager
 def announced(home: Path, url: str, key: str) -> Iterator[None]:
-    """The file appears whole, and only its owner can read it."""
+    """The file belongs to the server that holds its lock. Another takes over when that one stops or dies."""
     file, text = home / _FILE, json.dumps({"url": url, "key": key, "pid": os.getpid()})
+    lock, stopping = FileLock(home / "server.lock", mode=0o600, thread_local=False), threading.Event()
+
+    def announce() -> None:
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            return
+        try:
+            replace_file(file, text.encode(), private=True)
+        except OSError:
+            lock.release()
+            raise
+
+    def stand_by() -> None:
+        while not (lock.is_locked or stopping.wait(_STANDBY_SECONDS)):
+            with suppress(OSError):
+                announce()
+
     try:
         home.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=home, delete=False) as draft:
-            draft.write(text)
-        Path(draft.name).replace(file)
+        announce()
     except OSError as error:
         raise ConfigError(f"{file} cannot be written: {error.strerror}; set MEMLINE_HOME") from None
+    standby = threading.Thread(target=stand_by, name="memline-announcement", daemon=True)
+    standby.start()
     try:
         yield
     finally:
-        # A server that was started later has put its own there.
-        with suppress(OSError):
-            if file.read_bytes() == text.encode():
+        stopping.set()
+        standby.join()
+        if lock.is_locked:
+            with suppress(OSError):
                 file.unlink()
+            lock.release()
 
 
 def ask_for_link(home: Path, user: str) -> str | None:

@@ -121,7 +121,7 @@ class StoreMeter:
             if cost > today:
                 raise UnavailableError(
                     f"the daily spend limit of ${self._daily_limit:g} is reached; work resumes at "
-                    "midnight UTC, or raise MEMLINE_DAILY_SPEND_LIMIT"
+                    "midnight UTC, or raise MEMLINE_DAILY_SPEND_LIMIT or `memline backend --daily-limit`"
                 )
             return reserve(connection, cost, now, run_id)
 

@@ -119,7 +119,8 @@ def test_a_read_only_file_is_not_replaced(file):
     assert file.read_text() == "{}"
 
 
-def test_the_command_names_the_home_only_when_it_is_not_the_default(tmp_path):
-    assert "MEMLINE_" not in settings.hook_command(default_home(), None)
+def test_the_command_leaves_a_project_no_say_in_the_home_or_the_user(tmp_path):
+    usual = shlex.split(settings.hook_command(default_home(), None))
+    assert usual[:2] == [f"MEMLINE_HOME={default_home()}", "MEMLINE_USER="]
     words = shlex.split(settings.hook_command(tmp_path / "it's $HOME", "a b"))
     assert words[:2] == [f"MEMLINE_HOME={tmp_path}/it's $HOME", "MEMLINE_USER=a b"]

@@ -7,9 +7,10 @@ import sys
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
-from memline.errors import ConfigError, InvalidInputError, UnavailableError
+from memline.errors import ConfigError, InvalidInputError, MemlineError, UnavailableError
 from memline.home import DEFAULT_HOOK_SECONDS, DEFAULT_USER, find_home, unchecked_setting
 from memline.integrations.claude_code.state import ONE_PROJECT, Handover, State, Visit
+from memline.integrations.environment import seal
 
 START, PROMPT, COMPACT, END = EVENTS = ("SessionStart", "UserPromptSubmit", "PreCompact", "SessionEnd")
 
@@ -18,6 +19,7 @@ PYTHON = (sys.executable, "-E", "-P")
 
 _COLLECTOR = "memline.integrations.claude_code.collector"
 _SERVER_SHARE = 1 / 6
+_NOTICE_SHARE = 1 / 2
 
 
 class Payload(NamedTuple):
@@ -37,6 +39,7 @@ def main() -> NoReturn:
         gc.disable()
         output = _take_standard_output()
         hook = _Hook(State(find_home()), output)
+        seal(find_home())
         hook.run()
     except BaseException as error:  # noqa: BLE001 - logged for `memline status`
         if hook:
@@ -109,6 +112,7 @@ class _Hook:
         if visit != known:
             self._save(payload, visit)
         if payload.event == START and known:
+            self._print("", self._notice(payload))
             return
         asker = Asker(self._state.home, seconds * _SERVER_SHARE, self.log)
         prompt = payload.prompt if payload.event == PROMPT else None
@@ -120,9 +124,23 @@ class _Hook:
             raise UnavailableError(
                 f"no memories were injected: the store did not answer in {seconds:g} s (MEMLINE_HOOK_SECONDS)"
             ) from None
+        self._print(injection.text, self._notice(payload))
         if injection.text:
-            self._print(injection.text)
             self._save(payload, visit._replace(shown=[*shown, *injection.ids]))
+
+    def _notice(self, payload: Payload) -> str:
+        from memline.context.deadline import Deadline
+        from memline.integrations.claude_code.notices import paused_work
+
+        if payload.event != START or payload.source == "compact":
+            return ""
+        try:
+            return Deadline(self._seconds() * _NOTICE_SHARE).run(lambda: paused_work(self._state.home))
+        except TimeoutError:
+            return ""
+        except MemlineError as error:
+            self.log(error)
+            return ""
 
     def _save(self, payload: Payload, visit: Visit) -> None:
         if payload.session_id:
@@ -130,8 +148,13 @@ class _Hook:
         if payload.transcript:
             self._state.watch(payload.transcript.parent, ONE_PROJECT, visit.user)
 
-    def _print(self, text: str) -> None:
-        answer = {"hookSpecificOutput": {"hookEventName": self._event, "additionalContext": text}}
+    def _print(self, text: str, notice: str) -> None:
+        """The model reads `text`, and the person reads `notice`."""
+        answer: dict[str, object] = {"systemMessage": notice} if notice else {}
+        if text:
+            answer["hookSpecificOutput"] = {"hookEventName": self._event, "additionalContext": text}
+        if not answer:
+            return
         with os.fdopen(self._output, "w", encoding="ascii") as output:
             output.write(json.dumps(answer) + "\n")
 
@@ -154,7 +177,6 @@ class _Hook:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             cwd=self._state.path("."),
-            env=os.environ | {"MEMLINE_HOME": str(self._state.home)},
             start_new_session=True,
             creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
         )

@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from memline.errors import InvalidInputError
-from memline.home import default_home
-from memline.integrations.claude_code.files import replace_file
+from memline.files import replace_file
 from memline.integrations.claude_code.hook import END, EVENTS, PYTHON
 
 Json = dict[str, Any]
@@ -29,9 +28,11 @@ def user_settings() -> Path:
 
 
 def hook_command(home: Path, user: str | None) -> str:
-    """It needs no PATH and no active virtual environment. A link to Python stays, as that is the venv."""
-    variables = {"MEMLINE_HOME": None if home == default_home() else str(home), "MEMLINE_USER": user}
-    assignments = [f"{name}={shlex.quote(value)}" for name, value in variables.items() if value]
+    """It needs no PATH and no active virtual environment. A link to Python stays, as that is the venv.
+
+    Both variables are always set, so that a project's own cannot pick another store or person.
+    """
+    assignments = [f"MEMLINE_HOME={shlex.quote(str(home))}", f"MEMLINE_USER={shlex.quote(user or '')}"]
     return " ".join([*assignments, shlex.join([*PYTHON, "-m", "memline", "hook"])])
 
 

@@ -9,7 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from memline.integrations.claude_code.files import replace_file
+from memline.files import replace_file
+from memline.home import HOOKS_FOLDER
 
 _CONVERSATION_KEPT_SECONDS = 60 * 24 * 3600
 
@@ -47,7 +48,7 @@ Entry = TypeVar("Entry", Handover, Watch, Visit)
 class State:
     def __init__(self, home: Path) -> None:
         self.home = home
-        self._folder = home / "claude-code"
+        self._folder = home / HOOKS_FOLDER
 
     def hand_over(self, handover: Handover) -> None:
         # A name of its own, so that clearing an earlier handover of the transcript cannot clear this one.

@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 
-def replace_file(path: Path, content: bytes, *, durable: bool = False) -> None:
-    """An existing file keeps its owner and permissions. A new one is private."""
+def replace_file(path: Path, content: bytes, *, durable: bool = False, private: bool = False) -> None:
+    """An existing file keeps its owner and permissions, unless it is to be `private`, as a new one is."""
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.draft")
     try:
         draft.touch(mode=0o600, exist_ok=False)
@@ -15,8 +15,9 @@ def replace_file(path: Path, content: bytes, *, durable: bool = False) -> None:
             if durable:
                 stream.flush()
                 os.fsync(stream.fileno())
-        with suppress(FileNotFoundError):
-            _copy_access(path.stat(), draft)
+        if not private:
+            with suppress(FileNotFoundError):
+                _copy_access(path.stat(), draft)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
