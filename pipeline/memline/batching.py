@@ -8,18 +8,18 @@ from datetime import timedelta
 from itertools import accumulate
 from math import inf
 
-from memline import retry
+from memline import controls, retry
 from memline.backend import Passage
 from memline.claude.batches import Batches, Outcome
 from memline.claude.failures import CutOffError, OversizedError, UnansweredError
-from memline.errors import MemlineError, StoreError, TransientError, UnavailableError
+from memline.errors import MemlineError, StoreError, SuspectError, TransientError, UnavailableError
 from memline.logs import log
 from memline.runtime import Runtime
 from memline.stages.extract import accept
 from memline.store import Connection, batches, ledger, runs, spend
 from memline.store.batches import Batch
 from memline.sweeping import sweep
-from memline.work import Job
+from memline.work import Job, Stage
 
 # Far below the API's limits, so that storing a batch's answers keeps live events waiting only briefly.
 MAX_PASSAGES = 500
@@ -90,7 +90,7 @@ class Batching:
         # Under a cap, what was extracted is judged first, or the money would run out with nothing finished.
         if left < inf and runs.is_busy(connection, run_id):
             return {}, 0
-        waiting = batches.awaiting(connection, run_id, MAX_PASSAGES)
+        waiting = batches.awaiting(connection, run_id, MAX_PASSAGES, self._runtime.clock())
         totals = list(accumulate(self._service.worst_cost([passage]) for passage in waiting.values()))
         if fitting := [total for total in totals if total <= min(left, today)]:
             return dict(list(waiting.items())[: len(fitting)]), fitting[-1]
@@ -120,6 +120,7 @@ class Batching:
             return
         if outcomes is None:
             return
+        others_succeed = self._others_succeed(outcomes)
         now = self._runtime.clock()
         with self._runtime.database.write() as connection:
             if not batches.close(connection, batch):
@@ -129,28 +130,40 @@ class Batching:
                 spend.settle(connection, batch.reservation, [o.usage for o in outcomes.values() if o.usage])
             jobs = batches.take_rows(connection, batch, now)
             for job in jobs:
-                self._store(connection, job, outcomes.get(str(job.id), _NO_RESULT))
+                self._store(connection, job, outcomes.get(str(job.id), _NO_RESULT), others_succeed)
             # The reservation may have been all that kept their other rows at the cap.
             for run_id in {job.run_id for job in jobs if job.run_id}:
                 runs.release(connection, run_id, now)
         log.info("batch ended", batch_id=remote_id, passages=len(jobs))
         sweep(self._runtime)
 
-    def _store(self, connection: Connection, job: Job, outcome: Outcome) -> None:
+    def _others_succeed(self, outcomes: dict[str, Outcome]) -> bool:
+        if any(each.extraction for each in outcomes.values()):
+            return True
+        in_doubt = any(isinstance(each.error, SuspectError) for each in outcomes.values())
+        return in_doubt and controls.succeed(self._runtime, Stage.EXTRACT, 1)
+
+    def _store(self, connection: Connection, job: Job, outcome: Outcome, others_succeed: bool) -> None:
         if outcome.extraction:
             accept(job, outcome.extraction, "claude")
             ledger.advance(connection, job, self._runtime.clock())
         elif outcome.error:
-            self._try_again_or_fail(connection, job, outcome.error)
+            self._try_again_or_fail(connection, job, outcome.error, others_succeed=others_succeed)
 
-    def _try_again_or_fail(self, connection: Connection, job: Job, error: MemlineError) -> None:
-        now, reason = self._runtime.clock(), retry.describe(error)
-        outage = retry.is_outage(error)
+    def _try_again_or_fail(
+        self, connection: Connection, job: Job, error: MemlineError, *, others_succeed: bool = False
+    ) -> None:
+        now = self._runtime.clock()
         if isinstance(error, CutOffError | OversizedError):
             # The live extractor splits a passage until it fits.
             ledger.postpone(connection, job, now, None, refund=True)
-        elif outage or retry.next_try(error, job.attempts, now, self._runtime.settings):
-            ledger.postpone(connection, job, runs.NEVER, reason, refund=outage)
-            batches.await_next(connection, job)
+            return
+        decision = retry.decide(
+            error, job.attempts, now, self._runtime.settings, others_succeed=others_succeed
+        )
+        if isinstance(decision, retry.Failed):
+            ledger.fail(connection, job, decision.reason, now)
         else:
-            ledger.fail(connection, job, reason, now)
+            refund = isinstance(decision, retry.Outage)
+            ledger.postpone(connection, job, runs.NEVER, decision.reason, refund=refund)
+            batches.await_next(connection, job)

@@ -33,6 +33,16 @@ class UnavailableError(MemlineError):
         self.retry_after = retry_after
 
 
+class SuspectError(UnavailableError):
+    """What an outage looks like, and also a request that the service chokes on. Other calls tell which."""
+
+    def __init__(
+        self, message: str, *, retry_after: float | None = None, symptom: str = "no answer came"
+    ) -> None:
+        super().__init__(message, retry_after=retry_after)
+        self.symptom = symptom
+
+
 class TransientError(MemlineError):
     """This try went wrong and another may not. It uses up an attempt."""
 

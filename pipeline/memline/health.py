@@ -5,9 +5,11 @@ from datetime import timedelta
 
 from memline.monitoring.metrics import STAGE_MOVED
 from memline.runtime import Runtime
-from memline.store import Connection, heartbeats, measures, pauses, progress
+from memline.store import Connection, heartbeats, measures, misdated, pauses, progress, writability
 from memline.store.progress import Backlog
 from memline.work import Stage
+
+_AHEAD = "some {} are dated in the future; check every machine's clock, and `memline retry` corrects them"
 
 
 def problems(connection: Connection, runtime: Runtime) -> list[str]:
@@ -15,7 +17,10 @@ def problems(connection: Connection, runtime: Runtime) -> list[str]:
     backlog = progress.backlog(connection, runtime.clock())
     paused = {stage: pause for stage, pause in pauses.current(connection).items() if stage in backlog}
     reasons = {pause.reason: pause for pause in paused.values()}
+    ahead = misdated.kinds(connection, runtime.clock(), runtime.settings, STAGE_MOVED.name)
     return [
+        *filter(None, [writability.obstacle(connection)]),
+        *([_AHEAD.format(", ".join(ahead))] if ahead else []),
         *(f"paused since {pause.since:%Y-%m-%d %H:%M} UTC: {reason}" for reason, pause in reasons.items()),
         *(
             f"stalled at {stage}, with work due since {backlog[stage].next_due_at:%Y-%m-%d %H:%M} UTC: "
@@ -37,10 +42,15 @@ def stalled(
     if not overdue:
         return []
     marks = measures.read(connection, STAGE_MOVED.name)
-    moving = {series.labels for series, at in marks.items() if at > cutoff.timestamp()}
+    present = runtime.clock() + misdated.SKEW
+    moving = {series.labels for series, at in marks.items() if cutoff.timestamp() < at <= present.timestamp()}
     still = [stage for stage in overdue if stage not in moving]
     # An embedded run leaves no marks. It takes every stage, so any event that it finishes will do.
-    if still and not runtime.settings.broker_url and measures.any_finished_since(connection, cutoff):
+    if (
+        still
+        and not runtime.settings.broker_url
+        and measures.any_finished_between(connection, cutoff, present)
+    ):
         return []
     return still
 

@@ -1,38 +1,81 @@
-"""The retry policy: what becomes of an event when a stage raises."""
+"""The retry policy. A stage that returns is done; this decides, purely, what becomes of one that raises."""
 
 import traceback
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from memline.config import Settings
-from memline.errors import ConfigError, MemlineError, PermanentError, UnavailableError
+from memline.errors import ConfigError, MemlineError, PermanentError, SuspectError, UnavailableError
 from memline.store.pauses import Pause
 from memline.text import storable
 
-_LONGEST_RETRY_SECONDS = 300
+LONGEST_WAIT_SECONDS = 300
 _LONGEST_PAUSE_SECONDS = 60
+_CONTROLS_BEFORE_FAILING = 3
 
 
-def is_outage(error: Exception) -> bool:
-    """Trouble that no event caused. Work pauses, and no attempt is used up."""
-    return isinstance(error, UnavailableError | ConfigError)
+@dataclass(frozen=True, slots=True)
+class Later:
+    """The attempt is used up, and the row is tried again."""
+
+    reason: str
+    at: datetime
 
 
-def pause_after(error: Exception, stage: str, last: Pause | None, now: datetime, settings: Settings) -> Pause:
+@dataclass(frozen=True, slots=True)
+class Outage:
+    """Trouble that no event caused. The row waits for the service, and gets its attempt back."""
+
+    reason: str
+    retry_after: float = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Failed:
+    reason: str
+
+
+Decision = Later | Outage | Failed
+
+
+def decide(
+    error: Exception, attempts: int, now: datetime, settings: Settings, *, others_succeed: bool = False
+) -> Decision:
+    """`attempts` includes this one. `others_succeed` says that the service is known to answer other calls."""
+    if isinstance(error, SuspectError) and others_succeed:
+        reason = f"{error.symptom} for this event, while other calls succeed"
+    elif isinstance(error, UnavailableError):
+        return Outage(describe(error), error.retry_after or 0)
+    elif isinstance(error, ConfigError):
+        return Outage(describe(error))
+    else:
+        reason = describe(error)
+    if isinstance(error, PermanentError) or attempts >= settings.max_attempts:
+        return Failed(reason)
+    return Later(reason, now + timedelta(seconds=_doubling(settings, attempts, LONGEST_WAIT_SECONDS)))
+
+
+def decide_at_claim(attempts: int, settings: Settings) -> Failed | None:
+    """A row is claimed past its last attempt only if none of them reported back."""
+    return Failed("each worker that took it died or froze") if attempts > settings.max_attempts else None
+
+
+def controls_needed(error: Exception, attempts: int, settings: Settings) -> int:
+    """How many other calls must succeed before this error is laid on the event. A shaky service can pass one."""
+    if not isinstance(error, SuspectError):
+        return 0
+    return _CONTROLS_BEFORE_FAILING if attempts >= settings.max_attempts else 1
+
+
+def pause_after(outage: Outage, stage: str, last: Pause | None, now: datetime, settings: Settings) -> Pause:
     # Calls that were in flight together count as one failure.
     times = 1 if last is None else last.times + (last.until <= now)
-    asked = min(getattr(error, "retry_after", None) or 0, _LONGEST_RETRY_SECONDS)
+    asked = min(outage.retry_after, LONGEST_WAIT_SECONDS)
     until = now + timedelta(seconds=max(asked, _doubling(settings, times, _LONGEST_PAUSE_SECONDS)))
     return Pause(
-        stage, last.since if last else now, max(until, last.until if last else now), times, str(error)
+        stage, last.since if last else now, max(until, last.until if last else now), times, outage.reason
     )
-
-
-def next_try(error: Exception, attempts: int, now: datetime, settings: Settings) -> datetime | None:
-    """When to try again, or None if the event has failed."""
-    if isinstance(error, PermanentError) or attempts >= settings.max_attempts:
-        return None
-    return now + timedelta(seconds=_doubling(settings, attempts, _LONGEST_RETRY_SECONDS))
 
 
 def describe(error: Exception) -> str:

@@ -7,8 +7,8 @@ from dataclasses import asdict
 
 from structlog.contextvars import bound_contextvars
 
-from memline import retry
-from memline.errors import LeaseLostError, PermanentError, StoreError
+from memline import controls, retry
+from memline.errors import LeaseLostError, StoreError
 from memline.leases import Leases
 from memline.logs import log
 from memline.monitoring.metrics import STAGE_MOVED, STAGE_OUTCOMES, STAGE_SECONDS
@@ -63,9 +63,10 @@ class Runner:
         keep = onward and len(jobs) == 1 and not paused
         while True:
             with self.leases.kept(jobs), bound_contextvars(stage=stage.value):
-                if jobs[0].attempts > runtime.settings.max_attempts:
-                    died = PermanentError("each worker that took it died or froze")
-                    self._give_up_or_wait(stage, jobs[0], died)
+                if died := retry.decide_at_claim(jobs[0].attempts, runtime.settings):
+                    with runtime.database.write() as connection:
+                        ledger.fail(connection, jobs[0], died.reason, runtime.clock())
+                    self._report(stage, jobs[0], died)
                     return [None]
                 due = self._run(stage, jobs, keep=keep)
             if event_id is None:  # `remember` takes its own event through, whatever becomes of the queues.
@@ -96,12 +97,13 @@ class Runner:
             self._wait_at_cap(jobs[0], error)
             return [None]
         except Exception as error:  # noqa: BLE001 - whatever it is, it ends up in the ledger
-            if retry.is_outage(error):
-                self._pause(stage, jobs, error)
+            decision = self._decide(stage, jobs[0], error)
+            if isinstance(decision, retry.Outage):
+                self._pause(stage, jobs, decision)
             elif spares:
                 return [due for spare in spares for due in self._run(stage, [spare])]
             else:
-                self._give_up_or_wait(stage, jobs[0], error)
+                self._give_up_or_wait(stage, jobs[0], decision)
             return [None] * len(jobs)
         seconds = round((time.perf_counter() - started) / len(jobs), 4)
         for job, held in zip(jobs, committed, strict=True):
@@ -133,40 +135,49 @@ class Runner:
                 return [ledger.advance_and_keep(connection, jobs[0], runtime.clock(), self.leases.deadline())]
             return [ledger.advance(connection, job, runtime.clock()) for job in jobs]
 
-    def _give_up_or_wait(self, stage: Stage, job: Job, error: Exception) -> None:
-        runtime, reason = self._runtime, retry.describe(error)
-        now = runtime.clock()
+    def _decide(self, stage: Stage, job: Job, error: Exception) -> retry.Decision:
+        runtime, settings = self._runtime, self._runtime.settings
+        # A write, so that it waits for an attempt that is being given back at this moment.
         with runtime.database.write() as connection:
-            next_try = retry.next_try(error, ledger.attempts(connection, job), now, runtime.settings)
-            if next_try:
-                ledger.postpone(connection, job, next_try, reason, refund=False)
+            attempts, pause = ledger.attempts(connection, job), pauses.current(connection).get(stage)
+        needed = retry.controls_needed(error, attempts, settings)
+        known_outage = pause is not None and pause.until > runtime.clock()
+        others_succeed = needed > 0 and not known_outage and controls.succeed(runtime, stage, needed)
+        return retry.decide(error, attempts, runtime.clock(), settings, others_succeed=others_succeed)
+
+    def _give_up_or_wait(self, stage: Stage, job: Job, decision: retry.Later | retry.Failed) -> None:
+        with self._runtime.database.write() as connection:
+            if isinstance(decision, retry.Later):
+                ledger.postpone(connection, job, decision.at, decision.reason, refund=False)
             else:
-                ledger.fail(connection, job, reason, now)
-        runtime.recorder.count(STAGE_OUTCOMES, stage, "retry" if next_try else "failed")
-        report = log.warning if next_try else log.error
-        report(
-            "will retry" if next_try else "event failed", event_id=job.id, attempt=job.attempts, reason=reason
-        )
+                ledger.fail(connection, job, decision.reason, self._runtime.clock())
+        self._report(stage, job, decision)
+
+    def _report(self, stage: Stage, job: Job, decision: retry.Later | retry.Failed) -> None:
+        later = isinstance(decision, retry.Later)
+        self._runtime.recorder.count(STAGE_OUTCOMES, stage, "retry" if later else "failed")
+        report, what = (log.warning, "will retry") if later else (log.error, "event failed")
+        report(what, event_id=job.id, attempt=job.attempts, reason=decision.reason)
 
     def _wait_at_cap(self, job: Job, error: spend.RunCapError) -> None:
         runtime = self._runtime
         with runtime.database.write() as connection:
             runs.wait_at_cap(connection, job, error, runtime.clock(), runtime.settings)
 
-    def _pause(self, stage: Stage, jobs: list[Job], error: Exception) -> None:
+    def _pause(self, stage: Stage, jobs: list[Job], outage: retry.Outage) -> None:
         runtime, now = self._runtime, self._runtime.clock()
         with runtime.database.write() as connection:
             standing = pauses.current(connection)
             for each in self._sharing_a_service(stage):
-                pause = retry.pause_after(error, each, standing.get(each), now, runtime.settings)
+                pause = retry.pause_after(outage, each, standing.get(each), now, runtime.settings)
                 pauses.put(connection, pause)
             for job in jobs:
-                # Others get the next turn, in case it is this event that makes the service time out.
+                # Others get the next turn, so that one event is not all that the service is tried with.
                 ledger.postpone(
-                    connection, job, pause.until + (pause.until - now) / 10, str(error), refund=True
+                    connection, job, pause.until + (pause.until - now) / 10, outage.reason, refund=True
                 )
         runtime.recorder.count(STAGE_OUTCOMES, stage, "paused")
-        log.warning("paused", until=pause.until.isoformat(timespec="seconds"), reason=str(error))
+        log.warning("paused", until=pause.until.isoformat(timespec="seconds"), reason=outage.reason)
 
     def _calls_out(self, stage: Stage) -> bool:
         return stage in _BACKEND_STAGES and self._runtime.backend_name == "claude"

@@ -1,13 +1,15 @@
-"""Making up for lost messages, dead workers and waits that have ended."""
+"""Making up for lost messages, dead workers, waits that have ended and clocks that were wrong."""
 
+from memline.monitoring.metrics import STAGE_MOVED
 from memline.runtime import Runtime
-from memline.store import pauses, progress
+from memline.store import misdated, pauses, progress
 
 _MOST_PER_STAGE = 2000
 
 
 def sweep(runtime: Runtime) -> int:
     """Top each queue up to the number of rows that are due, so that idle workers cause no flood."""
+    correct_times(runtime)
     now = runtime.clock()
     with runtime.database.read() as connection:
         backlog = progress.backlog(connection, now)
@@ -17,3 +19,12 @@ def sweep(runtime: Runtime) -> int:
         return 0
     missing = [stage for stage in due for _ in range(min(due[stage] - waiting[stage], _MOST_PER_STAGE))]
     return len(missing) if runtime.broker.wake(missing) else 0
+
+
+def correct_times(runtime: Runtime) -> None:
+    """Bring back to the present whatever a clock that was ahead has left waiting. Usually one read."""
+    with runtime.database.read() as connection:
+        if not misdated.kinds(connection, runtime.clock(), runtime.settings, STAGE_MOVED.name):
+            return
+    with runtime.database.write() as connection:
+        misdated.correct(connection, runtime.clock(), runtime.settings, STAGE_MOVED.name)

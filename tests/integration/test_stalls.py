@@ -69,7 +69,7 @@ def test_a_lease_that_ran_out_behind_sqlites_write_lock_uses_no_attempt(claude, 
             return ledger.attempts(connection, jobs[0])
 
     with runtime.database.write() as connection:
-        jobs = ledger.lease(connection, [1], until=clock(), holder=runtime.runner.leases.holder)
+        jobs = ledger.lease(connection, [1], now=clock(), until=clock(), holder=runtime.runner.leases.holder)
     with closing(sqlite3.connect(runtime.database.name)) as frozen:
         frozen.execute("BEGIN IMMEDIATE")
         with runtime.runner.leases.kept(jobs):

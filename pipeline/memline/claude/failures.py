@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from memline.errors import MemlineError, PermanentError, TransientError, UnavailableError
+from memline.errors import MemlineError, PermanentError, SuspectError, TransientError, UnavailableError
 
 _OUTAGE_SECONDS = 15.0
 _MEND_SECONDS = 60.0
@@ -45,7 +45,7 @@ class OversizedError(PermanentError):
     """The question did not fit. A smaller one may."""
 
 
-class UnansweredError(UnavailableError):
+class UnansweredError(SuspectError):
     """The request went out and no answer came, so it may have been carried out."""
 
 
@@ -110,6 +110,9 @@ def error_for(rejection: Rejection, model: str) -> MemlineError:
     if pause := _account_pause(rejection, status, model) or _service_pause(status):
         message, seconds = pause
         wait = seconds if rejection.retry_after is None else rejection.retry_after
+        if status == 408 or (status >= 500 and status != 529):
+            symptom = f"Claude answered with an error {detail}"
+            return SuspectError(f"{message} {detail}", retry_after=wait, symptom=symptom)
         return UnavailableError(f"{message} {detail}", retry_after=wait)
     if status in (409, 499):
         return TransientError(f"the request to Claude was interrupted {detail}")

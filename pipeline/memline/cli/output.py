@@ -1,5 +1,6 @@
 """Results go to standard output, and everything else to standard error."""
 
+import json
 import re
 from collections.abc import Iterable
 
@@ -24,9 +25,11 @@ def counted(count: int, singular: str, plural: str | None = None) -> str:
 
 
 def print_json(value: object) -> None:
-    from pydantic_core import to_json
+    from pydantic_core import to_jsonable_python
 
-    typer.echo(to_json(value, indent=2))
+    text = json.dumps(to_jsonable_python(value), indent=2, ensure_ascii=False)
+    # A file name that is not UTF-8 holds lone surrogates, which this turns into JSON's own escapes.
+    typer.echo(text.encode("utf-8", "backslashreplace"))
 
 
 def remark(text: str) -> None:

@@ -1,7 +1,10 @@
 """Download a model and write it as int8 ONNX. `cache.py` runs this as a child process."""
 
+import errno
 import json
 import logging
+import os
+import shutil
 import sys
 import warnings
 from pathlib import Path
@@ -10,12 +13,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from memline.models.cache import FAILURE, GRAPH, MANIFEST, TOKENIZER
+from memline.models.cache import FAILURE, GRAPH, MANIFEST, NO_GRAPH, TOKENIZER
 from memline.models.graph import Graph
 
 _SAMPLES = ["We chose PostgreSQL for the shop, because of its row locks.", "我每天早上喝咖啡。", "Tabs"]
 _LEAST_AGREEMENT = 0.95
 _CLASSIFIER_TOKENS = 192
+_LEAST_FREE_BYTES = 16 << 20
 
 
 class _Embedding(torch.nn.Module):  # type: ignore[misc]
@@ -72,13 +76,26 @@ def export_embedder(name: str, folder: Path) -> dict[str, Any]:
         _write_graph(_Embedding(model), model.tokenizer, model.max_seq_length, folder)
         actual = Graph(folder, threads=1).run(_SAMPLES)
         agreement = ((actual * expected).sum(axis=1) / np.linalg.norm(actual, axis=1)).min()
-    except Exception:  # noqa: BLE001 - a model can fail to trace in any way, and still runs on torch
+    except Exception as error:  # noqa: BLE001 - a model can fail to trace in any way, and still runs on torch
+        _raise_if_the_machine_is_at_fault(error, folder)
         agreement = 0
     if not agreement >= _LEAST_AGREEMENT:
         print(f"memline: {name} does not export, so it will run on sentence-transformers", file=sys.stderr)
         for leftover in folder.iterdir():
             leftover.unlink()
+        return {NO_GRAPH: True}
     return {}
+
+
+def _raise_if_the_machine_is_at_fault(error: Exception, folder: Path) -> None:
+    """That a model does not export is cached for good, so a passing shortage must not be taken for it."""
+    if isinstance(error, OSError | MemoryError):
+        raise error
+    # Libraries in Rust and C++ report a failed write as a plain exception.
+    if "(os error" in str(error):
+        raise OSError(str(error))
+    if shutil.disk_usage(folder).free < _LEAST_FREE_BYTES:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
 
 def export_classifier(name: str, folder: Path) -> dict[str, Any]:
@@ -94,10 +111,12 @@ def main(kind: str, name: str, folder: Path) -> None:
     logging.disable(logging.WARNING)
     try:
         details = (export_embedder if kind == "embedder" else export_classifier)(name, folder)
+        (folder / MANIFEST).write_text(json.dumps({"model": name, **details}), "utf-8")
     except (OSError, ValueError) as error:
-        (folder / FAILURE).write_text(str(error).partition("\n")[0], "utf-8")
+        for leftover in folder.iterdir():  # On a full disk, this makes room for the reason.
+            leftover.unlink()
+        (folder / FAILURE).write_text(str(error).partition("\n")[0], "utf-8", "replace")
         sys.exit(1)
-    (folder / MANIFEST).write_text(json.dumps({"model": name, **details}), "utf-8")
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from memline.errors import ConfigError, MemlineError, StoreError
 from memline.models import cache
 from memline.monitoring.metrics import QUEUES
 from memline.runtime import Runtime
-from memline.store import heartbeats, jobs, progress, schema, users
+from memline.store import heartbeats, jobs, progress, schema, users, writability
 from memline.store.database import Database, NoStoreError
 from memline.store.heartbeats import Process
 
@@ -91,6 +91,8 @@ class _Doctor:
         try:
             with self._opened() as database, database.read() as connection:
                 schema.revision_of(connection)
+                if obstacle := writability.obstacle(connection):
+                    raise MemlineError(obstacle)
                 return database.name
         except NoStoreError:
             if self._settings.database_url or self._settings.broker_url:
@@ -162,8 +164,10 @@ class _Doctor:
             name: cache.folder_of(self._settings.model_cache, kind, name)
             for kind, name in needed_models(self._runtime)
         }
-        if missing := [name for name, folder in folders.items() if not folder.exists()]:
-            raise MemlineError(f"not downloaded yet: {', '.join(missing)}; run `memline prepare`")
+        if missing := [name for name, folder in folders.items() if not cache.is_ready(folder)]:
+            raise MemlineError(
+                f"not downloaded yet, or incomplete: {', '.join(missing)}; run `memline prepare`"
+            )
         from memline.models.graph import Graph
 
         # A model without a graph runs on sentence-transformers, which would go to the network.

@@ -46,13 +46,18 @@ def runs_involved(connection: Connection) -> list[str]:
     return list(connection.scalars(batched.distinct()))
 
 
-def awaiting(connection: Connection, run_id: str, limit: int) -> dict[int, Passage]:
-    """The run's next rows, which no other transaction can take until this one ends."""
-    rows = select(events.c.id, events.c.work).where(*_AWAITING, events.c.run_id == run_id)
-    return {
-        row.id: Work.model_validate_json(row.work).passage or Passage(())
-        for row in connection.execute(rows.order_by(events.c.id).limit(limit).with_for_update())
-    }
+def awaiting(connection: Connection, run_id: str, limit: int, now: datetime) -> dict[int, Passage]:
+    """The run's next rows, which no other transaction can take until this one ends. Damaged ones fail."""
+    query = select(events.c.id, ledger.stored_work(connection)).where(*_AWAITING, events.c.run_id == run_id)
+    query = query.order_by(events.c.id).limit(limit).with_for_update()
+    passages: dict[int, Passage] = {}
+    while not passages and (rows := connection.execute(query).all()):
+        for row in rows:
+            try:
+                passages[row.id] = Work.model_validate_json(row.work).passage or Passage(())
+            except ValueError:
+                ledger.fail_unreadable(connection, row.id, now)
+    return passages
 
 
 def mark_at_cap(connection: Connection, run_id: str) -> None:
@@ -85,7 +90,9 @@ def take_rows(connection: Connection, batch: Batch, now: datetime) -> list[Job]:
     members = events.update().where(*_UNREAD, events.c.batch_id == batch.id).values(batch_id=None)
     row_ids = list(connection.scalars(members.returning(events.c.id)))
     return [
-        job for chunk in in_chunks(row_ids) for job in ledger.lease(connection, chunk, until=now, holder="")
+        job
+        for chunk in in_chunks(row_ids)
+        for job in ledger.lease(connection, chunk, now=now, until=now, holder="")
     ]
 
 

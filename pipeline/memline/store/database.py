@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, make_url
+from sqlalchemy import URL, Connection, Engine, NullPool, Table, create_engine, event, exc, make_url
 from sqlalchemy.dialects import sqlite
 
 from memline.errors import ConfigError, StoreError
@@ -22,6 +22,7 @@ T = TypeVar("T")
 _BUSY_SECONDS = 30
 _VALUES_PER_QUERY = 500
 _ROWS_SENT_SINGLY = 64
+_CANNOT_WRITE = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL)
 # Without these, a statement waits for many minutes on a server whose machine has vanished.
 _POSTGRESQL_PATIENCE = {
     "connect_timeout": 5,
@@ -72,7 +73,7 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """Each statement sees what was committed when it began."""
-        with self._explained(), self._engine.connect() as connection:
+        with self._explained(), self._reader() as connection:
             yield connection
 
     @contextmanager
@@ -89,6 +90,14 @@ class Database:
         self._engine.dispose()
         self._durable_engine.dispose()
 
+    def _reader(self) -> Connection:
+        try:
+            return self._engine.connect()
+        except exc.OperationalError as error:
+            if sqlite_code(error) not in _CANNOT_WRITE:
+                raise
+        return _read_only_engine(self.url).connect()
+
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
@@ -96,8 +105,15 @@ class Database:
         except (exc.IntegrityError, exc.DataError, exc.ProgrammingError):
             raise
         except (exc.DBAPIError, exc.TimeoutError) as error:
+            if sqlite_code(error) == sqlite3.SQLITE_READONLY:
+                self.close()  # A connection stays read-only after its file has been made writable.
             cause = str(getattr(error, "orig", error)).partition("\n")[0]
             raise StoreError(f"the store at {self.name} cannot be used: {cause}") from None
+
+
+def sqlite_code(error: Exception) -> int:
+    """SQLite's primary result code, or 0 for an error of any other origin."""
+    return getattr(getattr(error, "orig", None), "sqlite_errorcode", 0) & 0xFF
 
 
 def upsert(connection: Connection, table: Table) -> "sqlite.Insert | postgresql.Insert":
@@ -171,6 +187,19 @@ def _sqlite_engine(url: URL, synchronous: str) -> Engine:
         )
 
     return engine
+
+
+def _read_only_engine(url: URL) -> Engine:
+    """Even a reader makes files beside the store, unless it is opened like this. It is good for one read."""
+    path, log = Path(str(url.database)).absolute(), Path(f"{url.database}-wal")
+    # Without a log there is no writer, and the file holds everything.
+    how = "readonly_shm=1" if log.exists() and log.stat().st_size else "immutable=1"
+    return create_engine(
+        url,
+        creator=lambda: sqlite3.connect(f"{path.as_uri()}?mode=ro&{how}", uri=True, isolation_level=None),
+        hide_parameters=True,
+        poolclass=NullPool,
+    )
 
 
 def _postgresql_engine(url: URL, connections: int, idle_seconds: float) -> Engine:

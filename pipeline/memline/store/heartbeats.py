@@ -9,6 +9,8 @@ from memline.store.database import upsert
 from memline.store.tables.monitoring import heartbeats
 
 _KEPT = timedelta(days=1)
+# No setting lets a heartbeat last so long, so a later one came from a clock that was ahead.
+_LONGEST_LIFE = timedelta(hours=5)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -36,5 +38,6 @@ def remove(connection: Connection, process_id: str) -> None:
 
 
 def running(connection: Connection, now: datetime) -> list[Process]:
-    rows = connection.execute(select(heartbeats).where(heartbeats.c.expires_at > now))
+    alive = (heartbeats.c.expires_at > now, heartbeats.c.expires_at < now + _LONGEST_LIFE)
+    rows = connection.execute(select(heartbeats).where(*alive))
     return [Process(**row) for row in rows.mappings()]

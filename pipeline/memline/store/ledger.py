@@ -6,12 +6,14 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, case, or_, select
+from sqlalchemy import ColumnElement, Connection, LargeBinary, Row, bindparam, case, cast, or_, select
 
 from memline.memory import Origin
-from memline.store.database import in_chunks
+from memline.store.database import built_once, in_chunks
 from memline.store.tables.ledger import events
 from memline.work import Job, Outcome, Priority, Stage, State, Work
+
+UNREADABLE = "its row in the ledger is damaged; import the conversation with `memline backfill --again`"
 
 _UNLEASED = {"lease": None, "holder": None}
 _ADD = events.insert().returning(events.c.id)
@@ -24,11 +26,14 @@ _DUE = (
     .limit(bindparam("limit"))
     .with_for_update(skip_locked=True)
 )
-_LEASE = (
-    events.update()
-    .where(events.c.id.in_(bindparam("rows", expanding=True)))
-    .values(attempts=events.c.attempts + 1)
-    .returning(events)
+_OF_A_JOB = [column for column in events.c if column.name != "work" and not column.name.endswith("_at")]
+_lease = built_once(
+    lambda connection: (
+        events.update()
+        .where(events.c.id.in_(bindparam("rows", expanding=True)))
+        .values(attempts=events.c.attempts + 1)
+        .returning(*_OF_A_JOB, stored_work(connection))
+    )
 )
 
 
@@ -73,38 +78,44 @@ def claim(
 ) -> list[Job]:
     """Lease the most urgent rows that are due, counting an attempt for each."""
     query = _DUE if event_id is None else _DUE.where(_parts_of([event_id]))
-    due = connection.execute(query, {"stage": stage, "now": now, "limit": limit}).all()
-    if not due:
-        return []
-    # A row that went wrong before goes alone, so that it cannot take others down with it.
-    rows = (
-        due[:1] if due[0].attempts else [r for r in due if r.priority == due[0].priority and not r.attempts]
-    )
-    if one_per_user:
-        rows = list({row.user_id: row for row in reversed(rows)}.values())
-    return lease(connection, [row.id for row in rows], until=until, holder=holder)
-
-
-def lease(connection: Connection, row_ids: list[int], *, until: datetime, holder: str) -> list[Job]:
-    values = {"rows": row_ids, "lease": secrets.token_hex(8), "holder": holder, "due_at": until}
-    return [
-        Job(
-            id=row.id,
-            user=row.user_id,
-            conversation_id=row.conversation_id,
-            project=row.project,
-            origin=Origin(row.origin),
-            run_id=row.run_id,
-            stage=Stage(row.stage),
-            attempts=row.attempts,
-            lease=row.lease,
-            work=Work.model_validate_json(row.work),
-            backend=row.backend,
-            outcome=Outcome(row.added, row.merged, row.superseded, row.dropped),
-            memory_id=row.memory_id,
+    while due := connection.execute(query, {"stage": stage, "now": now, "limit": limit}).all():
+        # A row that went wrong before goes alone, so that it cannot take others down with it.
+        first = due[0]
+        rows = (
+            [first] if first.attempts else [r for r in due if r.priority == first.priority and not r.attempts]
         )
-        for row in sorted(connection.execute(_LEASE, values), key=lambda row: row.id)
-    ]
+        if one_per_user:
+            rows = list({row.user_id: row for row in reversed(rows)}.values())
+        if jobs := lease(connection, [row.id for row in rows], now=now, until=until, holder=holder):
+            return jobs
+    return []
+
+
+def lease(
+    connection: Connection, row_ids: list[int], *, now: datetime, until: datetime, holder: str
+) -> list[Job]:
+    """A row that cannot be decoded fails here, and is left out."""
+    values = {"rows": row_ids, "lease": secrets.token_hex(8), "holder": holder, "due_at": until}
+    jobs = []
+    for row in sorted(connection.execute(_lease(connection), values), key=lambda row: row.id):
+        try:
+            jobs.append(_job_of(row))
+        except ValueError:
+            fail_unreadable(connection, row.id, now)
+    return jobs
+
+
+def stored_work(connection: Connection) -> ColumnElement[Any]:
+    """Bytes on SQLite, whose driver would fail the whole query over one text that is not UTF-8."""
+    is_sqlite = connection.dialect.name == "sqlite"
+    return cast(events.c.work, LargeBinary).label("work") if is_sqlite else events.c.work
+
+
+def fail_unreadable(connection: Connection, row_id: int, now: datetime, *, erase: bool = False) -> None:
+    values = {"state": State.FAILED, "error": UNREADABLE, "finished_at": now, "batch_id": None, **_UNLEASED}
+    connection.execute(
+        events.update().where(events.c.id == row_id), values | ({"work": None} if erase else {})
+    )
 
 
 def advance(connection: Connection, job: Job, now: datetime) -> bool:
@@ -186,6 +197,24 @@ def hasten(connection: Connection, now: datetime) -> None:
     """End the wait of every row that is waiting out a failure."""
     waiting = (events.c.state == State.PENDING, events.c.lease.is_(None), events.c.error.is_not(None))
     connection.execute(events.update().where(*waiting, events.c.batch_id.is_(None)).values(due_at=now))
+
+
+def _job_of(row: Row[Any]) -> Job:
+    return Job(
+        id=row.id,
+        user=row.user_id,
+        conversation_id=row.conversation_id,
+        project=row.project,
+        origin=Origin(row.origin),
+        run_id=row.run_id,
+        stage=Stage(row.stage),
+        attempts=row.attempts,
+        lease=row.lease,
+        work=Work.model_validate_json(row.work),
+        backend=row.backend,
+        outcome=Outcome(row.added, row.merged, row.superseded, row.dropped),
+        memory_id=row.memory_id,
+    )
 
 
 def _parts_of(event_ids: list[int]) -> ColumnElement[bool]:

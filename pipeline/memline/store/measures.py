@@ -80,8 +80,9 @@ def oldest_pending(connection: Connection) -> dict[Priority, datetime]:
     return {Priority(row[0]): row[1] for row in connection.execute(oldest.group_by(events.c.priority))}
 
 
-def any_finished_since(connection: Connection, moment: datetime) -> bool:
-    newest_first = select(events.c.id).where(events.c.finished_at > moment).order_by(events.c.id.desc())
+def any_finished_between(connection: Connection, start: datetime, end: datetime) -> bool:
+    finished = select(events.c.id).where(events.c.finished_at > start, events.c.finished_at <= end)
+    newest_first = finished.order_by(events.c.id.desc())
     return connection.scalar(newest_first.limit(1)) is not None
 
 
