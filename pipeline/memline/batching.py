@@ -120,7 +120,7 @@ class Batching:
             return
         if outcomes is None:
             return
-        others_succeed = self._others_succeed(outcomes)
+        others_succeed = self._others_succeed(batch, outcomes)
         now = self._runtime.clock()
         with self._runtime.database.write() as connection:
             if not batches.close(connection, batch):
@@ -137,11 +137,14 @@ class Batching:
         log.info("batch ended", batch_id=remote_id, passages=len(jobs))
         sweep(self._runtime)
 
-    def _others_succeed(self, outcomes: dict[str, Outcome]) -> bool:
+    def _others_succeed(self, batch: Batch, outcomes: dict[str, Outcome]) -> bool:
         if any(each.extraction for each in outcomes.values()):
             return True
-        in_doubt = any(isinstance(each.error, SuspectError) for each in outcomes.values())
-        return in_doubt and controls.succeed(self._runtime, Stage.EXTRACT, 1)
+        if not any(isinstance(each.error, SuspectError) for each in outcomes.values()):
+            return False
+        with self._runtime.database.read() as connection:
+            run_id = batches.run_of(connection, batch)
+        return controls.succeed(self._runtime, Stage.EXTRACT, 1, run_id)
 
     def _store(self, connection: Connection, job: Job, outcome: Outcome, others_succeed: bool) -> None:
         if outcome.extraction:

@@ -4,22 +4,24 @@ from memline.backend import Pair, Passage, Statement, Turn
 from memline.errors import PermanentError, TransientError, UnavailableError
 from memline.memory import MemoryType
 from memline.runtime import Runtime
+from memline.store import spend
 from memline.work import Stage
 
 _TEXTS = ("The meeting room is on the second floor.", "The meeting room has a window.")
 
 
-def succeed(runtime: Runtime, stage: Stage, times: int) -> bool:
+def succeed(runtime: Runtime, stage: Stage, times: int, run_id: str | None) -> bool:
     """Whether so many calls in a row, of the kind that the stage makes, all get a proper answer."""
     backend, now = runtime.backend, runtime.clock()
     passage = Passage((Turn(role="user", text=_TEXTS[0], position=0, at=now, new=True),))
     pair = Pair(*(Statement(text, MemoryType.FACT, now, None) for text in _TEXTS))
     try:
-        for _ in range(times):
-            if stage is Stage.CONFLICTS:
-                backend.judge.judge([pair])
-            else:
-                backend.extractor.extract([passage])
-    except (UnavailableError, TransientError, PermanentError):
+        with spend.charged_to(run_id):
+            for _ in range(times):
+                if stage is Stage.CONFLICTS:
+                    backend.judge.judge([pair])
+                else:
+                    backend.extractor.extract([passage])
+    except (UnavailableError, TransientError, PermanentError, spend.RunCapError):
         return False
     return True

@@ -62,7 +62,7 @@ def decide_at_claim(attempts: int, settings: Settings) -> Failed | None:
 
 
 def controls_needed(error: Exception, attempts: int, settings: Settings) -> int:
-    """How many other calls must succeed before this error is laid on the event. A shaky service can pass one."""
+    """How many other calls must succeed before the event is blamed. A shaky service can pass one."""
     if not isinstance(error, SuspectError):
         return 0
     return _CONTROLS_BEFORE_FAILING if attempts >= settings.max_attempts else 1

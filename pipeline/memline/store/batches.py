@@ -37,6 +37,11 @@ def any_out(connection: Connection, run_id: str) -> bool:
     return connection.scalar(reserved.where(usage.c.run_id == run_id).limit(1)) is not None
 
 
+def run_of(connection: Connection, batch: Batch) -> str | None:
+    run_id: str | None = connection.scalar(select(usage.c.run_id).where(usage.c.id == batch.reservation))
+    return run_id
+
+
 def runs_awaiting(connection: Connection) -> list[str]:
     return list(connection.scalars(select(events.c.run_id).where(*_AWAITING).distinct()))
 
