@@ -10,6 +10,7 @@ from memline.errors import UnavailableError
 from memline.runtime import Runtime
 from memline.store import heartbeats, pauses, progress
 from memline.store.progress import EVERYTHING, Backlog, Selection
+from memline.sweeping import correct_times
 from memline.work import Stage
 
 _BATCH = 16
@@ -35,6 +36,7 @@ def drain(
     here = runtime.broker is None if here is None else here
     check_at, unserved = time.monotonic() + _WORKER_GRACE_SECONDS, set[Stage]()
     while True:
+        correct_times(runtime)
         now = runtime.clock()
         with runtime.database.read() as connection:
             backlog = progress.backlog(connection, now, selection)

@@ -142,7 +142,9 @@ class Runner:
             attempts, pause = ledger.attempts(connection, job), pauses.current(connection).get(stage)
         needed = retry.controls_needed(error, attempts, settings)
         known_outage = pause is not None and pause.until > runtime.clock()
-        others_succeed = needed > 0 and not known_outage and controls.succeed(runtime, stage, needed, job.run_id)
+        others_succeed = (
+            needed > 0 and not known_outage and controls.succeed(runtime, stage, needed, job.run_id)
+        )
         return retry.decide(error, attempts, runtime.clock(), settings, others_succeed=others_succeed)
 
     def _give_up_or_wait(self, stage: Stage, job: Job, decision: retry.Later | retry.Failed) -> None:

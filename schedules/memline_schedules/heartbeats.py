@@ -46,6 +46,10 @@ class BeatingScheduler(Scheduler):  # type: ignore[misc]
         self._heartbeat = Heartbeat(Runtime(settings), "beat")
 
     def tick(self, *arguments: Any, **options: Any) -> float:
+        for entry in self.schedule.values():
+            # After the clock is set back, Celery would wait for the time that it had reached.
+            if entry.last_run_at > (now := entry.default_now()):
+                entry.last_run_at, self._heap = now, None
         wait: float = super().tick(*arguments, **options)
         self._heartbeat.pulse()
         return min(wait, _PULSE_SECONDS)

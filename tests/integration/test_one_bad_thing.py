@@ -14,6 +14,7 @@ from memline.store import heartbeats, jobs, ledger
 from memline.store.tables.ledger import events
 from memline.work import Stage
 from tests.support.chats import chat, contents, everything_stored, ingest
+from tests.support.servers import sqlite_only
 
 FACT = "We deploy on Tuesdays."
 POISON = "This one is poison to it."
@@ -29,7 +30,7 @@ def choke(claude, fault):
     claude.fault = lambda body: fault if "poison" in json.dumps(body) else None
 
 
-@pytest.mark.sqlite_only
+@sqlite_only
 @pytest.mark.parametrize("fault", [500, 504, "disconnect"])
 def test_a_passage_that_the_service_chokes_on_fails(memline, claude, clock, fault):
     choke(claude, fault)
@@ -75,7 +76,7 @@ def test_a_row_that_cannot_be_decoded_fails_alone(memline, work):
     assert memline.status().events == {"pending": 0, "done": 1, "failed": 1}
 
 
-@pytest.mark.sqlite_only
+@sqlite_only
 def test_a_row_that_is_not_utf8_fails_alone(memline):
     memline.publish(chat(POISON, id="bad"))
     damage(memline, text("CAST(x'7bff' AS TEXT)"))
@@ -151,7 +152,7 @@ def no_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
-@pytest.mark.sqlite_only
+@sqlite_only
 @pytest.mark.parametrize("reopened", [False, True])
 def test_a_store_without_room_still_answers_and_says_what_is_wrong(memline, open_memline, clock, reopened):
     ingest(memline, chat(FACT))

@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime
 
 from memline.api.base import DEFAULT, Base, User, choice, several, within
 from memline.clock import parse_time
-from memline.errors import NotFoundError
+from memline.errors import NotFoundError, StoreError
 from memline.memory import Change, Hit, Memory, MemoryType, Status
 from memline.monitoring.metrics import RECALL_SECONDS
 from memline.recall.finding import find
@@ -53,7 +54,8 @@ class Reading(Base):
         )
         hits = self._search(asked, keywords_only)
         if touch and hits:
-            with self._runtime.database.write() as connection:
+            # A store that cannot be written costs the record of a use, not the answer.
+            with suppress(StoreError), self._runtime.database.write() as connection:
                 listing.touch(connection, [hit.memory.id for hit in hits], asked.now)
         return hits
 

@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from memline.models.cache import GRAPH, ensure_exported, folder_of
+from memline.models.cache import GRAPH, ensure_exported, folder_of, is_ready
 from memline.models.graph import Floats, Graph, run_once
 
 _RECENT_TEXTS = 4096
@@ -38,7 +38,7 @@ class SentenceEmbedder:
     @property
     def prepared(self) -> bool:
         """Whether it can be used without a download."""
-        return folder_of(self._cache, "embedder", self.name).exists()
+        return is_ready(folder_of(self._cache, "embedder", self.name))
 
     def embed(self, texts: Sequence[str]) -> Floats:
         recent = self._recent
