@@ -116,7 +116,7 @@ def _keep_what_is_still_said(record: Record, gone: list[Saying]) -> None:
 
 def _scrub_ledger(editor: Editor, traces: Traces) -> int:
     changed = set()
-    for row in erasing.unfinished_rows(editor.connection, editor.user.id):
+    for row in erasing.unfinished_rows(editor.connection, editor.user.id, editor.now):
         work = row.work.model_copy(deep=True)
         found = unfinished.scrub(work, row.conversation_id, traces)
         if work != row.work:

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Table, and_, case, func, or_, select
 
-from memline.store import users
+from memline.store import ledger, users
 from memline.store.runs import NEXT_BATCH
 from memline.store.tables import whole_schema
 from memline.store.tables.derived import derived
@@ -88,16 +88,24 @@ def unfinished_events(connection: Connection, user: str, reach: Reach) -> int:
     return connection.scalar(select(func.count(_EVENT_ID.distinct())).where(*unfinished)) or 0
 
 
-def unfinished_rows(connection: Connection, user: str) -> Iterator[UnfinishedRow]:
-    """Pending and failed rows, locked so that no worker moves one on meanwhile."""
+def unfinished_rows(connection: Connection, user: str, now: datetime) -> Iterator[UnfinishedRow]:
+    """Pending and failed rows, locked so that no worker moves one on meanwhile.
+
+    One that cannot be decoded might hold anything, so it fails and loses its text.
+    """
     unfinished = (events.c.state.in_([State.PENDING, State.FAILED]), events.c.work.is_not(None))
     ids = select(events.c.id).where(events.c.user_id == user, *unfinished).order_by(events.c.id)
-    columns = select(events.c.id, _EVENT_ID, events.c.conversation_id, events.c.lease, events.c.work)
+    columns = select(
+        events.c.id, _EVENT_ID, *events.c["conversation_id", "lease"], ledger.stored_work(connection)
+    )
     for row_id in connection.scalars(ids.with_for_update()).all():
         row = connection.execute(columns.where(events.c.id == row_id)).one()
-        yield UnfinishedRow(
-            row.id, row[1], row.conversation_id, bool(row.lease), Work.model_validate_json(row.work)
-        )
+        try:
+            work = Work.model_validate_json(row.work)
+        except ValueError:
+            ledger.fail_unreadable(connection, row.id, now, erase=True)
+        else:
+            yield UnfinishedRow(row.id, row[1], row.conversation_id, bool(row.lease), work)
 
 
 def replace_work(connection: Connection, row: UnfinishedRow, work: Work, now: datetime) -> None:
