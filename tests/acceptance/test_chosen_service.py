@@ -126,6 +126,12 @@ def test_a_shell_with_another_key_and_a_proxy_obeys_the_choice(
     assert (contents(memline.memories()), other.requests) == ([HEALTH], [])
 
 
+def test_the_proxy_of_the_shell_that_chose_is_used(code, chosen, other, open_memline):
+    run("backend", "claude", http_proxy=other.url, no_proxy="", NO_PROXY="", **chosen.env)
+    ingest(open_memline(), chat(HEALTH))
+    assert (len(other.requests), chosen.requests) == (1, [])
+
+
 def test_a_process_that_is_already_running_obeys_a_new_choice(code, claude, chosen, open_memline):
     ingest(memline := open_memline(), chat(HEALTH))
     claude.requests.clear()
