@@ -4,7 +4,7 @@ import time
 
 from memline.backend import Meter
 from memline.claude.connection import Connection
-from memline.claude.failures import translated
+from memline.claude.failures import TimedOutError, translated
 from memline.claude.question import Question
 from memline.claude.reply import Answer, Reply
 from memline.config import Settings
@@ -21,7 +21,7 @@ class Caller:
         client = self._connection.client()
         model = question.model(self._settings)
         reservation = self._meter.reserve(question.worst_cost(self._settings))
-        usage = None
+        usage, cost_known = None, True
         try:
             started = time.monotonic()
             with translated(model):
@@ -29,6 +29,10 @@ class Caller:
                 message = client.messages.with_raw_response.create(**question.request(self._settings)).json()
             reply = Reply.read(message)
             usage = reply.charge(self._settings, model, question.purpose, seconds=time.monotonic() - started)
+        except TimedOutError:
+            cost_known = False  # Its reservation stays counted, so that a cap stays hard.
+            raise
         finally:
-            self._meter.settle(reservation, usage)
+            if cost_known:
+                self._meter.settle(reservation, usage)
         return reply.answer(shape)

@@ -49,6 +49,10 @@ class UnansweredError(SuspectError):
     """The request went out and no answer came, so it may have been carried out."""
 
 
+class TimedOutError(UnansweredError):
+    """The service may still be working on it, and will then bill it."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Rejection:
     """An error as the API reports it."""
@@ -69,7 +73,10 @@ def translated(model: str) -> Iterator[None]:
 
     def silence(error: Exception) -> type[UnavailableError]:
         unsent = isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
-        return UnavailableError if unsent else UnansweredError
+        if unsent:
+            return UnavailableError
+        timed_out = isinstance(error, anthropic.APITimeoutError | httpx2.TimeoutException)
+        return TimedOutError if timed_out else UnansweredError
 
     try:
         yield

@@ -4,6 +4,7 @@ import pytest
 
 from memline.errors import ConfigError
 from memline.store import batches
+from memline.store.tables.ledger import events
 from tests.support.chats import chat, contents, everything_stored, ingest
 from tests.support.servers import sqlite_only
 
@@ -70,7 +71,7 @@ def test_a_bad_result_is_tried_again_alone(fault, batches_sent, live_calls, clau
     assert len(claude.requests_for("extract")) == live_calls
 
 
-@pytest.mark.parametrize(("fault", "batches_sent"), [("refusal", 1), ("expired", 3)])
+@pytest.mark.parametrize(("fault", "batches_sent"), [("refusal", 1), ("expired", 3), (500, 3)])
 def test_a_passage_that_never_works_fails_visibly(fault, batches_sent, claude, open_memline, path):
     claude.fault = lambda body: fault if "Porto" in str(body) else None
 
@@ -144,3 +145,18 @@ def test_a_user_forgotten_while_their_batch_is_out_stays_forgotten(memline, path
 def test_batches_need_claude(keyless, path):
     with pytest.raises(ConfigError, match="ANTHROPIC_API_KEY"):
         keyless.backfill(path, batch=True)
+
+
+@pytest.mark.parametrize("submission", [None, 529], ids=["sent", "waiting"])
+def test_a_damaged_row_fails_alone_in_a_batch(submission, memline, claude, path):
+    claude.fail_next(submission)
+    claude.hold_batches = True
+    memline.backfill(path, batch=True)
+    with memline._runtime.database.write() as connection:
+        connection.execute(events.update().where(events.c.conversation_id == "c0").values(work="{"))
+    claude.hold_batches = False
+
+    memline.collect_batches()
+    memline.collect_batches()
+
+    assert memline.status().events == {"pending": 0, "done": 3, "failed": 1}

@@ -106,11 +106,11 @@ def test_a_wrong_setting_pauses_work_instead_of_failing_every_event(build, overr
         build(**overrides).extractor.extract(PASSAGES)
 
 
-def test_a_timeout_is_an_outage(fake, build, meter):
+def test_a_call_that_times_out_keeps_its_reservation(fake, build, meter):
     fake.fail_next("hang")
     with pytest.raises(UnavailableError, match="MEMLINE_CLAUDE_TIMEOUT_SECONDS"):
         build(claude_timeout_seconds=0.1).extractor.extract(PASSAGES)
-    assert meter.settled == {0: None}
+    assert meter.settled == {}
 
 
 def test_a_service_that_went_away_is_an_outage(backend, monkeypatch):
