@@ -17,7 +17,7 @@ def problems(connection: Connection, runtime: Runtime) -> list[str]:
     backlog = progress.backlog(connection, runtime.clock())
     paused = {stage: pause for stage, pause in pauses.current(connection).items() if stage in backlog}
     reasons = {pause.reason: pause for pause in paused.values()}
-    ahead = misdated.kinds(connection, runtime.clock(), runtime.settings, STAGE_MOVED.name)
+    ahead = misdated.kinds(connection, runtime.clock(), runtime.settings)
     return [
         *filter(None, [writability.obstacle(connection)]),
         *([_AHEAD.format(", ".join(ahead))] if ahead else []),

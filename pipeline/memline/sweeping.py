@@ -1,6 +1,5 @@
 """Making up for lost messages, dead workers, waits that have ended and clocks that were wrong."""
 
-from memline.monitoring.metrics import STAGE_MOVED
 from memline.runtime import Runtime
 from memline.store import misdated, pauses, progress
 
@@ -24,7 +23,7 @@ def sweep(runtime: Runtime) -> int:
 def correct_times(runtime: Runtime) -> None:
     """Bring back to the present whatever a clock that was ahead has left waiting. Usually one read."""
     with runtime.database.read() as connection:
-        if not misdated.kinds(connection, runtime.clock(), runtime.settings, STAGE_MOVED.name):
+        if not misdated.kinds(connection, runtime.clock(), runtime.settings):
             return
     with runtime.database.write() as connection:
-        misdated.correct(connection, runtime.clock(), runtime.settings, STAGE_MOVED.name)
+        misdated.correct(connection, runtime.clock(), runtime.settings)

@@ -16,6 +16,7 @@ from memline.store.tables.monitoring import measures
 from memline.store.tables.spend import usage
 from memline.work import Priority, State
 
+_MOST_SECONDS_AHEAD = 300
 _CALLS = usage.c.model.is_not(None)
 
 
@@ -32,7 +33,8 @@ def merge(
     stored, given = measures.c.value, insert.excluded.value
     merged = {
         "add": stored + given,
-        "greatest": case((stored > given, stored), else_=given),
+        # Marks are times, and one that is far ahead of a fresh one came from a wrong clock.
+        "greatest": case((stored.between(given, given + _MOST_SECONDS_AHEAD), stored), else_=given),
         "replace": given,
     }
     statement = insert.on_conflict_do_update(index_elements=Series._fields, set_={"value": merged[how]})

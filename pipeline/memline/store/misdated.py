@@ -1,7 +1,6 @@
 """Times that a clock wrote while it was ahead. Left alone, each would hold work back until it came."""
 
 from datetime import datetime, timedelta
-from typing import Any
 
 from sqlalchemy import Connection, and_, bindparam, exists, or_, select
 
@@ -9,7 +8,7 @@ from memline.config import Settings
 from memline.store.runs import NEVER
 from memline.store.tables.jobs import jobs
 from memline.store.tables.ledger import events, pauses
-from memline.store.tables.monitoring import heartbeats, measures
+from memline.store.tables.monitoring import heartbeats
 from memline.store.tables.spend import batches, usage
 from memline.store.types import Time
 from memline.work import State
@@ -33,7 +32,6 @@ _HEARTBEAT = heartbeats.c.expires_at > _HORIZON
 _BATCH = batches.c.created_at > _PRESENT
 # It would count against the limit of every day until then.
 _SPEND = usage.c.at > _HORIZON
-_MARK = and_(measures.c.name == bindparam("mark"), measures.c.value > bindparam("timestamp"))
 
 _KINDS = {
     "events": _EVENT,
@@ -42,7 +40,6 @@ _KINDS = {
     "heartbeats": _HEARTBEAT,
     "batches": _BATCH,
     "spending": _SPEND,
-    "metrics": _MARK,
 }
 _FIND = select(*(exists().where(condition) for condition in _KINDS.values()))
 _CORRECTIONS = (
@@ -53,31 +50,24 @@ _CORRECTIONS = (
     heartbeats.delete().where(_HEARTBEAT),
     batches.update().where(_BATCH).values(created_at=_NOW),
     usage.update().where(_SPEND).values(at=_NOW),
-    measures.delete().where(_MARK),
 )
 
 
-def kinds(connection: Connection, now: datetime, settings: Settings, mark: str) -> list[str]:
-    """What bears such a time, in words. `mark` names the metric whose values are times."""
-    found = connection.execute(_FIND, _bounds(now, settings, mark)).one()
+def kinds(connection: Connection, now: datetime, settings: Settings) -> list[str]:
+    """What bears such a time, in words."""
+    found = connection.execute(_FIND, _bounds(now, settings)).one()
     return [kind for kind, any_ in zip(_KINDS, found, strict=True) if any_]
 
 
-def correct(connection: Connection, now: datetime, settings: Settings, mark: str) -> None:
+def correct(connection: Connection, now: datetime, settings: Settings) -> None:
     """A live process renews its lease or heartbeat, so a wrong guess only repeats some work."""
     for statement in _CORRECTIONS:
-        connection.execute(statement, _bounds(now, settings, mark))
+        connection.execute(statement, _bounds(now, settings))
 
 
-def _bounds(now: datetime, settings: Settings, mark: str) -> dict[str, Any]:
+def _bounds(now: datetime, settings: Settings) -> dict[str, datetime]:
     """Nothing has happened after `present`, and no wait that began by then ends after `horizon`."""
     present = now + SKEW + timedelta(seconds=settings.retry_seconds)
     longest = max(_LONGEST_WAIT_SECONDS, 2 * settings.lease_seconds, 4 * settings.monitor_seconds)
     horizon = present + timedelta(seconds=longest)
-    return {
-        "now": now,
-        "present": present,
-        "horizon": horizon,
-        "mark": mark,
-        "timestamp": present.timestamp(),
-    }
+    return {"now": now, "present": present, "horizon": horizon}

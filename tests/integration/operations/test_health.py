@@ -80,3 +80,16 @@ def test_rows_that_wait_for_a_batch_are_no_stall(memline, clock):
     clock.advance(hours=20)
 
     assert (memline.status().events["pending"], memline.status().problems) == (2, [])
+
+
+def test_progress_under_a_clock_that_was_ahead_hides_no_stall(monitored, clock):
+    memline = monitored()
+    clock.advance(days=365)
+    ingest(memline, chat("I keep three beehives."))
+    step(memline)
+    clock.advance(days=-365)
+    publish(memline, 1)
+
+    clock.advance(seconds=300)
+
+    assert any("stalled at extract" in problem for problem in memline.status().problems)
