@@ -21,6 +21,7 @@ class Turn:
     role: Literal["user", "assistant"]
     text: str
     at: datetime
+    """With the speaker's offset. `clock.is_undated` tells a time that is not known."""
     name: str | None = None
     new: bool = False
 

@@ -3,12 +3,13 @@
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
 from memline.batching import Batching
 from memline.claude.costs import Estimate, estimate
+from memline.dating import dated, on_this_machine
 from memline.errors import ConfigError, InvalidInputError
 from memline.events import Conversation
 from memline.importers import Found, Skipped, read_paths, total_bytes
@@ -101,7 +102,7 @@ class Backfill:
                 summary.count(item)
                 continue
             conversation = owned(item.conversation, self.user, self.project)
-            intake = Intake(runtime, conversation, again_through=again_through)
+            intake = Intake(runtime, dated(runtime, conversation, imported=True), again_through=again_through)
             intake.rehearse(counted)
             new, unfinished = intake.new, intake.unfinished()
             summary.count_conversation(conversation, new_messages=len(new), resumed=bool(unfinished))
@@ -133,6 +134,10 @@ class Backfill:
         for item in read_paths(self.paths, default_time=self.date, on_progress=advance):
             if isinstance(item, Found) and self.since and _ended_before(item.conversation, self.since):
                 yield Skipped(item.where, BEFORE_SINCE)
+            elif isinstance(item, Found) and item.conversation.user is None:
+                # A file that names its users is an application's log, and they may be anywhere.
+                zone = self.runtime.settings.timezone
+                yield replace(item, conversation=on_this_machine(item.conversation, zone))
             else:
                 yield item
 

@@ -7,16 +7,17 @@ time that is passed in.
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import cache
 from typing import Literal, NamedTuple
 
+from memline.clock import is_undated
 from memline.text import has_cjk
 
 
 @dataclass(frozen=True)
 class Period:
-    """From `start` up to but not including `end`, both in UTC."""
+    """From `start` up to but not including `end`, both midnights in the asker's zone."""
 
     start: datetime
     end: datetime
@@ -270,6 +271,8 @@ def _bracket(span: _Span, *, chinese: bool) -> str:
 
 def resolve(text: str, said_at: datetime) -> str:
     """Add the absolute date in brackets after each relative one that has none yet."""
+    if is_undated(said_at):
+        return text
     pieces, position = [], 0
     for found, span in _find(text, said_at.date(), absolute=False):
         pieces += [text[position : found.end()], _bracket(span, chinese=has_cjk(found[0]))]
@@ -280,7 +283,7 @@ def resolve(text: str, said_at: datetime) -> str:
 def periods_in(text: str, now: datetime) -> list[Period]:
     """Each period named, in order. A relative date that has a bracket means what the bracket says."""
     periods = (
-        Period(datetime.combine(span.start, time(), UTC), datetime.combine(span.end, time(), UTC))
+        Period(*(datetime.combine(day, time(), now.tzinfo) for day in (span.start, span.end)))
         for _, span in _find(text, now.date(), absolute=True)
     )
     return list(dict.fromkeys(periods))

@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from memline.clock import parse_time
+from memline.clock import check_zone, parse_stamp
 from memline.errors import InvalidInputError, LimitError
 from memline.redaction import redact_id
 from memline.text import storable
@@ -139,8 +139,9 @@ Id = Annotated[str, BeforeValidator(_number_as_text), AfterValidator(check_id)]
 OptionalId = Annotated[Id | None, BeforeValidator(_blank_as_none)]
 StoredId = Annotated[Annotated[Id, AfterValidator(redact_id)] | None, BeforeValidator(_blank_as_none)]
 OptionalTime = Annotated[
-    Annotated[datetime, BeforeValidator(parse_time)] | None, BeforeValidator(_blank_as_none)
+    Annotated[datetime, BeforeValidator(parse_stamp)] | None, BeforeValidator(_blank_as_none)
 ]
+OptionalZone = Annotated[Annotated[str, AfterValidator(check_zone)] | None, BeforeValidator(_blank_as_none)]
 
 
 class Message(BaseModel):
@@ -178,6 +179,7 @@ class Conversation(BaseModel):
     project: StoredId = None
     title: Annotated[str | None, BeforeValidator(_storable)] = None
     completed_at: OptionalTime = None
+    timezone: OptionalZone = None
     id_namespace: OptionalId = None
 
     @model_validator(mode="before")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from memline import draining
+from memline.dating import dated
 from memline.events import Conversation
 from memline.importers import Failed, Found, Skipped
 from memline.intake import Intake
@@ -36,7 +37,7 @@ class Summary:
     resumed: int = 0
     """Those of the known ones that an earlier run left unfinished."""
     undated: int = 0
-    """New conversations without a time, which count as said now."""
+    """New conversations without a time, which come before all that have one."""
     new_messages: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
     unreadable: list[Failed] = field(default_factory=list)
@@ -104,7 +105,8 @@ class Run:
             self._summary.count(item)
             return
         conversation = owned(item.conversation, self._user, self._project)
-        intake = Intake(self._runtime, conversation, again_through=self._again_through)
+        timed = dated(self._runtime, conversation, imported=self._priority is Priority.BACKFILL)
+        intake = Intake(self._runtime, timed, again_through=self._again_through)
         resumed = bool(intake.unfinished(except_for=self.id))
         receipt = intake.commit(self._priority, self.id, batch=self._batch)
         self._summary.count_conversation(conversation, new_messages=receipt.new_messages, resumed=resumed)

@@ -21,7 +21,7 @@ _stemmers = threading.local()
 
 def keywords(text: str) -> list[str]:
     if not hasattr(_stemmers, "english"):
-        _stemmers.english = Stemmer.Stemmer("english")
+        _stemmers.english = Stemmer.Stemmer("english", 0)  # Its cache would keep forgotten words.
     found: list[str] = []
     for token in tokens(text):
         if has_cjk(token):

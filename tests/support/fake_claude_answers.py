@@ -37,7 +37,9 @@ def turns(body):
             position=row["turn"],
             role=row["role"],
             text=row["text"],
-            at=datetime.strptime(row["at"][4:], "%Y-%m-%d %H:%M").replace(tzinfo=UTC),
+            at=datetime.strptime(row.get("at", "Thu 1970-01-01 00:00")[4:], "%Y-%m-%d %H:%M").replace(
+                tzinfo=UTC
+            ),
             name=row.get("name"),
             new=row.get("new", False),
         )

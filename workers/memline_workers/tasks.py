@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from celery.exceptions import Reject
 
 from memline.broker import task_of
+from memline.dating import dated
 from memline.errors import ConfigError, InvalidInputError, StoreError
 from memline.events import Conversation
 from memline.intake import Intake, record_refusal
@@ -68,7 +69,7 @@ def ingest(event: object = None, *_: object, **__: object) -> None:
         try:
             if isinstance(event, InvalidInputError):  # It was refused as it was decoded.
                 raise event
-            Intake(runtime(), Conversation.parse(event)).commit()
+            Intake(runtime(), dated(runtime(), Conversation.parse(event))).commit()
         except InvalidInputError as error:
             record_refusal(runtime(), event, error)
             log.error("event refused", stage="ingest", reason=str(error))

@@ -1,5 +1,6 @@
 """Forgetting memories, conversations, projects and users."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -25,9 +26,10 @@ class Forgetting(Base):
         user = self._user(user)
         if not (given := several(memory_ids)):
             raise InvalidInputError("there is nothing to forget; give at least one memory's id")
+        paraphrases = forgetting.paraphrases_of(self._runtime, user, given)
         with self._runtime.editing(user, actor="person", durable=True) as editor:
             records = editor.open([listing.resolve(editor.connection, user, each) for each in given])
-            erasure = forgetting.forget_memories(editor, records)
+            erasure = forgetting.forget_memories(editor, records, paraphrases)
         return self._wiped(erasure, user)
 
     def forget_conversation(self, conversation_id: str, *, user: User = DEFAULT) -> "Erasure":
@@ -63,4 +65,6 @@ class Forgetting(Base):
 
     def _wiped(self, erasure: "Erasure", user: str) -> "Erasure":
         self._runtime.drop_cached(user)
-        return replace(erasure, wiped=wiping.wipe(self._runtime.database))
+        re.purge()  # A quote that had to be searched for loosely was compiled into a pattern.
+        wiped = wiping.wipe(self._runtime.database)
+        return replace(erasure, wiped=wiped and not erasure.doubtful_events)

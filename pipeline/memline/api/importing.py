@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memline.api.base import DEFAULT, Base, User
-from memline.clock import parse_time
+from memline.clock import parse_stamp, parse_time
 from memline.errors import InvalidInputError
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ class Importing(Base):
             user=self._user(user),
             project=self._project(project),
             since=None if since is None else parse_time(since),
-            date=None if date is None else parse_time(date),
+            date=None if date is None else parse_stamp(date),
             again=again,
             batch=batch,
             max_cost=max_cost,

@@ -81,6 +81,7 @@ class Prompting(Referencing, Reading):
                 user=self._user(user),
                 project=self._project(project),
                 now=self._runtime.clock(),
+                timezone=settings.timezone,
                 limit=limit,
                 min_confidence=settings.min_confidence,
                 types=frozenset(choice(MemoryType, each) for each in several(types)),

@@ -8,6 +8,7 @@ from memline import draining, injected
 from memline.api.base import DEFAULT, Base, User, choice, several, within
 from memline.backend import Candidate
 from memline.clock import parse_time
+from memline.dating import dated
 from memline.errors import InvalidInputError, LimitError, MemlineError, UnavailableError
 from memline.events import Conversation
 from memline.intake import Intake, Receipt
@@ -32,7 +33,7 @@ class Publishing(Base):
 
         It loads no model. Without a broker, `drain` does the work.
         """
-        return Intake(self._runtime, Conversation.parse(event)).commit()
+        return Intake(self._runtime, dated(self._runtime, Conversation.parse(event))).commit()
 
     def drain(self, *, patience: float = 0) -> None:
         """Return once the ledger has nothing left to do now.
@@ -70,9 +71,11 @@ class Publishing(Base):
             position=0,
             tags=tuple(given_tags(tags)),
         )
-        said_at = runtime.clock() if at is None else parse_time(at)
+        now = runtime.clock()
+        given = now if at is None else parse_time(at)
+        said_at = min(given, now)
         with runtime.database.write(durable=True) as connection:
-            fingerprint = users.lock(connection, user).digest("remember", project, said_at.isoformat(), text)
+            fingerprint = users.lock(connection, user).digest("remember", project, given.isoformat(), text)
             draft = Draft(candidate=candidate, message=MessageKey(fingerprint=fingerprint), said_at=said_at)
             [event_id] = ledger.add(
                 connection,

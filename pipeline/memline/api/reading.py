@@ -46,6 +46,7 @@ class Reading(Base):
             user=self._user(user),
             project=self._project(project),
             now=self._runtime.clock(),
+            timezone=self.settings.timezone,
             as_of=None if as_of is None else parse_time(as_of),
             limit=limit,
             min_confidence=min_confidence,

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from memline import draining
+from memline.dating import dated
 from memline.errors import MemlineError
 from memline.events import Conversation
 from memline.intake import Intake
@@ -55,7 +56,7 @@ class Outbox:
         return [state for found in states for state in found if state.state is not State.DONE]
 
     def _store(self, conversation: Conversation) -> None:
-        event_id = Intake(self._runtime, conversation).commit().event_id
+        event_id = Intake(self._runtime, dated(self._runtime, conversation)).commit().event_id
         if event_id is not None and event_id not in self._event_ids:
             self._event_ids.append(event_id)
         if self._runtime.broker is None:

@@ -10,6 +10,7 @@ from memline.claude.failures import CutOffError, OversizedError
 from memline.claude.question import INTEGER, STRING, Question, array, choice, json_lines, record
 from memline.claude.reply import FilledText, Text
 from memline.claude.splitting import smaller_passages
+from memline.clock import is_undated
 from memline.memory import MemoryType
 from memline.text import MAX_TAGS, clip, normalise_tags
 
@@ -44,7 +45,8 @@ For each memory:
 - content: one sentence with one claim, in the language the user wrote it in, clear without the \
 transcript. Aim for 30 words or 50 Chinese characters at most. Say "the user", or the speaker's name \
 if the turn has one. Keep names, numbers and negations exact. For a change, state what holds now. \
-Turn relative dates into calendar dates from the turn's "at" (UTC), no more precise than was said.
+Turn relative dates into calendar dates from the turn's "at" (the speaker's local time), no more precise \
+than was said; with no "at", leave them as said.
 - subject: what it gives a value for, in one to three English words ("employer", "database")
 - person: whom it is about: a named speaker or someone else ("sister"); "" for the unnamed user or \
 the shared work
@@ -122,9 +124,10 @@ def extraction_question(passage: Passage) -> Question:
 
 
 def _row(turn: Turn) -> dict[str, object]:
-    # The weekday saves Claude from working out which day "next Friday" is.
-    at = f"{_WEEKDAYS[turn.at.weekday()]} {turn.at:%Y-%m-%d %H:%M}"
-    row: dict[str, object] = {"turn": turn.position, "role": turn.role, "at": at}
+    row: dict[str, object] = {"turn": turn.position, "role": turn.role}
+    if not is_undated(turn.at):
+        # The weekday saves Claude from working out which day "next Friday" is.
+        row["at"] = f"{_WEEKDAYS[turn.at.weekday()]} {turn.at:%Y-%m-%d %H:%M}"
     if turn.name:
         row["name"] = turn.name
     if turn.new:

@@ -11,6 +11,7 @@ from memline.claude.caller import Caller
 from memline.claude.failures import CutOffError, OversizedError
 from memline.claude.question import INTEGER, STRING, Question, array, choice, json_lines, record
 from memline.claude.reply import Text
+from memline.clock import day_of
 from memline.errors import TransientError
 
 _VERDICTS = {
@@ -66,7 +67,7 @@ def judging_question(pairs: Sequence[Pair]) -> Question:
 
 
 def _row(name: str, statement: Statement) -> list[str]:
-    row = [name, f"{statement.said_at:%Y-%m-%d}", statement.type, statement.content]
+    row = [name, day_of(statement.said_at), statement.type, statement.content]
     return [*row, statement.person] if statement.person else row
 
 

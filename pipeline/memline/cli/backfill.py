@@ -30,7 +30,8 @@ def backfill(
     project: Project = None,
     since: Annotated[datetime | None, time_option(help="Skip conversations that ended before this.")] = None,
     date: Annotated[
-        datetime | None, time_option(help="When conversations without times took place. By default, now.")
+        datetime | None,
+        time_option(help="When conversations without times took place. By default, before all others."),
     ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Count and estimate. Store and send nothing.")
@@ -85,7 +86,7 @@ def backfill(
         if summary.undated:
             undated = counted(summary.undated, "conversation")
             mend = "--date TIME" if dry_run else "--again --date TIME"
-            remark(f"{undated} without times counted as said now; {mend} gives another date.")
+            remark(f"{undated} without times counted as older than any with a date; {mend} dates them.")
         runs.conclude(memline, summary, wait=wait, as_json=as_json)
 
 

@@ -59,8 +59,7 @@ def forget(
             print_json(erasure)
         else:
             _report(memline, erasure, user)
-        if not erasure.wiped:
-            say_what_is_left(memline)
+        say_what_is_left(memline, erasure)
 
 
 def _check_choice(ids: bool, conversation: str | None, everything: bool, project: str | None) -> None:
@@ -90,13 +89,20 @@ def _report(memline: "Memline", erasure: "Erasure", user: str | None) -> None:
             typer.echo(memory_line(memline.get(memory_id, user=user)))
 
 
-def say_what_is_left(memline: "Memline") -> None:
-    if memline._runtime.database.is_sqlite:
+def say_what_is_left(memline: "Memline", erasure: "Erasure") -> None:
+    if erasure.wiped:
+        return
+    if doubtful := erasure.doubtful_events:
+        remark(
+            f"{counted(len(doubtful), 'unfinished event')} may say it in other words. "
+            "When `memline status` shows none left, search for it again and forget what you find."
+        )
+    elif memline._runtime.database.is_sqlite:
         remark(
             "The store's files may still hold the text, because another process is busy with them "
             "or the disk is full. Run `memline wipe` later."
         )
-    else:
+    if not memline._runtime.database.is_sqlite:
         remark("PostgreSQL keeps deleted rows in its files until VACUUM FULL, and in its WAL and backups.")
 
 

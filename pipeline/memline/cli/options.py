@@ -24,10 +24,10 @@ def _project(value: str | None) -> str | None:
 
 
 def _time(value: str) -> datetime:
-    from memline.clock import parse_time
+    from memline.clock import parse_stamp
 
     try:
-        return parse_time(value)
+        return parse_stamp(value)
     except InvalidInputError as error:
         raise typer.BadParameter(str(error)) from None
 

@@ -50,7 +50,9 @@ def memory_line(memory: Memory, *, within: str | None = None) -> str:
     if memory.project not in (None, within):
         notes.append(f"in {memory.project}")
     aside = dim(f"  [{printable('; '.join(notes))}]") if notes else ""
-    lead = dim(f"{memory.id[:8]}  {memory.said_at:%Y-%m-%d}  {memory.type:<10}")
+    from memline.clock import day_of
+
+    lead = dim(f"{memory.id[:8]}  {day_of(memory.said_at):<10}  {memory.type:<10}")
     return f"{lead}  {printable(memory.content)}{aside}"
 
 

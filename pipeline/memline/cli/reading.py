@@ -120,7 +120,9 @@ def show(memory_id: MemoryId, user: User = None, project: Project = None, as_jso
 def _source_lines(source: Source) -> str:
     place = f"conversation {source.conversation_id}" if source.conversation_id else f"by {source.origin}"
     place += f", message {source.message_id}" if source.message_id else ""
-    when = dim(f"{source.said_at:%Y-%m-%d %H:%M}")
+    from memline.clock import is_undated
+
+    when = dim("undated" if is_undated(source.said_at) else f"{source.said_at:%Y-%m-%d %H:%M}")
     return f"  {when}  “{printable(source.quote)}”\n{'':20}{dim(printable(place))}"
 
 

@@ -72,8 +72,8 @@ def _act(memline: "Memline", item: ReviewItem, answer: str, user: str | None) ->
     memory = _which(item)
     if answer == "forget":
         sure = typer.confirm("Forget it for good?")
-        if sure and not memline.forget([memory.id], user=user).wiped:
-            say_what_is_left(memline)
+        if sure:
+            say_what_is_left(memline, memline.forget([memory.id], user=user))
         return sure
     if answer == "edit":
         if not (text := typer.prompt("New text (empty to go back)", "", show_default=False).strip()):

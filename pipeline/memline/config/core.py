@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import platformdirs
 from pydantic import AfterValidator, BaseModel, Field
 
-from memline.events import Id
+from memline.events import Id, OptionalZone
 from memline.home import DEFAULT_USER, default_home
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
@@ -41,6 +41,11 @@ class CoreSettings(BaseModel):
         description="`claude`, `local`, or `auto`: the store's choice, or else Claude if a key is set.",
     )
     user: Id = Field(default=DEFAULT_USER, description="Whose memories a call means when it names nobody.")
+    timezone: OptionalZone = Field(
+        default=None,
+        description="The speakers' zone where a time has no offset of theirs: `Asia/Shanghai`, `+08:00`, "
+        "or `local` for this machine's. By default `local` for your own files, and otherwise UTC.",
+    )
     embedding_model: Annotated[str, AfterValidator(full_model_name)] = Field(
         default=DEFAULT_EMBEDDING_MODEL,
         description="Any sentence-transformers model, by name or folder.",

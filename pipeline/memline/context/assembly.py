@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
 
+from memline.clock import in_zone
 from memline.config.context import AUTO, Template
 from memline.context.budget import fit
 from memline.context.deadline import Deadline
@@ -49,6 +50,7 @@ def assemble(runtime: Runtime, request: Request, search: Search, deadline: Deadl
     recalled = _recalled(request, template, search) if query.text else []
     entities, asked_for, document = _background(runtime, request) if with_references else ([], [], [])
     lines = [*pinned, *asked_for, *recalled, *entities, *anchor, *document, *overview]
+    lines = [replace(each, said_at=each.said_at and in_zone(each.said_at, query.timezone)) for each in lines]
     context = fit(lines, request.budget, Layout(request.style, scale), request.exclude)
     return replace(context, template=name)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from memline import injected
+from memline.clock import day_of
 from memline.context.lines import Line, Section
 from memline.context.phrases import MARKED_RULES, Phrases, phrases_for
 from memline.context.result import Context, Style
@@ -69,7 +70,7 @@ def _sections(lines: Iterable[Line], phrases: Phrases, markers: dict[str, str]) 
 def _worded(line: Line, phrases: Phrases) -> str:
     text = phrases.labels[line.label].format(name=line.name, text=line.text) if line.label else line.text
     asides = (
-        line.said_at and line.said_at.date().isoformat(),
+        line.said_at and day_of(line.said_at),
         line.project and phrases.project.format(line.project),
         line.reason and line.reason not in line.text and phrases.reason.format(line.reason),
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, zip_longest
 
+from memline.clock import day_of, in_zone
 from memline.context.lines import Line, Section, memory_line
 from memline.context.request import Request
 from memline.memory import Memory, MemoryType, Status
@@ -62,7 +63,7 @@ class Standing:
 
     def _anchor_lines(self, anchor: overviews.Derived) -> list[Line]:
         members = overviews.members(self._connection, anchor.id)
-        title = anchor.at.date().isoformat()
+        title = day_of(in_zone(anchor.at, self._query.timezone))
         confirmed = sorted(
             islice(self._shown(list(members)), _PAGE),
             key=lambda each: (each.type is not MemoryType.DECISION, -each.said_at.timestamp(), each.content),

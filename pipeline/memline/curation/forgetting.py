@@ -1,12 +1,15 @@
 """Erasing sayings, and then every trace of them that the user's other records hold."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from memline.curation import unfinished
+from memline.curation.paraphrases import Paraphrases
 from memline.curation.traces import Forgotten, Traces
 from memline.memory import Origin
+from memline.recall.wording import telling_keywords
 from memline.records import Record, Saying
-from memline.store import erasing, loading, remnants, staging, tombstones, users
+from memline.runtime import Runtime
+from memline.store import erasing, listing, loading, remnants, staging, tombstones, users
 from memline.store.database import in_chunks
 from memline.store.editor import Editor
 from memline.store.erasing import Reach
@@ -26,13 +29,40 @@ class Erasure:
     """Unfinished events that were cancelled, or had the text taken out."""
     remaining: list[str]
     """After forgetting by id, other memories that still say the same, such as one in another project."""
+    doubtful_events: list[int] = field(default_factory=list)
+    """Unfinished events that were kept, and may say it in other words. With any, `wiped` is false."""
     wiped: bool = False
     """No copy is left in the store's files. On PostgreSQL that takes a vacuum, so it is never true there."""
 
 
-def forget_memories(editor: Editor, records: list[Record]) -> Erasure:
+def paraphrases_of(runtime: Runtime, user: str, memory_ids: list[str]) -> Paraphrases:
+    """Compare memories with the user's unfinished events, before the lock is taken."""
+    with runtime.database.read() as connection:
+        ids = [listing.resolve(connection, user, each) for each in memory_ids]
+        statements = [
+            text
+            for record in loading.records(connection, user, ids).values()
+            for saying in record.sayings.values()
+            for text in _worded(record.wordings[saying.wording_id].content, saying.quote)
+        ]
+        waiting = [
+            text for work in erasing.unfinished_work(connection, user) for text in unfinished.texts(work)
+        ]
+    paraphrases = Paraphrases(runtime.embedder, statements)
+    paraphrases.prepare(waiting)
+    return paraphrases
+
+
+def _worded(content: str, quote: str) -> list[str]:
+    """A quote like "Yes, do that" is no wording of what it agreed to."""
+    return (
+        [content] if set(telling_keywords(content)).isdisjoint(telling_keywords(quote)) else [content, quote]
+    )
+
+
+def forget_memories(editor: Editor, records: list[Record], paraphrases: Paraphrases) -> Erasure:
     forgotten = [(record, list(record.sayings.values())) for record in records]
-    return _erase(editor, forgotten, wherever_said=True)
+    return _erase(editor, forgotten, paraphrases)
 
 
 def forget_within(editor: Editor, reach: Reach) -> Erasure | None:
@@ -44,7 +74,7 @@ def forget_within(editor: Editor, reach: Reach) -> Erasure | None:
     if not (records or known):
         return None
     forgotten = [(record, _said_within(record, reach)) for record in records]
-    erasure = _erase(editor, forgotten, wherever_said=False)
+    erasure = _erase(editor, forgotten, None)
     return replace(erasure, events=erasure.events + cancelled)
 
 
@@ -79,17 +109,18 @@ def _said_within(record: Record, reach: Reach) -> list[Saying]:
     return [saying for saying in sayings if saying not in kept or saying.wording_id not in spoken]
 
 
-def _erase(editor: Editor, forgotten: Forgotten, *, wherever_said: bool) -> Erasure:
+def _erase(editor: Editor, forgotten: Forgotten, paraphrases: Paraphrases | None) -> Erasure:
+    """With `paraphrases` it goes wherever it was said. Without, what the user said elsewhere stands."""
     connection, user = editor.connection, editor.user.id
-    traces = Traces(forgotten, wherever_said=wherever_said)
+    traces = Traces(forgotten, wherever_said=paraphrases is not None)
     tombstones.bury(connection, editor.user, forgotten)
-    events = _scrub_ledger(editor, traces)
+    events, doubtful = _scrub_ledger(editor, traces, paraphrases)
     for record, sayings in forgotten:
         editor.erase(record, sayings, overrule=True)
         if record.sayings:
             _keep_what_is_still_said(record, sayings)
             editor.note(record, "source forgotten")
-    remaining = _scrub_others(editor, traces) if wherever_said else []
+    remaining = _scrub_others(editor, traces, paraphrases) if paraphrases else []
     editor.save()
     staging.discard(connection, user)
     # A `reembed` that has already read the text looks at this counter before it stages any.
@@ -101,6 +132,7 @@ def _erase(editor: Editor, forgotten: Forgotten, *, wherever_said: bool) -> Eras
         sources=sum(len(sayings) for _, sayings in forgotten),
         events=events,
         remaining=remaining,
+        doubtful_events=doubtful,
     )
 
 
@@ -114,30 +146,34 @@ def _keep_what_is_still_said(record: Record, gone: list[Saying]) -> None:
             wording.reason = None
 
 
-def _scrub_ledger(editor: Editor, traces: Traces) -> int:
-    changed = set()
+def _scrub_ledger(editor: Editor, traces: Traces, paraphrases: Paraphrases | None) -> tuple[int, list[int]]:
+    """Returns how many events were changed, and those that may still say it."""
+    changed, doubtful = set(), set()
     for row in erasing.unfinished_rows(editor.connection, editor.user.id, editor.now):
         work = row.work.model_copy(deep=True)
-        found = unfinished.scrub(work, row.conversation_id, traces)
+        found = unfinished.scrub(work, row.conversation_id, traces, paraphrases)
         if work != row.work:
             tombstones.bury_quotes(editor.connection, editor.user.id, found)
             erasing.replace_work(editor.connection, row, work, editor.now)
             changed.add(row.event_id)
-    return len(changed)
+        if paraphrases and any(map(paraphrases.may_be_in, unfinished.texts(work))):
+            doubtful.add(row.event_id)
+    return len(changed), sorted(doubtful)
 
 
-def _scrub_others(editor: Editor, traces: Traces) -> list[str]:
+def _scrub_others(editor: Editor, traces: Traces, paraphrases: Paraphrases) -> list[str]:
     """Returns the memories that state it themselves. Those are the person's to forget or keep."""
     suspects = {
         row.memory_id
         for row in remnants.texts(editor.connection, editor.user.id)
         if row.fingerprint in traces.spans
+        or paraphrases.is_part_of_one(row.content)
         or traces.echoed_in(" ".join(filter(None, (row.content, row.quote, row.reason, row.cues))))
     }
     remaining = []
     for record in editor.open(sorted(suspects)):
         stating = {key for key, wording in record.wordings.items() if traces.stated_in(wording.content)}
-        if stating:
+        if stating or any(paraphrases.is_part_of_one(each.content) for each in record.wordings.values()):
             remaining.append(record.id)
         for wording in record.wordings.values():
             wording.cues = None if traces.echoed_in(wording.cues) else wording.cues

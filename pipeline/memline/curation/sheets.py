@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import IO
 
+from memline.clock import day_of
 from memline.memory import Memory
 
 _COLUMNS = (
@@ -56,7 +57,7 @@ def write_markdown(out: IO[str], user: str, memories: Iterable[Memory]) -> int:
             place = (
                 f"in {_inline(source.conversation_id)}" if source.conversation_id else f"by {source.origin}"
             )
-            out.write(f"  - {source.said_at:%Y-%m-%d} {place}: “{_inline(source.quote)}”\n")
+            out.write(f"  - {day_of(source.said_at)} {place}: “{_inline(source.quote)}”\n")
         count += 1
     return count
 

@@ -1,9 +1,9 @@
 """Recognising forgotten text where it is repeated or quoted."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+from memline.curation.paraphrases import SENTENCE
 from memline.recall.wording import telling_keywords
 from memline.records import Record, Saying
 from memline.terms import keywords
@@ -11,7 +11,6 @@ from memline.text import Span
 
 # An echo, such as a judge's reason or an assistant's reply, rewords what it repeats.
 _ECHOED_SHARE = 0.6
-_SENTENCE = re.compile(r"\S.*?(?:[。！？；]+|[.!?;]+(?=\s)|$)", re.MULTILINE)
 
 Forgotten = list[tuple[Record, list[Saying]]]
 """Records, each with those of its sayings that are to go."""
@@ -58,7 +57,7 @@ class Traces:
     def sentences_in(self, text: str) -> list[Span]:
         if not self.stated_in(text):
             return []
-        return [match.span() for match in _SENTENCE.finditer(text) if self.stated_in(match[0])]
+        return [match.span() for match in SENTENCE.finditer(text) if self.stated_in(match[0])]
 
     def quoted_in(self, fingerprint: str | None, start: int, end: int) -> list[Span]:
         """The forgotten parts of a quote, counted from its own start."""

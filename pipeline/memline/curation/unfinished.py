@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from memline.backend import Passage, Relation, Turn
+from memline.curation.paraphrases import Paraphrases
 from memline.curation.traces import Traces
 from memline.text import blank
 from memline.work import Draft, Work
@@ -11,13 +12,29 @@ Quoted = tuple[str, int, int]
 """A message's fingerprint, and a span in it."""
 
 
-def scrub(work: Work, conversation_id: str | None, traces: Traces) -> list[Quoted]:
+def texts(work: Work) -> list[str]:
+    """What a memory may yet be made of, and what is kept beside that."""
+    turns = [turn.text for turn in work.passage.turns] if work.passage else []
+    drafted = [text for draft in work.drafts for text in (draft.candidate.content, draft.candidate.quote)]
+    return turns + drafted + _labels(work)
+
+
+def _labels(work: Work) -> list[str]:
+    title = [work.passage.title] if work.passage and work.passage.title else []
+    return title + ([work.anchor.goal, *work.anchor.follow_ups] if work.anchor else [])
+
+
+def scrub(
+    work: Work, conversation_id: str | None, traces: Traces, paraphrases: Paraphrases | None
+) -> list[Quoted]:
     """Change `work` in place. Returns the further places at which the forgotten was found to be said."""
     found: list[Quoted] = []
+    if paraphrases and any(map(paraphrases.may_be_in, _labels(work))):
+        work.anchor, work.passage = None, work.passage and replace(work.passage, title=None)
     if work.passage:
-        work.passage = _passage(work.passage, work, conversation_id, traces, found)
+        work.passage = _passage(work.passage, work, conversation_id, traces, paraphrases, found)
     repeats = _judged_repeats(work, traces) if traces.wherever_said else set()
-    lost = [draft for draft in work.drafts if draft.digest in repeats or _says_it(draft, traces)]
+    lost = [each for each in work.drafts if each.digest in repeats or _says_it(each, traces, paraphrases)]
     found += [(draft.message.fingerprint, draft.start, draft.end) for draft in lost]
     gone = traces.digests | {draft.digest for draft in lost}
     work.drafts = [_draft(draft, traces) for draft in work.drafts if draft not in lost]
@@ -31,21 +48,29 @@ def scrub(work: Work, conversation_id: str | None, traces: Traces) -> list[Quote
 
 
 def _passage(
-    passage: Passage, work: Work, conversation_id: str | None, traces: Traces, found: list[Quoted]
+    passage: Passage,
+    work: Work,
+    conversation_id: str | None,
+    traces: Traces,
+    paraphrases: Paraphrases | None,
+    found: list[Quoted],
 ) -> Passage:
     turns: list[Turn] = []
     answering = False
     for turn in passage.turns:
+        reworded = paraphrases.spans_in(turn.text) if paraphrases else []
         if turn.new:
             fingerprint = work.messages[turn.position].fingerprint
-            spans = traces.quoted_in(fingerprint, 0, len(turn.text)) + traces.sentences_in(turn.text)
+            spans = (
+                traces.quoted_in(fingerprint, 0, len(turn.text)) + traces.sentences_in(turn.text) + reworded
+            )
             found += [(fingerprint, *span) for span in spans]
             turns.append(replace(turn, text=blank(turn.text, spans)))
             answering = bool(spans)
             continue
         # A reply can repeat what it answers in any words, and the message it answers may be out of view.
         concerned = {(conversation_id, turn.position - back) for back in range(1 + (turn.role != "user"))}
-        tainted = bool(concerned & traces.places) or traces.echoed_in(turn.text)
+        tainted = bool(concerned & traces.places or reworded) or traces.echoed_in(turn.text)
         answering = tainted or (answering and turn.role != "user")
         if not answering:
             turns.append(turn)
@@ -63,12 +88,15 @@ def _judged_repeats(work: Work, traces: Traces) -> set[str]:
     }
 
 
-def _says_it(draft: Draft, traces: Traces) -> bool:
+def _says_it(draft: Draft, traces: Traces, paraphrases: Paraphrases | None) -> bool:
     return (
         draft.digest in traces.digests
         or bool(traces.quoted_in(draft.message.fingerprint, draft.start, draft.end))
         or traces.stated_in(draft.candidate.content)
         or traces.stated_in(draft.candidate.quote)
+        or bool(
+            paraphrases and any(map(paraphrases.spans_in, (draft.candidate.content, draft.candidate.quote)))
+        )
     )
 
 

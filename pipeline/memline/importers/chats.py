@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 
 from pydantic import ValidationError
 
@@ -30,6 +30,7 @@ class Chat:
     project: object = None
     user: object = None
     id_namespace: object = None
+    timezone: object = None
     inherit_times: bool = True  # A turn without a time takes the one before it.
 
 
@@ -39,7 +40,11 @@ class Skip:
 
 
 def digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:24]
+    def plain(part: object) -> str:
+        """An id depends on the moment, and not on the offset that it was written with."""
+        return str(part.astimezone(UTC) if isinstance(part, datetime) else part)
+
+    return hashlib.sha256(json.dumps(parts, default=plain).encode()).hexdigest()[:24]
 
 
 def to_events(chat: Chat, where: str, format_name: str, default_time: datetime | None) -> Iterator[Result]:
@@ -57,6 +62,7 @@ def to_events(chat: Chat, where: str, format_name: str, default_time: datetime |
             "title": clip(chat.title, _MAX_TITLE_LENGTH) or None if isinstance(chat.title, str) else None,
             "completed_at": chat.completed_at,
             "id_namespace": chat.id_namespace,
+            "timezone": chat.timezone,
         }
     )
     parts = list(_split(messages))

@@ -16,6 +16,7 @@ from pydantic import Field
 
 from memline import injected
 from memline.client import Memline
+from memline.clock import day_of
 from memline.errors import MemlineError, NotFoundError
 from memline.memory import Change, Memory, Status
 from memline.redaction import redact
@@ -133,7 +134,7 @@ class _Tools:
             changes = self._memline.history(memory.id, user=self._user)[-_CHANGES_SHOWN:]
             happened = [self._change_line(change) for change in changes]
         said = [
-            f"- {source.said_at:%Y-%m-%d} ({source.origin}): {clip(source.quote, _QUOTE_CHARACTERS)}"
+            f"- {day_of(source.said_at)} ({source.origin}): {clip(source.quote, _QUOTE_CHARACTERS)}"
             for source in memory.sources[:_SOURCES_SHOWN]
         ]
         return _block([self._line(memory), "Said, newest first:", *said, "Changes, oldest first:", *happened])
@@ -160,7 +161,7 @@ class _Tools:
         raise NotFoundError("there is no memory with that id here; `search_memory` gives ids")
 
     def _line(self, memory: Memory) -> str:
-        notes = [f"id {memory.id}", memory.type, f"said {memory.said_at:%Y-%m-%d}"]
+        notes = [f"id {memory.id}", memory.type, f"said {day_of(memory.said_at)}"]
         if memory.project not in (None, self._project):
             notes.append(f"project {memory.project}")
         if memory.status is not Status.ACTIVE:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from memline.backend import Backend
-from memline.local import pair_wording
+from memline.local import pair_reader, pair_wording
 from memline.local.extractor import LocalExtractor
 from memline.local.judge import LocalJudge
 from memline.local.summariser import LocalSummariser
@@ -22,3 +22,4 @@ def build_backend(embedder: Embedder, cache: Path, threads: int) -> Backend:
 def drop_cached() -> None:
     """Let go of the statements that the judge has read."""
     pair_wording.read.cache_clear()
+    pair_reader.drop_recent()

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
+from weakref import WeakSet
 
 from memline.errors import UnavailableError
 from memline.models.cache import GRAPH, TOKENIZER, ensure_exported
@@ -41,6 +42,7 @@ class PairReader:
         self._cache = cache
         self._threads = threads
         self._recent = lru_cache(_RECENT_TEXTS)(lambda text: self._encoder.run([text])[0])
+        _readers.add(self)
 
     def tokens(self, text: str) -> Floats:
         states: Floats = self._recent(text)
@@ -59,6 +61,14 @@ class PairReader:
     def _nli(self) -> Graph:
         exported = ensure_exported(self._cache, "classifier", NLI_MODEL)
         return Graph(_variant(exported, f"layer{_NLI_LAYER}", _append_mean_state), self._threads)
+
+
+_readers: WeakSet[PairReader] = WeakSet()
+
+
+def drop_recent() -> None:
+    for reader in list(_readers):
+        reader._recent.cache_clear()
 
 
 def _variant(exported: Path, name: str, edit: Callable[["GraphProto"], str]) -> Path:

@@ -16,6 +16,8 @@ class Query:
     now: datetime
     min_confidence: float
     limit: int = 8
+    timezone: str | None = None
+    """The asker's, in which periods are read and dates are shown. By default, UTC."""
     project: str | None = None
     as_of: datetime | None = None
     types: frozenset[MemoryType] = frozenset()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from memline.clock import in_zone
 from memline.dates import periods_in
 from memline.recall.clues import dated, spoken_by_someone_named
 from memline.recall.index import Index, Mask, Scores
@@ -49,7 +50,7 @@ def relevance(index: Index, pool: Mask, query: Query, vector: Scores | None) -> 
     parts = {"vector": cosine, "keywords": words.score}
     fused = cosine + _KEYWORD_WEIGHT * words.score
 
-    if periods := periods_in(query.text, query.time):
+    if periods := periods_in(query.text, in_zone(query.time, query.timezone)):
         in_period = pool & dated(index, periods)
         relevant |= in_period & ((cosine >= _SIMILAR_IN_THE_PERIOD) | words.notable)
         parts["date"] = in_period * np.float32(_DATE_BONUS)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import UTC
 
 from memline.backend import Anchor, Candidate, Extraction, Turn
 from memline.memory import MAX_MEMORY_WORDS
@@ -31,9 +32,8 @@ def accept(job: Job, extraction: Extraction, backend: str) -> None:
             continue
         turn, start, end = found
         candidate = replace(_tidy(candidate), position=turn.position, quote=turn.text[start:end])
-        work.drafts.append(
-            Draft(candidate=candidate, message=work.messages[turn.position], said_at=turn.at, start=start)
-        )
+        message, said_at = work.messages[turn.position], turn.at.astimezone(UTC)
+        work.drafts.append(Draft(candidate=candidate, message=message, said_at=said_at, start=start))
     if anchor := extraction.anchor:
         work.anchor = Anchor(storable(anchor.goal), tuple(map(storable, anchor.follow_ups)))
     work.passage = None

@@ -3,7 +3,7 @@
 from memline.backend import Relation, Verdict
 from memline.memory import Origin, Status
 from memline.records import LinkKind, Record, Saying, Wording, new_id
-from memline.store import loading
+from memline.store import arrivals, loading
 from memline.store.editor import Editor
 from memline.store.tombstones import Tombstones
 from memline.text import normalise_tags
@@ -50,6 +50,8 @@ class Filing:
         outdated = {
             key for record in earlier if not record.curated for key in self._citations(record, tombstones)
         }
+        if earlier:
+            self._keep_first_arrivals(earlier)
 
         for draft in work.drafts:
             if self._forgotten(draft, tombstones):
@@ -66,6 +68,14 @@ class Filing:
         added = sum(map(editor.is_new, self.records))
         outcome.added += added
         outcome.merged += len(self._filed) - added
+
+    def _keep_first_arrivals(self, earlier: list[Record]) -> None:
+        """A message from the future is dated by its arrival, which reading it again must not renew."""
+        arrived = arrivals.of_event(self._editor.connection, self._job.id)
+        first = {saying.fingerprint: saying.said_at for each in earlier for saying in each.sayings.values()}
+        for draft in self._job.work.drafts:
+            if not arrivals.is_ahead(arrived, draft.said_at):
+                draft.said_at = first.get(draft.message.fingerprint, draft.said_at)
 
     def _fingerprints(self) -> set[str]:
         work = self._job.work
@@ -103,7 +113,8 @@ class Filing:
             return any(digest in tombstones for digest in gone)
         # A person who types it again means it, whatever date they give.
         said_at = draft.said_at if job.origin is Origin.CONVERSATION else None
-        return any(tombstones.cover_wording(digest, event_id=job.id, said_at=said_at) for digest in gone)
+        now = self._editor.now
+        return any(tombstones.cover_wording(each, event_id=job.id, said_at=said_at, now=now) for each in gone)
 
     def _equivalents(self, digest: str) -> list[tuple[str, bool]]:
         """The wordings that it would merge with, and whether each says all that it says."""

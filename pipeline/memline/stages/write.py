@@ -7,7 +7,7 @@ from memline.memory import Status
 from memline.runtime import Runtime
 from memline.stages.filing import Filing
 from memline.stages.neighbours import nominate
-from memline.store import derived, ledger, users
+from memline.store import arrivals, derived, ledger, users
 from memline.store.editor import Editor
 from memline.work import Job, Nomination, Stage
 
@@ -32,6 +32,7 @@ def _store(job: Job, editor: Editor, runtime: Runtime) -> None:
         )
         if editor.user.changes != work.seen_changes:
             work.nominations += _late_neighbours(job, editor, runtime)
+    _date_by_arrival(job, editor)
     filing = Filing(editor, job)
     filing.run()
     editor.save()
@@ -58,6 +59,17 @@ def _store(job: Job, editor: Editor, runtime: Runtime) -> None:
         False,
     )
     job.stage = Stage.CONFLICTS if work.nominations else None
+
+
+def _date_by_arrival(job: Job, editor: Editor) -> None:
+    """For a row that an earlier version queued, or that was queued while the clock was fast."""
+    work = job.work
+    times = filter(None, [work.said_at, *(draft.said_at for draft in work.drafts)])
+    if any(arrivals.is_ahead(at, editor.now) for at in times):
+        arrived = min(arrivals.of_event(editor.connection, job.id), editor.now)
+        work.said_at = work.said_at and min(work.said_at, arrived)
+        for draft in work.drafts:
+            draft.said_at = min(draft.said_at, arrived)
 
 
 def _late_neighbours(job: Job, editor: Editor, runtime: Runtime) -> list[Nomination]:

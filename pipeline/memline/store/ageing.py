@@ -6,6 +6,7 @@ from typing import Literal
 
 from sqlalchemy import ColumnElement, Connection, literal, or_, select
 
+from memline.clock import UNDATED
 from memline.memory import MemoryType, Status
 from memline.store import derived, users
 from memline.store.editor import Editor
@@ -55,6 +56,10 @@ def age(editor: Editor, ids: list[str], outcome: Outcome, cutoff: datetime, deta
 def _last_said_by(outcome: Outcome, cutoff: datetime) -> ColumnElement[bool]:
     type_ = MemoryType.TEMPORARY if outcome == "expired" else MemoryType.DECISION
     ageing = (memories.c.status == Status.ACTIVE) & (memories.c.type == type_) & ~memories.c.pinned
+    if outcome != "expired":
+        # Nobody knows how old an undated decision is, so it ages from its import.
+        dated = memories.c.last_said_at >= UNDATED.replace(year=UNDATED.year + 1)
+        ageing &= dated | (memories.c.stored_at <= cutoff)
     return ageing & (memories.c.last_said_at <= cutoff)
 
 

@@ -15,7 +15,7 @@ from sqlalchemy import Connection, or_
 
 from memline.memory import Status
 from memline.records import Link, LinkKind, Record, Saying, Wording
-from memline.store import derived, loading, saving, users
+from memline.store import arrivals, derived, loading, saving, users
 from memline.store.database import in_chunks
 from memline.store.tables.memories import history
 from memline.timeline import Timeline
@@ -175,6 +175,7 @@ class Editor:
         for record in loading.records(self.connection, self.user.id, missing).values():
             self._records[record.id] = record
             self._before.add_record(record)
+            arrivals.pull_back(self.connection, record, self.now)
 
     def _fetch_links(self, ids: Iterable[str]) -> None:
         missing = set(ids) - self._opened
@@ -198,6 +199,7 @@ class Editor:
         return linked
 
     def _settle(self) -> None:
+        self.open(arrivals.memories_ahead(self.connection, self.user.id, self.now))
         # A record's standing depends on its rivals' sayings and not on their standing, so one step is enough.
         ids = self._unsettled | {other for each in self._unsettled for other in self._links[each]}
         records = self.open(sorted(ids))

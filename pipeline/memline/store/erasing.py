@@ -1,6 +1,7 @@
 """Deleting what belongs to a conversation, a project or a user, from whichever tables hold it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -106,6 +107,14 @@ def unfinished_rows(connection: Connection, user: str, now: datetime) -> Iterato
             ledger.fail_unreadable(connection, row.id, now, erase=True)
         else:
             yield UnfinishedRow(row.id, row[1], row.conversation_id, bool(row.lease), work)
+
+
+def unfinished_work(connection: Connection, user: str) -> Iterator[Work]:
+    """A look ahead at `unfinished_rows`, which locks and changes nothing."""
+    query = select(ledger.stored_work(connection)).where(events.c.user_id == user, events.c.work.is_not(None))
+    for stored in connection.scalars(query).all():
+        with suppress(ValueError):
+            yield Work.model_validate_json(stored)
 
 
 def replace_work(connection: Connection, row: UnfinishedRow, work: Work, now: datetime) -> None:

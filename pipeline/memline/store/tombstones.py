@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, bindparam, select
 
 from memline.records import Record, Saying
+from memline.store import arrivals
 from memline.store.database import in_chunks
 from memline.store.progress import last_event_id
 from memline.store.tables.memories import tombstones
@@ -23,6 +24,7 @@ class Tombstones:
     """Those of a user's tombstones that concern some messages and wordings."""
 
     def __init__(self, connection: Connection, user: str, digests: Iterable[str]) -> None:
+        self._connection = connection
         self._rows: defaultdict[str, list[Row[Any]]] = defaultdict(list)
         for chunk in in_chunks(digests):
             for row in connection.execute(_BY_DIGEST, {"user": user, "digests": chunk}):
@@ -38,12 +40,16 @@ class Tombstones:
         """Any overlap counts, because another extractor may cut the same words differently."""
         return any(row.start < end and start < row.end for row in self._rows[fingerprint])
 
-    def cover_wording(self, digest: str, *, event_id: int, said_at: datetime | None) -> bool:
+    def cover_wording(self, digest: str, *, event_id: int, said_at: datetime | None, now: datetime) -> bool:
         """Whether it was on its way, or already said, when it was forgotten. Otherwise it is said anew."""
         return any(
-            event_id <= row.last_event_id or (said_at is not None and said_at <= row.said_at)
+            event_id <= row.last_event_id or (said_at is not None and said_at <= self._last_said(row, now))
             for row in self._rows[digest]
         )
+
+    def _last_said(self, row: Row[Any], now: datetime) -> datetime:
+        ahead = arrivals.is_ahead(row.said_at, now)
+        return arrivals.of_event(self._connection, row.last_event_id) if ahead else row.said_at
 
 
 def bury(connection: Connection, user: User, forgotten: Iterable[tuple[Record, Iterable[Saying]]]) -> None:

@@ -24,6 +24,7 @@ def read(record: Json) -> Iterator[Chat]:
         id=record.get("id"),
         user=owner(record),
         title=record.get("title"),
+        timezone=record.get("timezone"),
         started_at=first(record, *TIME_FIELDS),
     )
 

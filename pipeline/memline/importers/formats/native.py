@@ -32,5 +32,6 @@ def read(record: Json) -> Iterator[Chat]:
         project=record.get("project"),
         user=owner(record),
         id_namespace=record.get("id_namespace"),
+        timezone=record.get("timezone"),
         inherit_times=is_log,
     )

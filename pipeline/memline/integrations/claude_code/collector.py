@@ -111,6 +111,7 @@ def _version(transcript: Path) -> str | None:
 
 
 def _publish(memline: "Memline", state: State, transcript: Path, wanted: _Wanted) -> None:
+    from memline.dating import on_this_machine
     from memline.importers import Failed, Found, read_paths
     from memline.importers.records import CUT_OFF
 
@@ -119,9 +120,8 @@ def _publish(memline: "Memline", state: State, transcript: Path, wanted: _Wanted
     failures = []
     for item in read_paths([transcript]):
         if isinstance(item, Found) and _spoken_since(item.conversation, wanted.since):
-            memline.publish(
-                item.conversation.model_copy(update={"user": wanted.user or memline.settings.user})
-            )
+            conversation = on_this_machine(item.conversation, memline.settings.timezone)
+            memline.publish(conversation.model_copy(update={"user": wanted.user or memline.settings.user}))
         elif isinstance(item, Failed) and item.reason != CUT_OFF:  # Claude Code is still writing that line.
             failures.append(item)
     if failures and wanted.since is None:

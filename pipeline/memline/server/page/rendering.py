@@ -9,6 +9,7 @@ import jinja2
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from memline.clock import is_undated
 from memline.server.refusals import Refusal
 from memline.text import storable
 
@@ -31,7 +32,7 @@ _NOTICES = {
 
 
 def _day(moment: datetime) -> str:
-    return f"{moment.day} {moment:%b %Y}"
+    return "undated" if is_undated(moment) else f"{moment.day} {moment:%b %Y}"
 
 
 def _address(path: str, **query: object) -> str:

@@ -1,0 +1,104 @@
+"""Forgetting reaches what waits in other words, or says that it may not have. No cache keeps the text."""
+
+import gc
+
+import pytest
+
+from memline.work import Stage
+from tests.support.chats import chat, contents, everything_stored, ingest
+from tests.support.servers import sqlite_only
+
+DIAGNOSIS = "I was diagnosed with bipolar disorder."
+
+
+@pytest.fixture
+def eager(memline, claude):
+    """Every message becomes a memory, however short it is."""
+    claude.extract = lambda turns: [
+        {"content": turn.text, "position": turn.position} for turn in turns if turn.text.strip()
+    ]
+    return memline
+
+
+def forget_while_queued(memline, stored, *queued, stage=Stage.EXTRACT):
+    memory = memline.remember(stored, at="2026-03-01")
+    memline.publish(chat(*queued, at="2026-04-01"))
+    for each in list(Stage)[: list(Stage).index(stage)]:
+        memline._runtime.runner.step(each, limit=10)
+    erasure = memline.forget(memory.id)
+    memline.drain()
+    return erasure
+
+
+@pytest.mark.parametrize("stage", Stage)
+def test_a_queued_paraphrase_goes_at_any_stage(eager, stage):
+    forget_while_queued(eager, DIAGNOSIS, "I'm bipolar.", stage=stage)
+    assert "bipolar" not in everything_stored(eager)
+
+
+@pytest.mark.parametrize("stage", Stage)
+def test_a_queued_paraphrase_goes_on_the_keyless_back_end(keyless, stage):
+    forget_while_queued(keyless, DIAGNOSIS, "I'm bipolar.", stage=stage)
+    assert "bipolar" not in everything_stored(keyless)
+
+
+@sqlite_only
+@pytest.mark.parametrize(
+    ("stored", "queued"),
+    [
+        ("I went through a divorce last spring.", "I'm divorced."),
+        ("I have type 1 diabetes.", "I'm diabetic, so plan the meals around that."),
+        ("I was fired from Initech.", "Initech let me go."),
+        ("I am pregnant.", "We're expecting a baby."),
+        ("我被诊断出抑郁症。", "我有抑郁症。"),
+        ("I have been diagnosed with depression.", "我得了抑郁症。"),
+    ],
+)
+def test_a_wipe_is_never_called_clean_while_a_paraphrase_survives(eager, stored, queued):
+    erasure = forget_while_queued(eager, stored, queued)
+    assert queued not in contents(eager.memories()) or (erasure.doubtful_events and not erasure.wiped)
+
+
+@sqlite_only
+@pytest.mark.parametrize(
+    ("stored", "queued"),
+    [
+        (DIAGNOSIS, "My sister is bipolar."),
+        ("I am allergic to peanuts.", "I am allergic to walnuts."),
+        ("The staging server listens on port 8080.", "The staging server listens on port 8081."),
+        ("我对花生过敏。", "我对海鲜过敏。"),
+    ],
+)
+def test_a_different_statement_on_the_same_topic_is_kept(eager, stored, queued):
+    forget_while_queued(eager, stored, queued)
+    assert contents(eager.memories()) == [queued]
+
+
+@sqlite_only
+def test_the_rest_of_the_event_goes_on_and_the_wipe_is_clean(eager):
+    erasure = forget_while_queued(eager, DIAGNOSIS, "I'm bipolar.", "My bicycle is green.")
+    assert (erasure.wiped, contents(eager.memories())) == (True, ["My bicycle is green."])
+
+
+@sqlite_only
+def test_a_paraphrase_that_is_already_a_memory_is_reported(eager):
+    diagnosis, paraphrase = eager.remember(DIAGNOSIS), eager.remember("I'm bipolar.")
+    assert eager.forget(diagnosis.id).remaining == [paraphrase.id]
+
+
+def texts_in_this_process():
+    """Strings are not tracked by the collector, nor are tuples and dicts of nothing else."""
+    waiting = gc.get_referents(*gc.get_objects())
+    while waiting:
+        yield from (each for each in waiting if type(each) is str)
+        untracked = [each for each in waiting if type(each) in (tuple, dict) and not gc.is_tracked(each)]
+        waiting = gc.get_referents(*untracked) + [k for each in untracked if type(each) is dict for k in each]
+
+
+def test_no_cache_keeps_a_forgotten_sentence(keyless):
+    word = "enizaporolhc"[::-1]
+    ingest(keyless, chat(f"I take {word} every night."), chat("I take vitamins every day.", id="c2"))
+    keyless.recall(f"I take {word} every night.")
+    keyless.forget([each.id for each in keyless.memories(status=None) if word in each.content])
+    gc.collect()
+    assert [text for text in texts_in_this_process() if word in text and text != word] == []
