@@ -7,17 +7,14 @@ from memline.backend import Passage
 from memline.config import Settings
 from memline.errors import InvalidInputError
 from memline.events import MAX_ID_LENGTH, Conversation
+from memline.identity import NO_MESSAGE, Identity
 from memline.passages import Transcript
 from memline.redaction import redact_id
 from memline.runtime import Runtime
 from memline.store import Connection, fingerprints, ledger, runs, users
 from memline.store.fingerprints import Seen
-from memline.store.users import User
 from memline.text import storable
 from memline.work import MessageKey, Priority, Stage, State, Work
-
-# Stands for a conversation in which the user said nothing, so that it too is known the next time.
-_NO_MESSAGE = -1
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,13 +38,15 @@ class Intake:
         self._runtime = runtime
         self._again_through = again_through
         self._positions: dict[str, int] = {}
+        self._seen: dict[str, Seen] = {}
         self._transcript = Transcript(conversation, runtime.clock())
         is_null = conversation.user is None and "user" in conversation.model_fields_set
         unnamed = user_for_none(runtime.settings) if is_null else runtime.settings.user
         self._user_id = conversation.user or unnamed
         with runtime.database.read() as connection:
-            self._identify(users.find(connection, self._user_id) or users.stranger(self._user_id))
-            self._seen = self._look(connection)
+            user = users.find(connection, self._user_id) or users.stranger(self._user_id)
+            self._identity = Identity(user, self._transcript)
+            self._look(connection)
 
     @property
     def new(self) -> list[int]:
@@ -60,7 +59,7 @@ class Intake:
             return outdated and not seen.forgotten
 
         return [
-            n for digest, n in self._positions.items() if n != _NO_MESSAGE and unread(self._seen.get(digest))
+            n for digest, n in self._positions.items() if n != NO_MESSAGE and unread(self._seen.get(digest))
         ]
 
     def unfinished(self, *, except_for: str | None = None) -> dict[int, int]:
@@ -103,10 +102,11 @@ class Intake:
         passages = list(self.passages())
         with runtime.database.write(durable=True) as connection:
             user = users.lock(connection, self._user_id)
-            if user.salt != self._user.salt:
-                self._identify(user)
-            if (seen := self._look(connection)) != self._seen:
-                self._seen = seen
+            if user.salt != self._identity.user.salt:
+                self._identity = Identity(user, self._transcript)
+            seen = self._seen
+            self._look(connection)
+            if seen != self._seen:
                 passages = list(self.passages())
             failed = self._events(State.FAILED)
             requeued = ledger.requeue(connection, runtime.clock(), event_ids=failed) if failed else []
@@ -120,23 +120,13 @@ class Intake:
             runtime.broker.wake([Stage.EXTRACT] * len(passages) + [stage for _, stage in requeued])
         return Receipt(event_id, self._conversation_id, len(self.new), bool(requeued))
 
-    def _identify(self, user: User) -> None:
-        """A message is its user, conversation, id or position, and text. Never a defaulted time."""
-        transcript, conversation = self._transcript, self._transcript.conversation
-        self._user = user
-        self._conversation_id = conversation.conversation_id or _content_id(user, transcript)
-        self._positions = {}
-        for position in transcript.typed:
-            message = conversation.messages[position]
-            shared = message.id and conversation.id_namespace
-            within = ("namespace", shared) if shared else ("conversation", self._conversation_id)
-            digest = user.digest(*within, message.id or str(position), transcript.text(position))
-            self._positions.setdefault(digest, position)
-        if not self._positions:
-            self._positions[user.digest("silent", self._conversation_id)] = _NO_MESSAGE
-
-    def _look(self, connection: Connection) -> dict[str, Seen]:
-        return fingerprints.seen(connection, self._user, self._positions)
+    def _look(self, connection: Connection) -> None:
+        found = self._identity.look_up(connection)
+        self._conversation_id, self._positions, self._seen = (
+            found.conversation_id,
+            found.positions,
+            found.seen,
+        )
 
     def _events(self, state: State) -> set[int]:
         return {seen.event_id for seen in self._seen.values() if seen.event_id and seen.state == state}
@@ -183,7 +173,9 @@ class Intake:
             for key in part.messages.values()
         }
         claimed = claimed or dict.fromkeys(self._positions, rows[0])
-        fingerprints.claim(connection, self._user, claimed, self._conversation_id, conversation.project)
+        fingerprints.claim(
+            connection, self._identity.user, claimed, self._conversation_id, conversation.project
+        )
         return rows[0]
 
 
@@ -210,10 +202,3 @@ def record_refusal(runtime: Runtime, event: object, error: InvalidInputError) ->
         ledger.add_refused(
             connection, user or runtime.settings.user, conversation_id, reason, runtime.clock()
         )
-
-
-def _content_id(user: User, transcript: Transcript) -> str:
-    conversation = transcript.conversation
-    messages = [(message.role, transcript.text(n)) for n, message in enumerate(conversation.messages)]
-    completed_at = conversation.completed_at and conversation.completed_at.isoformat()
-    return f"chat-{user.digest(messages, completed_at)[:16]}"

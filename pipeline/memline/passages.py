@@ -5,11 +5,10 @@ from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 
-from memline import injected
 from memline.backend import Passage, Turn
+from memline.cleaning import CleanConversation
 from memline.events import Conversation
-from memline.pastes import without_pastes
-from memline.redaction import redact, without_private_keys
+from memline.redaction import redact
 from memline.text import Span, blank, clip
 
 MAX_PASSAGE_CHARACTERS = 24_000
@@ -17,18 +16,6 @@ MAX_NEW_TURNS = 40
 _CONTEXT_TURNS = 3
 _CONTEXT_CHARACTERS = 1200
 _TITLE_CHARACTERS = 200
-# Searching a longer text whole would keep a publisher waiting, and little of it is kept.
-_SEARCHED_WHOLE = 100_000
-
-
-def cleaned(text: str) -> str:
-    """What may be stored and sent: nothing that memline injected, no long pastes and no secrets."""
-    text = injected.strip(text)
-    if len(text) > _SEARCHED_WHOLE:
-        return redact(without_pastes(without_private_keys(text)))
-    # Secrets go first, because a cut can part one from the name or header that gives it away.
-    shortened = without_pastes(text := redact(text))
-    return text if shortened == text else redact(shortened)
 
 
 class Transcript:
@@ -37,12 +24,10 @@ class Transcript:
     def __init__(self, conversation: Conversation, default_time: datetime) -> None:
         self.conversation = conversation
         self._default_time = conversation.completed_at or default_time
-        self._texts: dict[int, str] = {}
+        self.clean = CleanConversation(conversation.messages)
 
     def text(self, position: int) -> str:
-        if position not in self._texts:
-            self._texts[position] = cleaned(self.conversation.messages[position].content)
-        return self._texts[position]
+        return self.clean.text(position)
 
     @cached_property
     def typed(self) -> list[int]:
@@ -57,7 +42,7 @@ class Transcript:
         title may have been made from them.
         """
         given = None if withheld else self.conversation.title
-        title = given and clip(cleaned(given), _TITLE_CHARACTERS)
+        title = given and (clip(self.clean.title(given), _TITLE_CHARACTERS) or None)
         turns: dict[int, Turn] = {}
         for position in new:
             said = self._turn(position, new=True)
@@ -80,6 +65,8 @@ class Transcript:
         found: list[int] = []
         for earlier in range(position - 1, -1, -1):
             role = self.conversation.messages[earlier].role
+            if earlier in self.clean.off_the_record:
+                break
             if earlier in withheld:
                 found = [n for n in found if self.conversation.messages[n].role == "user"]
                 break

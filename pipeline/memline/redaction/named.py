@@ -1,59 +1,9 @@
-"""Removing secrets from text before it is stored, logged or sent to a model.
+"""Secrets that follow their name, in a setting, a command, a URL, or English or Chinese prose."""
 
-Every pattern is ASCII-only, so that a Chinese character next to a secret is a boundary, and each
-either starts at a boundary or is bounded, so that time is linear in the length of the text.
-"""
-
-import hashlib
 import re
-from functools import cache
-from importlib import import_module
 
-REDACTED = "[redacted]"
+from memline.redaction.mark import REDACTED
 
-# The detect-secrets plugins that know a token by its shape. Those that go by a nearby name, and
-# those for JWTs, URLs, private keys and OpenAI (which take part of the secret, or backtrack without
-# bound), are covered by the wider patterns below.
-_DETECTORS = {
-    "aws": "AWSKeyDetector",
-    "azure_storage_key": "AzureStorageKeyDetector",
-    "discord": "DiscordBotTokenDetector",
-    "github_token": "GitHubTokenDetector",
-    "gitlab_token": "GitLabTokenDetector",
-    "mailchimp": "MailchimpDetector",
-    "pypi_token": "PypiTokenDetector",
-    "sendgrid": "SendGridDetector",
-    "slack": "SlackDetector",
-    "square_oauth": "SquareOAuthDetector",
-    "stripe": "StripeDetector",
-    "telegram_token": "TelegramBotTokenDetector",
-    "twilio": "TwilioKeyDetector",
-}
-_OTHER_TOKENS = (
-    r"sk-(?:ant|proj|svcacct|admin|or)-[\w-]{16}",
-    r"sk-(?=[\w-]{0,40}[A-Z\d][a-zA-Z\d]{7})[\w-]{20}",
-    r"(?:github_pat|[sr]k_test|whsec|hf|npm|gsk|dop_v1|shpat|sb_secret)_(?=\w{0,30}[A-Z\d])[a-zA-Z\d]{20}",
-    r"(?:AIza|ya29\.|GOCSPX-|xapp-\d-|xai-(?=\w{40})|hvs\.|AKCp)[\w-]{24}",
-    r"(?<!\w-)(?<!_)eyJ[\w=-]{8,}+(?:\.[\w=-]{2,}+){1,4}",
-)
-# Every token holds such a run, so ordinary chat never pays for importing the library.
-_LONG_RUN = re.compile(r"[\w+/.-]{20}", re.ASCII)
-_LONG_WORD = re.compile(r"(?<![!-~])[!-~]{20,}")
-_TOKEN_START = r"(?:(?<![a-zA-Z\d])|(?<=\\[nrt])|(?<=/bot)|(?<=%[\dA-F]{2}))"
-
-_KEY_LABEL = r"(?:[A-Z\d]+ ){0,3}PRIVATE KEY(?: BLOCK)?"
-_KEY_GAP = r"(?:[\s\"',>+]|\\+[nr])*+"
-_KEY_LINE = r"(?:[a-zA-Z\d+/=]|\\/)"
-_KEY_HEADER = r"(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,100}"
-_PRIVATE_KEY = re.compile(
-    rf"-{{0,5}} ?BEGIN {_KEY_LABEL} ?-{{0,5}}"
-    rf"(?:(?:(?!BEGIN )[\s -~]){{0,16000}}?END {_KEY_LABEL} ?-{{0,5}}"
-    # A key that was cut off: long lines of base64, then perhaps a short one.
-    rf"|(?:{_KEY_GAP}(?:{_KEY_HEADER}|{_KEY_LINE}{{16,}}+))++"
-    rf"(?:(?:\r?\n|\\+n){_KEY_LINE}++(?![ -~]{{4}}))?)"
-    r"|PuTTY-User-Key-File-\d:(?:(?!PuTTY-)[\s -~]){0,16000}?Private-MAC: \w+",
-    re.ASCII,
-)
 _URL_PASSWORD = re.compile(
     r"(://[\w.%+@~-]{0,128}:)(?!\d{1,5}[/?#,\"])((?:(?!://)[!#-~]){1,512})(?=@[\w\[$])", re.ASCII
 )
@@ -92,10 +42,6 @@ _ELEMENT = re.compile(
 )
 _CUE = re.compile("pass|pw|secret|token|key|credential|密|秘钥|口令|令牌")
 _COMMAND_CUE = re.compile("bearer |authorization|curl |mysql|sshpass |docker login |redis-cli |identified ")
-# What a web page, a word processor or a Chinese keyboard puts where the patterns expect ASCII.
-_LOOKALIKES = {"\xa0": " ", "\u2009": " ", "\u202f": " ", "\u3000": " ", "＝": "="}
-_LOOKALIKE = re.compile(f"[{''.join(_LOOKALIKES)}]")
-
 # A value that stands for a secret without being one: a variable, a call, a path, a type or a blank.
 _STAND_IN = re.compile(
     r"\$\{?[A-Z_]+\}?$|\$[({]|\{\{|\{\w*\}$|<[\w -]*>?$|%s$|[*x.…]+$|\W{1,2}$|[~.]{0,2}/[a-z._-]+(?:/|$)"
@@ -120,45 +66,29 @@ _DESCRIPTION = re.compile(
 )
 _CLAUSE_END = re.compile(r"[ \t]{0,8}(?:$|[\r\n#]|[^ -~]|and |but |so )")
 _OWNER = re.compile(r"\b(?:my|our|the|wi-?fi|admin|root|db|database) (?:\w+ )?$", re.IGNORECASE)
-# UUIDs, numbers, paths and memline's own ids, which are most ids, do not pay for importing the library.
-_ORDINARY_ID = re.compile(r"(?:chat-|redacted-)?[\da-f-]+|/[^=:]*")
 _WRAPPING = "\"'`\\“”「」"
 
 
-def redact(text: str) -> str:
-    """Replace each secret with `REDACTED`. Redacting the result again changes nothing."""
-    text = _redact_fully(text)
-    plain, replaced = _LOOKALIKE.subn(lambda found: _LOOKALIKES[found[0]], text)
-    return redacted if replaced and (redacted := _redact_fully(plain)) != plain else text
-
-
-def redact_id(name: str) -> str:
-    """A URL loses its password. An id with any other secret becomes a hash, so that two ids stay two."""
-    if _ORDINARY_ID.fullmatch(name) or redact(name) == name:
-        return name
-    bare = _URL_PASSWORD.sub(lambda found: found[1].removesuffix(":"), name)
-    return bare if redact(bare) == bare else f"redacted-{hashlib.sha256(bare.encode()).hexdigest()[:24]}"
-
-
-def without_private_keys(text: str) -> str:
-    if "PRIVATE KEY" not in text and "PuTTY-" not in text:
-        return text
-    return _PRIVATE_KEY.sub(lambda key: " " * key[0].startswith(" ") + REDACTED, text)
-
-
-def _redact_fully(text: str) -> str:
-    # Removing one secret can lay bare the name or the bounds of its neighbour.
-    while (redacted := _redact_once(text)) != text:
-        text = redacted
+def without_url_passwords(text: str) -> str:
+    if "://" in text and "@" in text:
+        text = _URL_PASSWORD.sub(_without_second_group, text)
     return text
 
 
-def _redact_once(text: str) -> str:
-    text = without_private_keys(text)
-    if "://" in text and "@" in text:
-        text = _URL_PASSWORD.sub(_without_second_group, text)
-    if _LONG_RUN.search(text):
-        text = _LONG_WORD.sub(lambda word: _tokens().sub(REDACTED, word[0]), text)
+def bare_url(url: str) -> str:
+    return _URL_PASSWORD.sub(lambda found: found[1].removesuffix(":"), url)
+
+
+def stands_in(value: str) -> bool:
+    """Whether a value is a variable, a placeholder or the name of a technique."""
+    return bool(REDACTED[:-1] in value or _STAND_IN.match(value) or _TECHNICAL_WORD.fullmatch(value))
+
+
+def describes(word: str) -> bool:
+    return _DESCRIPTION.fullmatch(word) is not None
+
+
+def without_named_values(text: str) -> str:
     lowered = text.lower()
     if _COMMAND_CUE.search(lowered):
         text = _UNMISTAKABLE.sub(lambda found: (found[1] or found[2]) + REDACTED, text)
@@ -168,18 +98,6 @@ def _redact_once(text: str) -> str:
         for setting in _SETTINGS:
             text = _without_values(setting, text)
     return text
-
-
-@cache
-def _tokens() -> re.Pattern[str]:
-    """Only the library's patterns are used: none of its code, which can call the network, is run."""
-    patterns = list(_OTHER_TOKENS)
-    for module, name in _DETECTORS.items():
-        for known in getattr(import_module(f"detect_secrets.plugins.{module}"), name).denylist:
-            flags = "i" * bool(known.flags & re.IGNORECASE) + "x" * bool(known.flags & re.VERBOSE)
-            patterns.append(f"(?{flags}:{known.pattern})")
-    # Real tokens are often longer than the pattern that recognises them.
-    return re.compile(rf"{_TOKEN_START}(?:{'|'.join(patterns)})[\w-]*=*", re.ASCII)
 
 
 def _without_second_group(found: re.Match[str]) -> str:
