@@ -14,7 +14,7 @@ from typing import Self, TypeVar
 
 from memline import Memline
 from memline.errors import StoreError
-from memline.store import ledger, progress
+from memline.store.queue import ledger, progress
 from tests.support.fake_claude import ApiError, FakeClaude
 from tests.support.processes import Services
 from tests.support.servers import Postgres, Redis

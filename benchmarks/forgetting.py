@@ -12,8 +12,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from memline import Memline
-from memline.memory import MemoryType, Origin
-from memline.records import Record, Saying, Wording
+from memline.domain.memory import MemoryType, Origin
+from memline.domain.records import Record, Saying, Wording
 from memline.store.database import in_chunks
 
 VECTOR_BYTES = 384 * 4

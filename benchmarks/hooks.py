@@ -19,10 +19,11 @@ from pathlib import Path
 import psutil
 
 from benchmarks.year import Clock, store_day
-from memline import Memline, hook_log
-from memline.clock import utc_now
+from memline import Memline
 from memline.integrations.claude_code.hook import END, PROMPT, PYTHON, START
 from memline.integrations.claude_code.settings import hook_command
+from memline.telemetry import hook_log
+from memline.text.clock import utc_now
 
 _POLL_SECONDS = 0.05
 

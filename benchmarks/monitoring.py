@@ -7,8 +7,8 @@ import time
 
 from memline import Memline
 from memline.monitoring.exposition import Exposition
-from memline.monitoring.metrics import RECALL_SECONDS
 from memline.store.tables.spend import usage
+from memline.telemetry.metrics import RECALL_SECONDS
 from tests.support.chats import Clock
 
 MEASUREMENTS = 100_000

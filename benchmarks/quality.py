@@ -19,7 +19,7 @@ from statistics import fmean
 from typing import Any
 
 from memline import Hit, Memline, MemlineError
-from memline.text import tokens
+from memline.text.words import tokens
 
 Json = dict[str, Any]
 

@@ -24,10 +24,12 @@ from pathlib import Path
 import numpy as np
 
 from memline import Memline, MemoryType
-from memline.memory import Origin
-from memline.records import Record, Saying, Wording
-from memline.store import Connection, ledger, overviews, users
+from memline.domain.memory import Origin
+from memline.domain.records import Record, Saying, Wording
+from memline.store import Connection, users
 from memline.store.database import Database
+from memline.store.memories import overviews
+from memline.store.queue import ledger
 
 DAYS = 365
 MEASURED_DAYS = (91, 182, 273, 365)

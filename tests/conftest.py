@@ -8,10 +8,10 @@ import pytest
 from hypothesis import settings
 
 from memline import Memline
-from memline.config import load_settings
 from memline.config.core import DEFAULT_EMBEDDING_MODEL
+from memline.config.settings import load_settings
 from memline.models.embedder import SentenceEmbedder
-from memline.runtime import Runtime
+from memline.runtime.parts import Runtime
 from memline.store import schema
 from memline.store.database import Database
 from tests.support.chats import Clock

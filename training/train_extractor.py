@@ -28,12 +28,12 @@ from statements.examples import (
     type_examples,
 )
 
-from memline.config import load_settings
+from memline.backends.local.heads import BUCKETS, WEIGHTS, Features, Head, Weights, pieces
+from memline.backends.local.scores import read, signals, texts_to_read, weigh
 from memline.config.core import DEFAULT_EMBEDDING_MODEL
-from memline.local.heads import BUCKETS, WEIGHTS, Features, Head, Weights, pieces
-from memline.local.reading import read, signals, texts_to_read, weigh
+from memline.config.settings import load_settings
 from memline.models.embedder import Embedder, SentenceEmbedder
-from memline.text import fold, has_cjk
+from memline.text.words import fold, has_cjk
 
 COMMON_WORDS = 400
 VECTOR_SCALE = 8.0

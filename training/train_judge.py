@@ -15,13 +15,19 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from torch.nn import functional
 
-from memline.config import load_settings
+from memline.backends.local.judge import decide, worth_reading
+from memline.backends.local.pair_features import (
+    BUCKETS,
+    Wordings,
+    close_features,
+    hashed_grams,
+    quick_features,
+)
+from memline.backends.local.pair_heads import Chances, Heads, PairHead, save_heads
+from memline.backends.local.pair_reader import PairReader
+from memline.backends.local.pair_wording import read
 from memline.config.core import DEFAULT_EMBEDDING_MODEL
-from memline.local.judge import decide, worth_reading
-from memline.local.pair_features import BUCKETS, Wordings, close_features, hashed_grams, quick_features
-from memline.local.pair_heads import Chances, Head, Heads, save_heads
-from memline.local.pair_reader import PairReader
-from memline.local.pair_wording import read
+from memline.config.settings import load_settings
 from memline.models.embedder import SentenceEmbedder
 from memline.models.graph import Floats
 
@@ -128,7 +134,7 @@ def tabulate(examples: Sequence[Example], memo: Memo) -> Table:
 
 
 def fit_network(inputs: Floats, grams: sparse.csr_array, labels: np.ndarray, seed: int) -> list[Floats]:
-    """The arrays of a `Head`, in order, for standardised inputs and the given gram columns."""
+    """The arrays of a `PairHead`, in order, for standardised inputs and the given gram columns."""
     torch.manual_seed(seed)
     hidden = torch.nn.Linear(inputs.shape[1], HIDDEN_UNITS)
     output = torch.nn.Linear(HIDDEN_UNITS, len(Chances._fields))
@@ -156,7 +162,7 @@ def fit_network(inputs: Floats, grams: sparse.csr_array, labels: np.ndarray, see
 
 def fit_head(
     features: Floats, grams: sparse.csr_array, labels: np.ndarray, wide: Sequence[float], networks: int
-) -> Head:
+) -> PairHead:
     """The mean of several networks, as one. `wide` scales the last columns."""
     mean, spread = features.mean(axis=0), features.std(axis=0)
     # A rare flag has next to no spread, and must not get a huge weight for it.
@@ -170,7 +176,7 @@ def fit_head(
     weights = (np.hstack(hidden) * scale[:, None]).astype(np.float16)
     by_bucket = np.zeros((BUCKETS, len(Chances._fields)), np.float16)
     by_bucket[common] = np.mean(by_gram, axis=0)
-    return Head(
+    return PairHead(
         hidden=weights,
         hidden_bias=np.hstack(hidden_bias) - mean @ weights,
         output=np.vstack(output) / networks,

@@ -19,7 +19,7 @@ import numpy as np
 from benchmarks.performance import workload
 from benchmarks.performance.systems import MODELS
 from benchmarks.performance.trial import Figures
-from memline.config import load_settings
+from memline.config.settings import load_settings
 from memline.models.embedder import SentenceEmbedder
 from memline.store import schema
 

@@ -17,11 +17,11 @@ from benchmarks.performance.beside_peer import COMMAND, Results, medians, timed_
 from benchmarks.performance.model_service import model_service, usage
 from benchmarks.performance.trial import Figures
 from memline import Memline, MemoryType
-from memline.backend import Candidate
-from memline.events import Conversation
-from memline.intake import Intake
-from memline.store import ledger, progress
-from memline.work import Draft, MessageKey, Priority, Stage, Work
+from memline.domain.events import Conversation
+from memline.domain.extraction import Candidate
+from memline.domain.work import Draft, MessageKey, Priority, Stage, Work
+from memline.ingest.intake import Intake
+from memline.store.queue import ledger, progress
 from tests.support.servers import Redis
 
 _MODEL_SECONDS = 2

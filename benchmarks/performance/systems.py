@@ -53,8 +53,8 @@ class Ours:
         self.memline = Memline(home=folder, embedding_model=model, extractor="claude", model_threads=1)
 
     def seed(self, texts: Sequence[str], vectors: Any) -> None:
-        from memline.memory import MemoryType, Origin
-        from memline.records import Record, Saying, Wording, new_id
+        from memline.domain.memory import MemoryType, Origin
+        from memline.domain.records import Record, Saying, Wording, new_id
         from memline.store import users
 
         runtime = self.memline._runtime
@@ -83,7 +83,7 @@ class Ours:
         self.memline.drain()
 
     def stored(self) -> int:
-        from memline.store import progress
+        from memline.store.queue import progress
 
         with self.memline._runtime.database.read() as connection:
             outcome = progress.outcome(connection, progress.EVERYTHING)

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from memline.client import Memline
     from memline.context.result import Context
+    from memline.domain.events import Conversation, Message
+    from memline.domain.memory import Hit, Memory, MemoryType, Source, Status
     from memline.errors import InvalidInputError, MemlineError, NotFoundError
-    from memline.events import Conversation, Message
-    from memline.intake import Receipt
-    from memline.memory import Hit, Memory, MemoryType, Source, Status
+    from memline.ingest.intake import Receipt
 
 __all__ = [
     "Context",
@@ -31,7 +31,7 @@ __all__ = [
 ]
 
 # Searched in order at first use, because a hook has milliseconds and needs none of them.
-_HOMES = ("errors", "memory", "context.result", "events", "intake", "client")
+_HOMES = ("errors", "domain.memory", "context.result", "domain.events", "ingest.intake", "client")
 
 
 def __getattr__(name: str) -> Any:

@@ -13,9 +13,9 @@ from memline.api.operating import Operating
 from memline.api.prompting import Prompting
 from memline.api.publishing import Publishing
 from memline.api.reading import Reading
-from memline.clock import Clock, utc_now
-from memline.config import load_settings
-from memline.runtime import Runtime
+from memline.config.settings import load_settings
+from memline.runtime.parts import Runtime
+from memline.text.clock import Clock, utc_now
 
 
 class Memline(

@@ -6,7 +6,7 @@ from celery import bootsteps, signals
 from celery.beat import Scheduler
 
 from memline.monitoring.heartbeat import Heartbeat
-from memline.runtime import Runtime
+from memline.runtime.parts import Runtime
 from memline_workers.app import runtime, settings
 
 _PULSE_SECONDS = min(1, settings.monitor_seconds)

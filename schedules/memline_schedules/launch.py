@@ -4,8 +4,8 @@ import os
 import socket
 import sys
 
-from memline import logs
-from memline.runtime import Runtime
+from memline.runtime.parts import Runtime
+from memline.telemetry import logs
 from memline_schedules.timetable import app
 from memline_workers.app import settings
 

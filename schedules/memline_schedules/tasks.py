@@ -1,10 +1,10 @@
 """The periodic tasks."""
 
-from memline import sweeping
-from memline.batching import Batching
+from memline.backfill.batches import Batching
 from memline.errors import ConfigError, StoreError
+from memline.ingest import sweep as sweeping
 from memline.lifecycle import rounds
-from memline.logs import log
+from memline.telemetry.logs import log
 from memline_workers.app import runtime
 from memline_workers.tasks import task
 

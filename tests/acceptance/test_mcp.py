@@ -5,8 +5,8 @@ import re
 from fastapi.testclient import TestClient
 from mcp import Client, StdioServerParameters
 
-from memline import injected
 from memline.integrations.mcp_server import build_server
+from memline.text import injected
 from tests.support.chats import chat, contents, everything_stored, ingest, same_start_replaces
 from tests.support.commands import run
 from tests.support.processes import COMMAND

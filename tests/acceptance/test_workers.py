@@ -4,8 +4,8 @@ import signal
 
 from celery import Celery
 
-from memline.sweeping import sweep
-from memline.work import Stage
+from memline.domain.work import Stage
+from memline.ingest.sweep import sweep
 from tests.support.chats import chat, contents
 from tests.support.processes import run
 from tests.support.servers import eventually

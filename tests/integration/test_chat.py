@@ -6,10 +6,11 @@ from pathlib import Path
 import anthropic
 import pytest
 
-from memline import InvalidInputError, MemlineError, injected
-from memline.chat import transcript
-from memline.store import calibration, spend
-from memline.tokens import estimate_tokens
+from memline import InvalidInputError, MemlineError
+from memline.chat import messages
+from memline.store.operations import calibration, spend
+from memline.text import injected
+from memline.text.tokens import estimate_tokens
 from tests.support.chats import contents, same_start_replaces
 from tests.support.fake_claude import ApiError
 
@@ -208,7 +209,7 @@ def test_a_long_chat_leaves_out_its_oldest_exchanges_and_keeps_its_memory(memlin
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_MESSAGES", 4), ("_EVENT_TEXT_BYTES", 76)])
 def test_a_chat_that_outgrows_an_event_still_has_each_message_read_once(memline, monkeypatch, limit, value):
-    monkeypatch.setattr(transcript, limit, value)
+    monkeypatch.setattr(messages, limit, value)
     said = [f"Shelf {n} in the cellar is full." for n in range(4)]
     with memline.chat() as chat:
         for text in said:

@@ -4,12 +4,13 @@ import time
 import pytest
 from sqlalchemy import select
 
-from memline import Context, InvalidInputError, injected
-from memline.context import observing
-from memline.runtime import Runtime
-from memline.store import derived
+from memline import Context, InvalidInputError
+from memline.context import measures
+from memline.runtime.parts import Runtime
+from memline.store.memories import derived
 from memline.store.tables.memories import memories
-from memline.tokens import estimate_tokens
+from memline.text import injected
+from memline.text.tokens import estimate_tokens
 from tests.support.chats import chat, ingest, same_start_replaces
 
 POSTGRES = "Our orders database is PostgreSQL."
@@ -270,7 +271,7 @@ def test_a_bad_argument_is_an_error_and_not_an_empty_context(memline, bad):
 def test_monitoring_is_told_the_share_of_the_budget(memline, monkeypatch):
     memline.remember(POSTGRES)
     seen = []
-    monkeypatch.setattr(observing, "observers", [lambda runtime, measured: seen.append(measured)])
+    monkeypatch.setattr(measures, "observers", [lambda runtime, measured: seen.append(measured)])
 
     tokens = memline.context(QUESTION, budget=400).tokens
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from memline.memory import MemoryType, Origin
-from memline.records import Record, Saying, Wording
-from memline.store import wiping
-from memline.store.owning import owned_by
+from memline.domain.memory import MemoryType, Origin
+from memline.domain.records import Record, Saying, Wording
+from memline.store.erasure import free_pages
+from memline.store.owners import owned_by
 from memline.store.tables import whole_schema
 from tests.support.chats import chat, everything_stored, ingest, same_start_replaces
 
@@ -128,14 +128,14 @@ def test_the_files_are_clean_while_another_process_has_the_store_open(keyless):
 
 
 def test_a_reader_that_holds_the_old_pages_is_owned_up_to(keyless, monkeypatch):
-    monkeypatch.setattr(wiping, "_READER_PATIENCE_MS", 50)
+    monkeypatch.setattr(free_pages, "_READER_PATIENCE_MS", 50)
     memory = keyless.remember("I take quetiapine")
 
     with another_process(keyless, reading=True):
         assert not keyless.forget(memory.id).wiped
         assert b"quetiapine" in on_disk(keyless)
 
-    assert wiping.wipe(keyless._runtime.database)
+    assert free_pages.wipe(keyless._runtime.database)
     assert b"quetiapine" not in on_disk(keyless)
 
 

@@ -8,7 +8,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from memline import InvalidInputError
-from memline.work import Stage
+from memline.domain.work import Stage
+from memline.ingest.runner import Runner
 from tests.support.chats import chat, contents, everything_stored, ingest, same_start_replaces
 from tests.support.rereading import publish_again
 
@@ -101,7 +102,7 @@ def test_saying_it_anew_works_in_a_store_whose_ledger_is_younger(memline, empty)
 def test_every_user_and_their_unfinished_events_move_at_once(memline, empty):
     ingest(memline, chat(A, user="x"))
     memline.publish(chat(B, user="y"))
-    memline._runtime.runner.step(Stage.EXTRACT, limit=1)
+    memline._runtime.once(Runner).step(Stage.EXTRACT, limit=1)
     ingest(empty, chat(SECRET, user="resident"))
 
     assert empty.load(io.StringIO(exported(memline, all_users=True))).users == 2

@@ -5,10 +5,12 @@ import sys
 
 import pytest
 
-from memline import InvalidInputError, MemlineError, NotFoundError, draining
+from memline import InvalidInputError, MemlineError, NotFoundError
+from memline.domain.work import Stage
 from memline.errors import UnavailableError
-from memline.store import ledger
-from memline.work import Stage
+from memline.ingest import drain
+from memline.ingest.runner import Runner
+from memline.store.queue import ledger
 from tests.support.chats import chat, contents, everything_stored, ingest
 
 FACT = "We deploy on Tuesdays."
@@ -23,7 +25,7 @@ def drain_for(memline, clock, *, rounds, **step):
 def claim_and_vanish(memline, stage=Stage.EXTRACT, holder="elsewhere:1:0"):
     runtime = memline._runtime
     with runtime.database.write() as connection:
-        until = runtime.runner.leases.deadline()
+        until = runtime.once(Runner).leases.deadline()
         return ledger.claim(connection, stage, now=runtime.clock(), until=until, holder=holder, limit=1)[0]
 
 
@@ -40,7 +42,7 @@ def test_one_item_that_breaks_the_embedder_fails_visibly_and_alone(memline, cloc
     monkeypatch.setattr(embedder, "embed", choke)
     for text in (FACT, "This one is poison to it.", "Our database is PostgreSQL."):
         memline.publish(chat(text, id=text[:4]))
-        memline._runtime.runner.step(Stage.EXTRACT, limit=1)
+        memline._runtime.once(Runner).step(Stage.EXTRACT, limit=1)
 
     memline.drain()
     assert memline.status().events == {"pending": 1, "done": 2, "failed": 0}
@@ -122,7 +124,7 @@ def test_the_daily_spend_limit_pauses_work_until_it_is_raised(database, claude, 
 def test_another_worker_finishes_an_event_after_the_lease_and_the_first_is_ignored(memline, clock):
     memline.publish(chat(FACT))
     stale = claim_and_vanish(memline)
-    assert memline._runtime.runner.step(Stage.EXTRACT, limit=1) == []
+    assert memline._runtime.once(Runner).step(Stage.EXTRACT, limit=1) == []
 
     clock.advance(seconds=memline.settings.lease_seconds)
     memline.drain()
@@ -134,7 +136,7 @@ def test_another_worker_finishes_an_event_after_the_lease_and_the_first_is_ignor
 
 def test_a_write_whose_lease_was_lost_is_rolled_back(memline, clock):
     memline.publish(chat(FACT))
-    runner = memline._runtime.runner
+    runner = memline._runtime.once(Runner)
     for stage in (Stage.EXTRACT, Stage.EMBED, Stage.DEDUPE):
         runner.step(stage, limit=1)
     stale = claim_and_vanish(memline, Stage.WRITE)
@@ -149,7 +151,7 @@ def test_a_killed_process_on_this_machine_is_not_waited_for(memline):
     memline.publish(chat(FACT))
     with subprocess.Popen([sys.executable, "-c", ""]) as dead:
         pass
-    host = memline._runtime.runner.leases.holder.split(":")[0]
+    host = memline._runtime.once(Runner).leases.holder.split(":")[0]
     claim_and_vanish(memline, holder=f"{host}:{dead.pid}:0")
 
     memline.drain()
@@ -176,7 +178,7 @@ def test_a_call_slower_than_the_lease_keeps_its_event(database, claude, open_mem
     stolen = []
 
     def steal(turns):
-        stolen.extend(rival._runtime.runner.step(Stage.EXTRACT, limit=1))
+        stolen.extend(rival._runtime.once(Runner).step(Stage.EXTRACT, limit=1))
         return []
 
     claude.extract = steal
@@ -213,7 +215,7 @@ def test_a_statement_remembered_during_an_outage_is_kept(memline, claude, clock)
 
 
 def test_draining_with_a_broker_and_no_worker_leaves_the_work(claude, redis, open_memline, monkeypatch):
-    monkeypatch.setattr(draining, "_WORKER_GRACE_SECONDS", 0.2)
+    monkeypatch.setattr(drain, "_WORKER_GRACE_SECONDS", 0.2)
     memline = open_memline()
 
     with pytest.raises(UnavailableError, match="no worker is running"):

@@ -5,8 +5,9 @@ import json
 import pytest
 
 from memline import InvalidInputError, NotFoundError
-from memline.store import derived
-from memline.work import Stage
+from memline.domain.work import Stage
+from memline.ingest.runner import Runner
+from memline.store.memories import derived
 from tests.support.chats import chat, contents, everything_stored, ingest, same_start_replaces
 from tests.support.rereading import publish_again
 from tests.support.servers import sqlite_only
@@ -25,7 +26,7 @@ def is_gone(memline, word="quetiapine"):
 
 def advance_to(memline, stage):
     for each in list(Stage)[: list(Stage).index(stage)]:
-        memline._runtime.runner.step(each, limit=10)
+        memline._runtime.once(Runner).step(each, limit=10)
 
 
 def test_a_memory_leaves_every_table_and_recall(memline):
@@ -185,7 +186,7 @@ def test_a_worker_that_is_calling_the_model_cannot_write_it_back(memline, claude
     claude.fault = forget_meanwhile
     memline.publish(chat(SECRET, OTHER, at="2026-07-02"))
     for stage in Stage:
-        memline._runtime.runner.step(stage, limit=1)
+        memline._runtime.once(Runner).step(stage, limit=1)
         assert waiting or is_gone(memline)
     memline.drain()
 

@@ -4,7 +4,8 @@ import gc
 
 import pytest
 
-from memline.work import Stage
+from memline.domain.work import Stage
+from memline.ingest.runner import Runner
 from tests.support.chats import chat, contents, everything_stored, ingest
 from tests.support.servers import sqlite_only
 
@@ -24,7 +25,7 @@ def forget_while_queued(memline, stored, *queued, stage=Stage.EXTRACT):
     memory = memline.remember(stored, at="2026-03-01")
     memline.publish(chat(*queued, at="2026-04-01"))
     for each in list(Stage)[: list(Stage).index(stage)]:
-        memline._runtime.runner.step(each, limit=10)
+        memline._runtime.once(Runner).step(each, limit=10)
     erasure = memline.forget(memory.id)
     memline.drain()
     return erasure

@@ -12,9 +12,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from memline import injected
 from memline.integrations.claude_code import hook
 from memline.integrations.claude_code.state import State
+from memline.text import injected
 from tests.support.claude_code import ClaudeCode
 from tests.support.serving import serving
 

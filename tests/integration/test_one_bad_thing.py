@@ -10,9 +10,10 @@ import pytest
 from sqlalchemy import text
 
 from memline.cli.output import print_json
-from memline.store import heartbeats, jobs, ledger
+from memline.domain.work import Stage
+from memline.store.operations import heartbeats, jobs
+from memline.store.queue import ledger
 from memline.store.tables.ledger import events
-from memline.work import Stage
 from tests.support.chats import chat, contents, everything_stored, ingest
 from tests.support.servers import sqlite_only
 

@@ -1,7 +1,8 @@
 """A lone event keeps its lease from stage to stage, and gives up nothing for it."""
 
-from memline.store import progress
-from memline.work import Stage
+from memline.domain.work import Stage
+from memline.ingest.runner import Runner
+from memline.store.queue import progress
 from tests.support.chats import chat, contents
 
 FACT = "We deploy on Tuesdays."
@@ -22,12 +23,12 @@ def test_each_stage_is_committed_and_its_attempt_counted_before_the_next(memline
 
     during_embedding(memline, monkeypatch, look)
 
-    assert memline._runtime.runner.step(Stage.EXTRACT, limit=1, onward=True) == [None]
+    assert memline._runtime.once(Runner).step(Stage.EXTRACT, limit=1, onward=True) == [None]
     assert (seen, contents(memline.memories())) == ([("embed", 1, 1)], [FACT])
 
 
 def test_a_lease_that_is_lost_on_the_way_stops_the_rest(memline, claude, monkeypatch):
-    receipt, runner = memline.publish(chat(FACT)), memline._runtime.runner
+    receipt, runner = memline.publish(chat(FACT)), memline._runtime.once(Runner)
     with monkeypatch.context() as patch:
         during_embedding(memline, patch, runner.leases.give_back)
         runner.step(Stage.EXTRACT, limit=1, onward=True)

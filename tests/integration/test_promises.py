@@ -21,8 +21,9 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from memline.domain.work import Stage
 from memline.errors import InvalidInputError, NotFoundError
-from memline.work import Stage
+from memline.ingest.runner import Runner
 from tests.support.chats import everything_stored
 from tests.support.promised import STATEMENT, Promised, Said, judge, meaning
 
@@ -130,7 +131,7 @@ class Promises(RuleBasedStateMachine):
     @rule(stages=st.integers(1, 4))
     def work_short_of_writing(self, stages):
         for stage in list(Stage)[:stages]:
-            while self.memline._runtime.runner.step(stage, limit=4):
+            while self.memline._runtime.once(Runner).step(stage, limit=4):
                 pass
 
     @rule()

@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memline import InvalidInputError, injected
+from memline import InvalidInputError
+from memline.text import injected
 from tests.support.chats import chat, contents, everything_stored, ingest, same_start_replaces
 
 DATABASE = "Our database is PostgreSQL."

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from memline import InvalidInputError, NotFoundError
-from memline.memory import MemoryType, Origin
-from memline.records import Record, Saying, Wording, new_id
+from memline.domain.memory import MemoryType, Origin
+from memline.domain.records import Record, Saying, Wording, new_id
 from tests.support.chats import contents, same_start_replaces
 
 

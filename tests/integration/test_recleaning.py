@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from memline import InvalidInputError
-from memline.cleaning import CleanConversation
-from memline.redaction.editions import EDITIONS
+from memline.domain.clean_text import CleanConversation
+from memline.text.redaction.editions import EDITIONS
 from tests.support.chats import chat, contents, everything_stored, ingest
 from tests.support.rereading import publish_again
 from tests.support.servers import sqlite_only
@@ -24,7 +24,9 @@ EVENTS = {"named": chat(SAID), "unnamed": chat(SAID, id=None)}
 @contextmanager
 def first_edition():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("memline.passages.CleanConversation", partial(CleanConversation, edition=EDITIONS[0]))
+        patch.setattr(
+            "memline.domain.passages.CleanConversation", partial(CleanConversation, edition=EDITIONS[0])
+        )
         yield
 
 

@@ -2,13 +2,14 @@
 
 import pytest
 
-from memline.config import load_settings
-from memline.curation import reembedding
+from memline.config.settings import load_settings
+from memline.curation import reembed
+from memline.domain.work import Stage
 from memline.errors import ConfigError, MemlineError
+from memline.ingest.runner import Runner
 from memline.models.embedder import SentenceEmbedder
-from memline.runtime import Runtime
-from memline.store import staging
-from memline.work import Stage
+from memline.runtime.parts import Runtime
+from memline.store.transfer import new_vectors
 from tests.support.chats import chat, contents, everything_stored
 from tests.support.commands import run
 from tests.support.servers import sqlite_only
@@ -30,7 +31,7 @@ def filled(memline, second_embedder, monkeypatch):
         "load_embedder",
         lambda runtime, name: second_embedder if name == MODEL else load(runtime, name),
     )
-    monkeypatch.setattr(reembedding, "_BATCH", 2)
+    monkeypatch.setattr(reembed, "_BATCH", 2)
     for text in TEXTS:
         memline.remember(text)
     memline.remember("I live in Oslo", user="other")
@@ -46,7 +47,7 @@ def all_vectors_come_from(embedder, memline):
     import numpy as np
 
     with memline._runtime.open_database().read() as connection:
-        tables = [column.table for column in staging.vector_columns().values()]
+        tables = [column.table for column in new_vectors.vector_columns().values()]
         rows = [row for table in tables for row in connection.execute(table.select())]
     fresh = embedder.embed([row.content for row in rows])
     return all(np.frombuffer(row.vector, "<f4") @ each > 0.99 for row, each in zip(rows, fresh, strict=True))
@@ -127,7 +128,7 @@ def test_what_is_forgotten_meanwhile_is_not_staged_or_left_staged(filled):
 def test_an_event_that_was_embedded_before_the_switch_is_embedded_again(filled, second_embedder):
     filled.publish(chat("I grow yellow tomatoes."))
     for stage in list(Stage)[:-1]:
-        filled._runtime.runner.step(stage, limit=1)
+        filled._runtime.once(Runner).step(stage, limit=1)
 
     filled.reembed(MODEL)
     filled.drain()
@@ -146,7 +147,7 @@ def test_a_model_that_cannot_be_loaded_changes_nothing(open_memline, tmp_path):
 
 
 def test_every_vector_column_has_its_text_beside_it():
-    columns = staging.vector_columns()
+    columns = new_vectors.vector_columns()
 
     assert "wordings.vector" in columns
     assert all("content" in column.table.c for column in columns.values())

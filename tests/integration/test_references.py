@@ -1,7 +1,7 @@
 import pytest
 
 from memline import Context, InvalidInputError, NotFoundError
-from memline.references import entities
+from memline.curation import entities
 from tests.support.chats import everything_stored
 
 GLOSSARY = {

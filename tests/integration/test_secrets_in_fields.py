@@ -3,7 +3,7 @@
 import pytest
 
 from memline import InvalidInputError
-from memline.intake import record_refusal
+from memline.ingest.intake import record_refusal
 from tests.support.chats import chat, contents, everything_stored, ingest
 
 TOKEN = "ghp" + "_" + "a1B2c3D4e5" * 4

@@ -6,9 +6,10 @@ from contextlib import closing
 
 import pytest
 
+from memline.domain.work import Stage
 from memline.errors import StoreError
-from memline.store import ledger
-from memline.work import Stage
+from memline.ingest.runner import Runner
+from memline.store.queue import ledger
 from tests.support.chats import chat, contents
 from tests.support.servers import eventually
 
@@ -23,7 +24,7 @@ def lose_the_commit(memline, monkeypatch):
     with monkeypatch.context() as patched:
         patched.setattr(ledger, "advance", store_is_away)
         with pytest.raises(StoreError):
-            memline._runtime.runner.step(Stage.EXTRACT, limit=1)
+            memline._runtime.once(Runner).step(Stage.EXTRACT, limit=1)
 
 
 @pytest.fixture
@@ -41,7 +42,7 @@ def test_a_commit_that_the_store_refused_uses_no_attempt(one_attempt, clock, mon
         one_attempt.drain()
         assert one_attempt.status().events["failed"] == 1
 
-    one_attempt._runtime.runner.leases.beat()
+    one_attempt._runtime.once(Runner).leases.beat()
     clock.advance(seconds=one_attempt.settings.lease_seconds)
     one_attempt.drain()
 
@@ -51,7 +52,7 @@ def test_a_commit_that_the_store_refused_uses_no_attempt(one_attempt, clock, mon
 def test_an_event_whose_commit_is_always_refused_fails_visibly(one_attempt, clock, monkeypatch):
     for _ in range(21):
         lose_the_commit(one_attempt, monkeypatch)
-        one_attempt._runtime.runner.leases.beat()
+        one_attempt._runtime.once(Runner).leases.beat()
     clock.advance(seconds=one_attempt.settings.lease_seconds)
 
     one_attempt.drain()
@@ -69,10 +70,12 @@ def test_a_lease_that_ran_out_behind_sqlites_write_lock_uses_no_attempt(claude, 
             return ledger.attempts(connection, jobs[0])
 
     with runtime.database.write() as connection:
-        jobs = ledger.lease(connection, [1], now=clock(), until=clock(), holder=runtime.runner.leases.holder)
+        jobs = ledger.lease(
+            connection, [1], now=clock(), until=clock(), holder=runtime.once(Runner).leases.holder
+        )
     with closing(sqlite3.connect(runtime.database.name)) as frozen:
         frozen.execute("BEGIN IMMEDIATE")
-        with runtime.runner.leases.kept(jobs):
+        with runtime.once(Runner).leases.kept(jobs):
             # Once it thaws, the frozen process is the first to find the lease over.
             frozen.execute("UPDATE events SET lease = 'taken over', attempts = attempts + 1")
             time.sleep(1)

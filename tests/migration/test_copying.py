@@ -8,8 +8,8 @@ import pytest
 from sqlalchemy import select
 
 from memline import MemlineError
-from memline.store import copying
 from memline.store.tables import whole_schema
+from memline.store.transfer import store_copy
 from tests.support.chats import chat, contents, ingest, same_start_replaces
 from tests.support.processes import run
 
@@ -78,12 +78,12 @@ def test_only_a_target_that_holds_nothing_of_anyones_is_accepted(memline, open_m
     memline.maintain()
     target = open_memline(database_url=postgres.new_database())
     target.maintain()
-    copying.copy(memline._runtime.database, target._runtime.database)
+    store_copy.copy(memline._runtime.database, target._runtime.database)
     target.remember("We deploy on Tuesdays.")
     before = rows(target)
 
     with pytest.raises(MemlineError, match="is not empty"):
-        copying.copy(memline._runtime.database, target._runtime.database)
+        store_copy.copy(memline._runtime.database, target._runtime.database)
 
     assert (rows(target), len(target.memories())) == (before, 2)
 
@@ -95,7 +95,7 @@ def test_a_row_that_the_target_refuses_leaves_it_empty(keyless, open_memline, po
     target = open_memline(database_url=postgres.new_database())
 
     with pytest.raises(MemlineError, match=r"nothing was copied: a row of sources"):
-        copying.copy(keyless._runtime.database, target._runtime.database)
+        store_copy.copy(keyless._runtime.database, target._runtime.database)
 
     assert not any(rows(target).values())
 
@@ -110,7 +110,7 @@ def test_a_sqlite_backup_taken_during_a_write_restores(used, open_memline, clock
 
     assert file.stat().st_mode & 0o077 == 0
     with pytest.raises(MemlineError, match="exists already"):
-        copying.back_up(used._runtime.database, file)
+        store_copy.back_up(used._runtime.database, file)
     restored.mkdir()
     shutil.copy(file, restored / "memline.db")
     assert_carries_on(open_memline(home=restored, clock=clock), used)

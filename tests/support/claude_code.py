@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import psutil
 
-from memline import hook_log
+from memline.telemetry import hook_log
 from tests.support.exports import claude_code_record, json_lines
 from tests.support.processes import COMMAND
 from tests.support.servers import eventually

@@ -24,7 +24,7 @@ def run(*arguments, stdin="", expect=0, encoding="utf-8", **environment):
         patch.setattr("sys.stdout", out)
         patch.setattr("sys.stderr", errors)
         # Setting logging up would outlast the command.
-        patch.setattr("memline.logs.configure", lambda level, service: None)
+        patch.setattr("memline.telemetry.logs.configure", lambda level, service: None)
         for name, value in environment.items():
             patch.setenv(name, value)
         with pytest.raises(SystemExit) as ending:

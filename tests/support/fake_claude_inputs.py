@@ -3,8 +3,9 @@
 import threading
 from datetime import UTC, datetime
 
-from memline.backend import Pair, Passage, Statement, Turn
-from memline.memory import MemoryType
+from memline.domain.extraction import Passage, Turn
+from memline.domain.memory import MemoryType
+from memline.domain.verdicts import Pair, Statement
 
 AT = datetime(2023, 5, 24, 9, 30, tzinfo=UTC)
 

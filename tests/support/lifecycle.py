@@ -4,7 +4,8 @@ from datetime import timedelta
 
 from sqlalchemy import select
 
-from memline.store import jobs, loading
+from memline.store.memories import loader
+from memline.store.operations import jobs
 from memline.store.tables.derived import derived, derived_members
 
 MOMENT = timedelta(microseconds=1)
@@ -26,7 +27,7 @@ def pin(memline, memory):
 def stored_status(memline, memory):
     """The status in the store. A reader is shown a lapsed memory as expired whatever this is."""
     with memline._runtime.database.read() as connection:
-        return loading.records(connection, "default", [memory.id])[memory.id].status
+        return loader.records(connection, "default", [memory.id])[memory.id].status
 
 
 def job_states(memline):

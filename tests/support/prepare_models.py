@@ -2,9 +2,9 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from memline.config import load_settings
+from memline.backends.local.pair_reader import NLI_MODEL
 from memline.config.core import DEFAULT_EMBEDDING_MODEL
-from memline.local.pair_reader import NLI_MODEL
+from memline.config.settings import load_settings
 from memline.models.cache import ensure_exported
 
 MODELS = [

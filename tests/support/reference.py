@@ -6,7 +6,7 @@ from pathlib import Path
 import typer.main
 
 from memline.cli.app import app
-from memline.config import Settings
+from memline.config.settings import Settings
 
 DOCS = Path(__file__).parents[2] / "docs"
 

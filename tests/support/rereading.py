@@ -1,7 +1,7 @@
 """Importing a history a second time."""
 
-from memline.events import Conversation
-from memline.intake import Intake
+from memline.domain.events import Conversation
+from memline.ingest.intake import Intake
 
 
 def publish_again(memline, event):

@@ -6,7 +6,7 @@ import textwrap
 
 import pytest
 
-from memline.cleaning import cleaned
+from memline.domain.clean_text import cleaned
 
 BEGIN, END = (f"-----{edge} RSA PRIVATE" + " KEY-----" for edge in ("BEGIN", "END"))
 PROSE = "We like the garden and we walk there on most days. "

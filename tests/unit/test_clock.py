@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from memline import InvalidInputError
-from memline.clock import parse_time
+from memline.text.clock import parse_time
 
 
 @pytest.mark.parametrize("written", ["2026-03-01", " 2026-03-01 01:00+01:00", "1772323200", 1772323200000])

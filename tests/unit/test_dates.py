@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memline.dates import Period, periods_in, resolve
+from memline.text.dates import Period, periods_in, resolve
 
 WEDNESDAY = datetime(2023, 5, 24, 15, tzinfo=UTC)
 YEARS_LATER = datetime(2031, 1, 1, tzinfo=UTC)

@@ -3,8 +3,8 @@
 import hashlib
 import random
 
-from memline.cleaning import cleaned
-from memline.redaction.editions import EDITIONS
+from memline.domain.clean_text import cleaned
+from memline.text.redaction.editions import EDITIONS
 
 RANDOM = "q7Zk2XwP9mRt4LbV8cNy3HdJ6fGs5TaK1uEoB0xW"
 PARTS = [

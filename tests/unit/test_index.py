@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
-from memline.recall.index import Index
+from memline.index.arrays import Index
 
 SAID = datetime(2026, 1, 1, tzinfo=UTC)
 

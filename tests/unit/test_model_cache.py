@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from memline.config import load_settings
 from memline.config.core import DEFAULT_EMBEDDING_MODEL as MODEL
+from memline.config.settings import load_settings
 from memline.errors import UnavailableError
 from memline.models import cache
 

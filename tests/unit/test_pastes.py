@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from memline.pastes import MAX_MESSAGE_CHARACTERS, OMITTED, looks_typed, without_pastes
+from memline.text.pastes import MAX_MESSAGE_CHARACTERS, OMITTED, looks_typed, without_pastes
 
 BEFORE = "We deploy on Fridays, and this is what I see:"
 AFTER = "Please remember that I prefer tabs."

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from memline.recall import postings
-from memline.terms import CUE
+from memline.index import postings
+from memline.text.terms import CUE
 
 TERMS = [0, 2, 4, 2**31, 2**32 - 2]
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from memline.redaction import REDACTED, redact
+from memline.text.redaction import REDACTED, redact
 
 RANDOM = "a1B2c3D4e5" * 10
 PASSWORD = "hunter" + "2"

@@ -4,9 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from memline import retry
-from memline.config import load_settings
+from memline.config.settings import load_settings
 from memline.errors import ConfigError, PermanentError, SuspectError, TransientError, UnavailableError
+from memline.ingest import retry
 
 NOW = datetime(2026, 7, 1, tzinfo=UTC)
 

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from memline.config import load_settings
 from memline.config.core import DEFAULT_EMBEDDING_MODEL
+from memline.config.settings import load_settings
 from memline.models.cache import TOKENIZER, ensure_exported
 from memline.models.graph import Graph, run_once
-from memline.models.tokenizing import shared_vocabulary, tokens_once
+from memline.models.tokenizer import shared_vocabulary, tokens_once
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memline.tokens import estimate_tokens
+from memline.text.tokens import estimate_tokens
 
 
 @settings(derandomize=True, max_examples=200, deadline=None, database=None)

@@ -1,6 +1,6 @@
 from datetime import UTC, datetime, timedelta
 
-from memline import trends
+from memline.monitoring import trends
 from memline.server.page import charts
 
 NOW = datetime(2026, 7, 1, 12, 30, tzinfo=UTC)

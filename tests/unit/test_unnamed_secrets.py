@@ -2,9 +2,9 @@
 
 import pytest
 
-from memline.cleaning import CleanConversation
-from memline.events import Message
-from memline.redaction import REDACTED, redact, redact_id
+from memline.domain.clean_text import CleanConversation
+from memline.domain.events import Message
+from memline.text.redaction import REDACTED, redact, redact_id
 
 RANDOM = "q7Zk2XwP9mRt4LbV8cNy3HdJ6fGs5TaK1uEoB0xW"
 HEX = "9f3c" * 8

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 
-from memline.local.sentences import Sentence, as_one_remark, split_sentences, without_question
-from memline.text import has_cjk
+from memline.backends.local.sentences import Sentence, as_one_remark, split_sentences, without_question
+from memline.text.words import has_cjk
 
 STATEMENTS = Path(__file__).parent
 PAIRS = Path(__file__).parents[1] / "pairs"

@@ -8,12 +8,12 @@ from celery import Celery, bootsteps, signals
 from kombu import serialization
 from kombu.utils import json
 
-from memline import logs
-from memline.broker import check_url
-from memline.config import load_settings
+from memline.config.settings import load_settings
 from memline.errors import ConfigError, LimitError
 from memline.importers.density import MAX_EVENT_VALUES, TOO_MANY_VALUES, overflow
-from memline.runtime import Runtime
+from memline.runtime.broker import check_url
+from memline.runtime.parts import Runtime
+from memline.telemetry import logs
 
 settings = load_settings()
 if settings.broker_url is None:

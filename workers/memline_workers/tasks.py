@@ -6,13 +6,14 @@ from typing import Any, TypeVar
 
 from celery.exceptions import Reject
 
-from memline.broker import task_of
-from memline.dating import dated
+from memline.domain.events import Conversation
+from memline.domain.work import Stage
 from memline.errors import ConfigError, InvalidInputError, StoreError
-from memline.events import Conversation
-from memline.intake import Intake, record_refusal
-from memline.logs import log
-from memline.work import Stage
+from memline.ingest.intake import Intake, record_refusal
+from memline.ingest.message_times import dated
+from memline.ingest.runner import Runner
+from memline.runtime.broker import task_of
+from memline.telemetry.logs import log
 from memline_workers.app import app, runtime
 
 Function = TypeVar("Function", bound=Callable[..., None])
@@ -29,7 +30,7 @@ def task(name: str, *, queue: str | None = None, **options: Any) -> Callable[[Fu
 
 def _run(stage: Stage) -> None:
     try:
-        due = runtime().runner.step(stage, limit=_BATCH)
+        due = runtime().once(Runner).step(stage, limit=_BATCH)
     except (StoreError, ConfigError) as error:
         log.error("the store cannot be used", stage=stage.value, reason=str(error))
         return

@@ -4,7 +4,7 @@ from memline.api.base import Base
 from memline.errors import InvalidInputError, NotFoundError
 from memline.store import keys
 from memline.store.keys import Key
-from memline.text import clip, storable
+from memline.text.words import clip, storable
 
 _NAME_LENGTH = 80
 

@@ -5,14 +5,14 @@ from datetime import datetime
 from enum import Enum, StrEnum
 from typing import Final, TypeVar
 
-from memline.config import Settings
+from memline.config.settings import Settings
+from memline.domain.events import check_id
+from memline.domain.memory import Memory, Status
+from memline.domain.records import Record
 from memline.errors import InvalidInputError
-from memline.events import check_id
-from memline.intake import user_for_none
-from memline.memory import Memory, Status
-from memline.records import Record
-from memline.redaction import redact_id
-from memline.runtime import Runtime
+from memline.ingest.intake import user_for_none
+from memline.runtime.parts import Runtime
+from memline.text.redaction import redact_id
 
 Choice = TypeVar("Choice", bound=StrEnum)
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from memline.api.reading import Reading
+from memline.domain.memory import Memory, MemoryType, Status
 from memline.errors import NotFoundError
-from memline.memory import Memory, MemoryType, Status
-from memline.store import browsing, listing, loading
-from memline.text import normalise_tags, storable
+from memline.store.memories import lists, loader, substring
+from memline.text.words import normalise_tags, storable
 
 _RECALLED = 25
 _SEARCH_WORDS = 16
@@ -32,7 +32,7 @@ class Browsing(Reading):
         Recall finds only what is current, so its hits are followed by whatever holds the query's words.
         """
         with self._runtime.database.read() as connection:
-            ids = listing.ids(
+            ids = lists.ids(
                 connection,
                 user,
                 expiry=self._expiry(),
@@ -42,7 +42,7 @@ class Browsing(Reading):
                 tags=normalise_tags(tags),
             )
             words = [word[:_WORD_LENGTH] for word in storable(query).split()[:_SEARCH_WORDS]]
-            holding = browsing.containing(connection, user, words) if words else set()
+            holding = substring.containing(connection, user, words) if words else set()
         if words:
             hits = self.recall(
                 query,
@@ -57,12 +57,12 @@ class Browsing(Reading):
             recalled = [hit.memory.id for hit in hits] if status in (None, Status.ACTIVE) else []
             ids = list(dict.fromkeys(recalled + [each for each in ids if each in holding]))
         with self._runtime.database.read() as connection:
-            records = loading.records(connection, user, ids[shown])
+            records = loader.records(connection, user, ids[shown])
         return [self._as_memory(records[each]) for each in ids[shown] if each in records], len(ids)
 
     def _projects(self, user: str) -> list[str]:
         with self._runtime.database.read() as connection:
-            return browsing.projects(connection, user)
+            return substring.projects(connection, user)
 
     def _lineage(self, memory: Memory, *, user: str) -> list[Memory]:
         """The memory with those that it replaced or was replaced by, and theirs, most recently said first."""

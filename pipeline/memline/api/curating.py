@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from memline import draining
 from memline.api.base import DEFAULT, Base, User, choice
 from memline.api.publishing import given_tags, statement
 from memline.curation import corrections
+from memline.domain.memory import Memory, MemoryType, Origin
+from memline.domain.records import Record
 from memline.errors import InvalidInputError, NotFoundError
-from memline.memory import Memory, MemoryType, Origin
-from memline.records import Record
-from memline.store import listing, loading
-from memline.store.editor import Editor
-from memline.store.progress import Selection
+from memline.ingest import drain
+from memline.store.memories import lists, loader
+from memline.store.memories.editor import Editor
+from memline.store.queue.progress import Selection
 
 
 class Curating(Base):
@@ -31,7 +31,7 @@ class Curating(Base):
         New text is compared with its neighbours, so it may supersede one or merge with one. If the
         judge is away, the edit stands and the comparison waits in the ledger.
         """
-        from memline.curation import comparing
+        from memline.curation import rejudge
 
         runtime, user = self._runtime, self._user(user)
         if all(each is None for each in (content, type, tags, reason)):
@@ -43,12 +43,12 @@ class Curating(Base):
         memory_id, vector, event_id = self._current(memory_id, user).id, None, None
         if content:
             vector = runtime.embedder.embed([content])[0].astype("<f4").tobytes()
-            comparing.warm_index(runtime, user)
+            rejudge.warm_index(runtime, user)
         change = corrections.Edit(content=content, vector=vector, type=kind, tags=tags, reason=reason)
         with self._changing(memory_id, user) as (editor, record):
             runtime.check_embedding_model(editor.user.embedding_model)
             if (former := corrections.edit(editor, record, change)) is not None:
-                event_id = comparing.queue(runtime, editor, record, Origin.EDIT, former)
+                event_id = rejudge.queue(runtime, editor, record, Origin.EDIT, former)
         return self._once_compared(record, user, event_id)
 
     def pin(self, memory_id: str, *, pinned: bool = True, user: User = DEFAULT) -> Memory:
@@ -65,13 +65,13 @@ class Curating(Base):
 
     def restore(self, memory_id: str, *, user: User = DEFAULT) -> Memory:
         """Make a superseded, expired or archived memory current. What had replaced it is superseded."""
-        from memline.curation import comparing
+        from memline.curation import rejudge
 
         user = self._user(user)
-        comparing.warm_index(self._runtime, user)
+        rejudge.warm_index(self._runtime, user)
         with self._changing(memory_id, user) as (editor, record):
             corrections.restore(editor, record)
-            event_id = comparing.queue(self._runtime, editor, record, Origin.RESTORE)
+            event_id = rejudge.queue(self._runtime, editor, record, Origin.RESTORE)
         return self._once_compared(record, user, event_id)
 
     def merge(self, memory_id: str, other_id: str, *, user: User = DEFAULT) -> Memory:
@@ -88,7 +88,7 @@ class Curating(Base):
 
     def _current(self, memory_id: str, user: str) -> Record:
         with self._runtime.database.read() as connection:
-            found = loading.records(connection, user, [listing.resolve(connection, user, memory_id)])
+            found = loader.records(connection, user, [lists.resolve(connection, user, memory_id)])
         for record in found.values():
             return record
         raise NotFoundError("that memory has just been merged or forgotten")
@@ -96,10 +96,10 @@ class Curating(Base):
     def _once_compared(self, record: Record, user: str, event_id: int | None) -> Memory:
         if event_id is None:
             return self._as_memory(record)
-        draining.drain(self._runtime, Selection(user=user, event_id=event_id), here=True)
+        drain.drain(self._runtime, Selection(user=user, event_id=event_id), here=True)
         return self._as_memory(self._current(record.id, user))
 
 
 def _opened(editor: Editor, memory_id: str) -> Record:
-    [record] = editor.open([listing.resolve(editor.connection, editor.user.id, memory_id)])
+    [record] = editor.open([lists.resolve(editor.connection, editor.user.id, memory_id)])
     return record

@@ -6,13 +6,14 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from memline.api.base import DEFAULT, Base, User, several
+from memline.domain.events import stored_id
 from memline.errors import InvalidInputError, NotFoundError
-from memline.events import stored_id
-from memline.store import listing, wiping
-from memline.store.erasing import Reach
+from memline.store.erasure import free_pages
+from memline.store.erasure.owned_rows import Reach
+from memline.store.memories import lists
 
 if TYPE_CHECKING:
-    from memline.curation.forgetting import Erasure
+    from memline.curation.forget import Erasure
 
 
 class Forgetting(Base):
@@ -21,14 +22,14 @@ class Forgetting(Base):
 
         Importing the same history again does not bring them back, and what they superseded stays so.
         """
-        from memline.curation import forgetting
+        from memline.curation import forget as forgetting
 
         user = self._user(user)
         if not (given := several(memory_ids)):
             raise InvalidInputError("there is nothing to forget; give at least one memory's id")
         paraphrases = forgetting.paraphrases_of(self._runtime, user, given)
         with self._runtime.editing(user, actor="person", durable=True) as editor:
-            records = editor.open([listing.resolve(editor.connection, user, each) for each in given])
+            records = editor.open([lists.resolve(editor.connection, user, each) for each in given])
             erasure = forgetting.forget_memories(editor, records, paraphrases)
         return self._wiped(erasure, user)
 
@@ -43,7 +44,7 @@ class Forgetting(Base):
 
     def forget_user(self, user: User = DEFAULT) -> "Erasure":
         """Erase everything of one user's, their API keys included. Only their id and keyed hashes stay."""
-        from memline.curation import forgetting
+        from memline.curation import forget as forgetting
 
         user = self._user(user)
         with self._runtime.editing(user, actor="person", durable=True) as editor:
@@ -54,7 +55,7 @@ class Forgetting(Base):
         return self._wiped(erasure, user)
 
     def _forget_within(self, reach: Reach, user: str, noun: str) -> "Erasure":
-        from memline.curation import forgetting
+        from memline.curation import forget as forgetting
 
         with self._runtime.editing(user, actor="person", durable=True) as editor:
             if (erasure := forgetting.forget_within(editor, reach)) is None:
@@ -66,5 +67,5 @@ class Forgetting(Base):
     def _wiped(self, erasure: "Erasure", user: str) -> "Erasure":
         self._runtime.drop_cached(user)
         re.purge()  # A quote that had to be searched for loosely was compiled into a pattern.
-        wiped = wiping.wipe(self._runtime.database)
+        wiped = free_pages.wipe(self._runtime.database)
         return replace(erasure, wiped=wiped and not erasure.doubtful_events)

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memline.api.base import DEFAULT, Base, User
-from memline.clock import parse_stamp, parse_time
 from memline.errors import InvalidInputError
+from memline.text.clock import parse_stamp, parse_time
 
 if TYPE_CHECKING:
-    from memline.runs import Progress, Summary
+    from memline.backfill.run import Progress, Summary
 
 
 class Importing(Base):
@@ -44,7 +44,7 @@ class Importing(Base):
         By default the work is done before returning if there is no broker, and batches are not waited
         for. `wait=True` waits for workers and batches too. `wait=False` only stores and sends batches.
         """
-        from memline.backfilling import Backfill
+        from memline.backfill.steps import Backfill
 
         if max_cost is not None and not (isfinite(max_cost) and max_cost >= 0):
             raise InvalidInputError("the cap must be a number of US dollars, 0 or more")
@@ -69,6 +69,6 @@ class Importing(Base):
 
         The summary covers the backfills that had batches.
         """
-        from memline.backfilling import collect_batches
+        from memline.backfill.steps import collect_batches
 
         return collect_batches(self._runtime, wait=wait, on_progress=on_progress)

@@ -6,15 +6,15 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from memline.api.base import DEFAULT, Base, User, within
-from memline.clock import parse_time
+from memline.domain.memory import Memory, ReviewItem
+from memline.domain.records import Record
 from memline.errors import InvalidInputError
 from memline.lifecycle.report import Maintenance
-from memline.memory import Memory, ReviewItem
-from memline.records import Record
-from memline.store import listing
+from memline.store.memories import lists
+from memline.text.clock import parse_time
 
 if TYPE_CHECKING:
-    from memline.store.editor import Editor
+    from memline.store.memories.editor import Editor
 
 MAX_REVIEW_ITEMS = 1000
 
@@ -72,5 +72,5 @@ class Maintaining(Base):
     def _reviewing(self, user: User, *ids: str) -> Iterator[tuple["Editor", list[Record]]]:
         user = self._user(user)
         with self._runtime.editing(user, actor="person", durable=True) as editor:
-            yield editor, editor.open([listing.resolve(editor.connection, user, each) for each in ids])
+            yield editor, editor.open([lists.resolve(editor.connection, user, each) for each in ids])
             editor.save()

@@ -11,10 +11,12 @@ from typing import IO
 
 from memline.api.base import DEFAULT, Base, User, choice
 from memline.config.core import full_model_name
+from memline.domain.memory import Memory
 from memline.errors import InvalidInputError
-from memline.memory import Memory
-from memline.store import Connection, dumping, listing, loading, users
+from memline.store import Connection, users
 from memline.store.database import in_chunks
+from memline.store.memories import lists, loader
+from memline.store.transfer import user_rows
 
 File = str | os.PathLike[str] | IO[str]
 
@@ -56,12 +58,12 @@ class Moving(Base):
         user, database = self._user(DEFAULT if all_users else user), self._runtime.open_database()
         if isinstance(file, str | os.PathLike) and Path(file).resolve() == Path(database.name).resolve():
             raise InvalidInputError(f"{file} is the store itself; name another file")
-        with dumping.snapshot(database) as connection, _written(file) as out:
+        with user_rows.snapshot(database) as connection, _written(file) as out:
             if form is Format.JSONL:
                 model = users.embedding_model(connection)
                 header = archive.Header(exported_at=self._runtime.clock(), embedding_model=model)
                 # If writing fails, the cursor must be closed while its connection is still open.
-                with closing(dumping.rows(connection, None if all_users else user)) as rows:
+                with closing(user_rows.rows(connection, None if all_users else user)) as rows:
                     return archive.write(out, header, rows)
             memories = self._every_memory(connection, user, project)
             if form is Format.CSV:
@@ -88,7 +90,7 @@ class Moving(Base):
                 with runtime.database.write(durable=True) as connection:
                     if model:
                         runtime.check_embedding_model(users.adopt_embedding_model(connection, model))
-                    counts = dumping.Loader(connection, runtime.clock()).load(reader.rows())
+                    counts = user_rows.Loader(connection, runtime.clock()).load(reader.rows())
         except InvalidInputError as error:
             name = file if isinstance(file, str | os.PathLike) else "the input"
             raise type(error)(f"nothing was imported from {name}: {error}") from None
@@ -102,7 +104,7 @@ class Moving(Base):
         The store works on the old model until one switch at the end, and an interrupted run resumes.
         This client follows the switch. Every other needs the `embedding_model` setting changed.
         """
-        from memline.curation.reembedding import reembed
+        from memline.curation.reembed import reembed
 
         if not model.strip():
             raise InvalidInputError("name a sentence-transformers model, such as all-MiniLM-L6-v2")
@@ -112,8 +114,8 @@ class Moving(Base):
         return replaced
 
     def _every_memory(self, connection: Connection, user: str, project: str | None) -> Iterator[Memory]:
-        for chunk in in_chunks(listing.ids_by_place(connection, user, project, self._expiry())):
-            records = loading.records(connection, user, chunk)
+        for chunk in in_chunks(lists.ids_by_place(connection, user, project, self._expiry())):
+            records = loader.records(connection, user, chunk)
             yield from (self._as_memory(records[each]) for each in chunk)
 
 

@@ -4,17 +4,19 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from memline import hook_log
 from memline.api.base import Base, choice, within
-from memline.choice import LOCAL, Choice, saved_choice
+from memline.config.choice import LOCAL, Choice, saved_choice
+from memline.config.home import saved_settings
+from memline.domain.work import Stage, State
 from memline.errors import InvalidInputError, NotFoundError
-from memline.health import problems
-from memline.home import saved_settings
-from memline.hook_log import HookFailure
-from memline.store import ledger, listing, pauses, progress, runs, spend
-from memline.store.progress import EventState, Selection
-from memline.store.spend import Spend
-from memline.work import Stage, State
+from memline.monitoring.health import problems
+from memline.store.memories import lists
+from memline.store.operations import spend
+from memline.store.operations.spend import Spend
+from memline.store.queue import ledger, pauses, progress, runs
+from memline.store.queue.progress import EventState, Selection
+from memline.telemetry import hook_log
+from memline.telemetry.hook_log import HookFailure
 
 _LARGEST_ID = 2**63 - 1
 _FAILURES_SHOWN = 10
@@ -51,7 +53,7 @@ class Operating(Base):
         selection = Selection(user=None if user is None else self._user(user))
         with runtime.database.read() as connection:
             statuses: Counter[str] = Counter()
-            for (status, _), count in listing.counts(connection, selection.user, self._expiry()).items():
+            for (status, _), count in lists.counts(connection, selection.user, self._expiry()).items():
                 statuses[status] += count
             backlog = progress.backlog(connection, now, selection)
             at_cap, in_batches = runs.waiting(connection, selection)
@@ -135,7 +137,7 @@ class Operating(Base):
                 pauses.end(connection, [*Stage])
                 ledger.hasten(connection, now)
         if runtime.broker:
-            from memline.sweeping import sweep
+            from memline.ingest.sweep import sweep
 
             sweep(runtime)
         return len({event_id for event_id, _ in requeued})

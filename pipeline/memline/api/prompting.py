@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from memline import injected
 from memline.api.base import DEFAULT, User, choice, several, within
 from memline.api.reading import Reading
 from memline.api.referencing import Referencing
@@ -13,20 +12,21 @@ from memline.config.context import AUTO
 from memline.context.assembly import assemble
 from memline.context.budget import FULLEST_REQUEST
 from memline.context.deadline import Deadline
-from memline.context.observing import Measurement, observe
+from memline.context.measures import Measurement, observe
 from memline.context.request import Request
 from memline.context.result import Context, Style
+from memline.domain.memory import Memory, MemoryType
 from memline.errors import InvalidInputError, MemlineError, NotFoundError, StoreError
-from memline.memory import Memory, MemoryType
 from memline.recall.query import MAX_QUERY_CHARACTERS, Query
-from memline.store import listing
-from memline.text import normalise_tags, storable
+from memline.store.memories import lists
+from memline.text import injected
+from memline.text.words import normalise_tags, storable
 
 if TYPE_CHECKING:
     from anthropic import Anthropic
 
     from memline.chat.loop import Chat
-    from memline.events import Message
+    from memline.domain.events import Message
 
 MAX_TOKENS = 10_000_000
 MAX_RECALLED = 100
@@ -148,10 +148,10 @@ class Prompting(Referencing, Reading):
         before the memory. `history` and `conversation_id` carry an earlier conversation on.
         """
         from memline.chat.loop import Chat
-        from memline.chat.transcript import Transcript
+        from memline.chat.messages import ChatMessages
 
         within("budget", budget, 0, MAX_TOKENS)
-        transcript = Transcript(self._user(user), self._project(project), conversation_id, history)
+        transcript = ChatMessages(self._user(user), self._project(project), conversation_id, history)
         options = {"budget": budget, "template": self._template(template), "style": choice(Style, style)}
         return Chat(self, transcript, client, system, options | {"double_anchor": double_anchor})
 
@@ -179,7 +179,7 @@ class Prompting(Referencing, Reading):
     def _record_use(self, memory_ids: list[str], timeout: float) -> None:
         def record() -> None:
             with self._runtime.database.write() as connection:
-                listing.touch(connection, memory_ids, self._runtime.clock())
+                lists.touch(connection, memory_ids, self._runtime.clock())
 
         if memory_ids:
             # A busy store costs the record of a use, not the reply.

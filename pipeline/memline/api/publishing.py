@@ -4,23 +4,26 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from memline import draining, injected
 from memline.api.base import DEFAULT, Base, User, choice, several, within
-from memline.backend import Candidate
-from memline.clock import parse_time
-from memline.dating import dated
+from memline.domain.events import Conversation
+from memline.domain.extraction import Candidate
+from memline.domain.memory import Memory, MemoryType, Origin
+from memline.domain.work import Draft, MessageKey, Priority, Stage, State, Work
 from memline.errors import InvalidInputError, LimitError, MemlineError, UnavailableError
-from memline.events import Conversation
-from memline.intake import Intake, Receipt
-from memline.memory import Memory, MemoryType, Origin
-from memline.redaction import redact
-from memline.store import ledger, listing, loading, progress, users
-from memline.store.progress import Selection
-from memline.text import normalise_tags, storable
-from memline.work import Draft, MessageKey, Priority, Stage, State, Work
+from memline.ingest import drain as draining
+from memline.ingest.intake import Intake, Receipt
+from memline.ingest.message_times import dated
+from memline.store import users
+from memline.store.memories import lists, loader
+from memline.store.queue import ledger, progress
+from memline.store.queue.progress import Selection
+from memline.text import injected
+from memline.text.clock import parse_time
+from memline.text.redaction import redact
+from memline.text.words import normalise_tags, storable
 
 if TYPE_CHECKING:
-    from memline.runs import Run
+    from memline.backfill.run import Run
 
 MAX_STATEMENT_CHARACTERS = 2000
 MAX_STATEMENT_TAGS = 16
@@ -89,7 +92,7 @@ class Publishing(Base):
         return self._finish_remembering(Selection(user=user, event_id=event_id))
 
     def _run(self, priority: Priority, *, user: str | None, project: str | None) -> "Run":
-        from memline.runs import Run
+        from memline.backfill.run import Run
 
         return Run(self._runtime, priority, user=self._user(user), project=self._project(project))
 
@@ -98,8 +101,8 @@ class Publishing(Base):
         with self._runtime.database.read() as connection:
             event = next(iter(progress.states(connection, selection)), None)
             if event and event.memory_id:
-                memory_id = listing.resolve(connection, event.user, event.memory_id)
-                return self._as_memory(loading.records(connection, event.user, [memory_id])[memory_id])
+                memory_id = lists.resolve(connection, event.user, event.memory_id)
+                return self._as_memory(loader.records(connection, event.user, [memory_id])[memory_id])
         if event is None or event.state is State.DONE:
             raise InvalidInputError("the user has had this forgotten, so it was not stored")
         if event.state is State.PENDING:

@@ -6,14 +6,14 @@ from contextlib import suppress
 from datetime import datetime
 
 from memline.api.base import DEFAULT, Base, User, choice, several, within
-from memline.clock import parse_time
+from memline.domain.memory import Change, Hit, Memory, MemoryType, Status
 from memline.errors import NotFoundError, StoreError
-from memline.memory import Change, Hit, Memory, MemoryType, Status
-from memline.monitoring.metrics import RECALL_SECONDS
-from memline.recall.finding import find
+from memline.recall.hits import find
 from memline.recall.query import MAX_QUERY_CHARACTERS, Query
-from memline.store import listing, loading
-from memline.text import normalise_tags, storable
+from memline.store.memories import lists, loader
+from memline.telemetry.metrics import RECALL_SECONDS
+from memline.text.clock import parse_time
+from memline.text.words import normalise_tags, storable
 
 MAX_HITS = 1000
 
@@ -57,7 +57,7 @@ class Reading(Base):
         if touch and hits:
             # A store that cannot be written costs the record of a use, not the answer.
             with suppress(StoreError), self._runtime.database.write() as connection:
-                listing.touch(connection, [hit.memory.id for hit in hits], asked.now)
+                lists.touch(connection, [hit.memory.id for hit in hits], asked.now)
         return hits
 
     def memories(
@@ -79,7 +79,7 @@ class Reading(Base):
         within("limit", limit or 0, 0, 2**31 - 1)
         within("offset", offset, 0, 2**31 - 1)
         with self._runtime.database.read() as connection:
-            ids = listing.ids(
+            ids = lists.ids(
                 connection,
                 user,
                 expiry=self._expiry(),
@@ -90,15 +90,15 @@ class Reading(Base):
                 limit=limit,
                 offset=offset,
             )
-            records = loading.records(connection, user, ids)
+            records = loader.records(connection, user, ids)
         return [self._as_memory(records[each]) for each in ids if each in records]
 
     def get(self, memory_id: str, *, user: User = DEFAULT) -> Memory:
         """One memory, by its id or a unique start of it. Another user's is not found."""
         user = self._user(user)
         with self._runtime.database.read() as connection:
-            for record in loading.records(
-                connection, user, [listing.resolve(connection, user, memory_id)]
+            for record in loader.records(
+                connection, user, [lists.resolve(connection, user, memory_id)]
             ).values():
                 return self._as_memory(record)
         raise NotFoundError("that memory has just been merged or forgotten")
@@ -106,7 +106,7 @@ class Reading(Base):
     def history(self, memory_id: str, *, user: User = DEFAULT) -> list[Change]:
         """What has happened to a memory, oldest first."""
         with self._runtime.database.read() as connection:
-            return listing.changes(connection, listing.resolve(connection, self._user(user), memory_id))
+            return lists.changes(connection, lists.resolve(connection, self._user(user), memory_id))
 
     def _search(self, query: Query, keywords_only: bool) -> list[Hit]:
         began = time.perf_counter()

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from memline.api.base import DEFAULT, Base, User, several
+from memline.domain.references import Document, Entity
 from memline.errors import InvalidInputError, LimitError, NotFoundError
-from memline.references.names import stored_name
-from memline.references.shapes import Document, Entity
 from memline.store import Connection, references, users
-from memline.text import normalise
+from memline.text.names import stored_name
+from memline.text.words import normalise
 
 _ELSEWHERE = "one in a project is removed with that project named"
 
@@ -25,7 +25,7 @@ class Referencing(Base):
 
         A name that is there already, in any case, gets the new description.
         """
-        from memline.references.entities import MAX_ENTITIES, checked_entities, too_many
+        from memline.curation.entities import MAX_ENTITIES, checked_entities, too_many
 
         user, project = self._user(user), self._project(project)
         pairs = entities.items() if isinstance(entities, Mapping) else entities
@@ -77,7 +77,7 @@ class Referencing(Base):
 
         Adding the same text again costs no model call.
         """
-        from memline.references.documents import MAX_DOCUMENT_BYTES, digest, split_passages
+        from memline.curation.documents import MAX_DOCUMENT_BYTES, digest, split_passages
 
         runtime, user, project = self._runtime, self._user(user), self._project(project)
         name = stored_name(name)

@@ -6,20 +6,21 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
+from memline.backends.claude.stream import Block, BusyError, Streamer
+from memline.chat.messages import ChatMessages
 from memline.chat.outbox import Outbox
-from memline.chat.transcript import Transcript
-from memline.claude.streaming import Block, BusyError, Streamer
-from memline.context import calibrating
+from memline.context import token_check
 from memline.context.budget import FULLEST_REQUEST
-from memline.context.observing import Measurement, observe
+from memline.context.measures import Measurement, observe
 from memline.context.result import Context
+from memline.domain.events import Message
+from memline.domain.memory import Memory
 from memline.errors import InvalidInputError, LimitError, UnavailableError
-from memline.events import Message
-from memline.memory import Memory
-from memline.redaction import redact
-from memline.store.spend import StoreMeter
-from memline.text import storable
-from memline.tokens import estimate_tokens
+from memline.ingest.runner import Runner
+from memline.store.operations.spend import StoreMeter
+from memline.text.redaction import redact
+from memline.text.tokens import estimate_tokens
+from memline.text.words import storable
 
 if TYPE_CHECKING:
     from anthropic import Anthropic
@@ -62,7 +63,7 @@ class Chat:
     def __init__(
         self,
         memline: "Prompting",
-        transcript: Transcript,
+        transcript: ChatMessages,
         client: "Anthropic | None",
         system: str,
         context_options: Mapping[str, Any],
@@ -78,7 +79,7 @@ class Chat:
         for model in (settings.chat_model, settings.chat_fallback_model):
             self._streamer.check_price(model)
         # Built here, because threads that raced to build them would each get their own.
-        _ = runtime.embedder, runtime.indexes, runtime.runner
+        _ = runtime.embedder, runtime.indexes, runtime.once(Runner)
         self._outbox = Outbox(runtime)
         self._calibration_checked = False
         self._closed = False
@@ -256,5 +257,5 @@ class Chat:
         return estimate_tokens(request) + self._settings.chat_max_tokens
 
     def _calibrate(self) -> None:
-        if calibrating.is_due(self._runtime):
-            calibrating.calibrate(self._runtime, self._streamer.count)
+        if token_check.is_due(self._runtime):
+            token_check.calibrate(self._runtime, self._streamer.count)

@@ -5,16 +5,16 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from memline import draining
-from memline.dating import dated
+from memline.domain.events import Conversation
+from memline.domain.work import State
 from memline.errors import MemlineError
-from memline.events import Conversation
-from memline.intake import Intake
-from memline.logs import log
-from memline.runtime import Runtime
-from memline.store import progress
-from memline.store.progress import Selection
-from memline.work import State
+from memline.ingest import drain
+from memline.ingest.intake import Intake
+from memline.ingest.message_times import dated
+from memline.runtime.parts import Runtime
+from memline.store.queue import progress
+from memline.store.queue.progress import Selection
+from memline.telemetry.logs import log
 
 _RETRY_SECONDS = 2
 
@@ -65,7 +65,7 @@ class Outbox:
     def _drain(self) -> None:
         """Only this chat's events, so that closing never waits for someone's backfill."""
         for event in self.unfinished():
-            draining.drain(self._runtime, Selection(event_id=event.id), patience=_RETRY_SECONDS)
+            drain.drain(self._runtime, Selection(event_id=event.id), patience=_RETRY_SECONDS)
 
     def _work(self) -> None:
         while chore := self._chores.get():

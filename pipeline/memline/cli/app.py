@@ -12,20 +12,20 @@ from memline.cli.output import complain
 from memline.errors import MemlineError
 
 _MODULES = (
-    "publishing",
+    "publish",
     "backfill",
-    "reading",
-    "prompting",
-    "curating",
-    "forgetting",
-    "moving",
-    "maintaining",
-    "serving",
+    "memories",
+    "context",
+    "corrections",
+    "forget",
+    "transfer",
+    "maintenance",
+    "serve",
     "integrations",
-    "choosing",
-    "operating",
+    "backend",
+    "pipeline",
     "services",
-    "administering",
+    "admin",
 )
 
 app = typer.Typer(

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memline.choice import LOCAL, Choice, saved_choice
-from memline.cli.choosing import BACKEND_HELP, BaseUrl, DailyLimit, adopt, ask_for_backend, decide
+from memline.cli.backend import BACKEND_HELP, BaseUrl, DailyLimit, adopt, ask_for_backend, decide
 from memline.cli.options import Project, User, opened
 from memline.cli.output import printable, remark
-from memline.home import find_home
+from memline.config.choice import LOCAL, Choice, saved_choice
+from memline.config.home import find_home
 from memline.integrations import environment
 
 if TYPE_CHECKING:
@@ -109,8 +109,8 @@ def mcp(user: User = None, project: Project = None) -> None:
 
 
 def _prepare_models(memline: "Memline", *, keyless: bool) -> None:
+    from memline.backends.local.pair_reader import NLI_MODEL
     from memline.config.core import DEFAULT_EMBEDDING_MODEL
-    from memline.local.pair_reader import NLI_MODEL
     from memline.models.cache import ensure_exported
 
     settings = memline.settings

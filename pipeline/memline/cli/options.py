@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from memline.domain.memory import MemoryType
 from memline.errors import InvalidInputError
-from memline.memory import MemoryType
 
 if TYPE_CHECKING:
     from memline.client import Memline
@@ -24,7 +24,7 @@ def _project(value: str | None) -> str | None:
 
 
 def _time(value: str) -> datetime:
-    from memline.clock import parse_stamp
+    from memline.text.clock import parse_stamp
 
     try:
         return parse_stamp(value)
@@ -64,12 +64,12 @@ MemoryId = Annotated[
 def opened(*, logging: bool = False, **settings: Any) -> Iterator["Memline"]:
     """`logging` is for commands that run the pipeline. The others spare themselves the import."""
     from memline.client import Memline
-    from memline.config import load_settings
+    from memline.config.settings import load_settings
 
     # A command is run by one person, so without `--user` it means the configured user.
     with Memline(**{"user": load_settings(**settings).user, **settings}) as memline:
         if logging:
-            from memline import logs
+            from memline.telemetry import logs
 
             logs.configure(memline.settings.log_level or "warning", service=False)
         yield memline

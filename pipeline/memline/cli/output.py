@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import typer
 
-from memline.memory import Memory, Status
+from memline.domain.memory import Memory, Status
 
 # A terminal would obey control characters and direction overrides in someone's text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -50,7 +50,7 @@ def memory_line(memory: Memory, *, within: str | None = None) -> str:
     if memory.project not in (None, within):
         notes.append(f"in {memory.project}")
     aside = dim(f"  [{printable('; '.join(notes))}]") if notes else ""
-    from memline.clock import day_of
+    from memline.text.clock import day_of
 
     lead = dim(f"{memory.id[:8]}  {day_of(memory.said_at):<10}  {memory.type:<10}")
     return f"{lead}  {printable(memory.content)}{aside}"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 if TYPE_CHECKING:
     import rich.progress
 
-    from memline.runs import Progress
+    from memline.backfill.run import Progress
 
 _MEGABYTE = 1_000_000
 

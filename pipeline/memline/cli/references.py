@@ -10,9 +10,9 @@ import typer
 
 from memline.cli.options import Json, Project, User, opened
 from memline.cli.output import counted, dim, print_json, printable, remark
+from memline.domain.references import Document
 from memline.errors import InvalidInputError, LimitError, NotFoundError
-from memline.references.shapes import Document
-from memline.text import normalise
+from memline.text.words import normalise
 
 entities = typer.Typer(help="Names and descriptions that explain a question.", no_args_is_help=True)
 documents = typer.Typer(help="Long texts, digested once for use in prompts.", no_args_is_help=True)
@@ -27,7 +27,7 @@ def add_entities(
     project: Project = None,
 ) -> None:
     """Load entities from a file. A name that is there already gets the new description."""
-    from memline.references.entities import MAX_FILE_BYTES, read_entities
+    from memline.curation.entities import MAX_FILE_BYTES, read_entities
 
     with _blaming(file):
         pairs = [(each.name, each.description) for each in read_entities(_read(file, MAX_FILE_BYTES))]
@@ -81,7 +81,7 @@ def add_document(
     as_json: Json = False,
 ) -> None:
     """Digest a file into a summary, numbered conclusions and passages. It replaces one of the same name."""
-    from memline.references.documents import MAX_DOCUMENT_BYTES
+    from memline.curation.documents import MAX_DOCUMENT_BYTES
 
     if file == "-" and not name:
         raise typer.BadParameter("standard input needs --name")

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from memline.cli.maintaining import maintain_in_passing
+from memline.cli.maintenance import maintain_in_passing
 from memline.cli.output import complain, counted, print_fields, print_json, remark
 from memline.cli.progress import Bars
 
 if TYPE_CHECKING:
-    from memline.claude.costs import Estimate
+    from memline.backends.claude.costs import Estimate
+    from memline.backfill.run import Run, Summary
     from memline.client import Memline
-    from memline.runs import Run, Summary
 
 # Long enough for every retry of an event, and for a short outage.
 PATIENCE_SECONDS = 20

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from memline.memory import MemoryType
-from memline.text import normalise_tags
+from memline.domain.memory import MemoryType
+from memline.text.words import normalise_tags
 
 AUTO = "auto"
 

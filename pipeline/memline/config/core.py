@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 import platformdirs
 from pydantic import AfterValidator, BaseModel, Field
 
-from memline.events import Id, OptionalZone
-from memline.home import DEFAULT_USER, default_home
+from memline.config.home import DEFAULT_USER, default_home
+from memline.domain.events import Id, OptionalZone
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 

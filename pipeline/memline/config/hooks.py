@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from memline.home import DEFAULT_HOOK_SECONDS
+from memline.config.home import DEFAULT_HOOK_SECONDS
 
 
 class HookSettings(BaseModel):

@@ -4,19 +4,20 @@ from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
 
-from memline.clock import in_zone
 from memline.config.context import AUTO, Template
 from memline.context.budget import fit
 from memline.context.deadline import Deadline
 from memline.context.layout import Layout
 from memline.context.lines import Line, memory_line
+from memline.context.overview import Standing
 from memline.context.request import Request
 from memline.context.result import Context
-from memline.context.standing import Standing
-from memline.memory import Hit, MemoryType
+from memline.domain.memory import Hit, MemoryType
 from memline.recall.query import Query
-from memline.runtime import Runtime
-from memline.store import calibration, references, users
+from memline.runtime.parts import Runtime
+from memline.store import references, users
+from memline.store.operations import calibration
+from memline.text.clock import in_zone
 
 Search = Callable[[Query, bool], list[Hit]]
 

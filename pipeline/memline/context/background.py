@@ -7,16 +7,16 @@ from pathlib import PurePath
 import numpy as np
 
 from memline.context.lines import Line, Section
+from memline.domain.references import Conclusion, Document
 from memline.errors import NotFoundError
 from memline.models.graph import Floats
+from memline.recall.keywords import telling_keywords
 from memline.recall.query import Query
-from memline.recall.wording import telling_keywords
-from memline.references.names import Mentions, phrase
-from memline.references.shapes import Conclusion, Document
 from memline.store import Connection, references
 from memline.store.references import Entry
-from memline.terms import keywords
-from memline.text import fold, normalise
+from memline.text.names import Mentions, phrase
+from memline.text.terms import keywords
+from memline.text.words import fold, normalise
 
 ENTITIES = 3
 

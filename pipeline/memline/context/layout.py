@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from memline import injected
-from memline.clock import day_of
 from memline.context.lines import Line, Section
 from memline.context.phrases import MARKED_RULES, Phrases, phrases_for
 from memline.context.result import Context, Style
-from memline.tokens import UNCALIBRATED, Scale, estimate_tokens
+from memline.text import injected
+from memline.text.clock import day_of
+from memline.text.tokens import UNCALIBRATED, Scale, estimate_tokens
 
 _STATIC = injected.wrap(MARKED_RULES)
 _IN_USER_MESSAGE = (Section.PINNED_AGAIN, Section.ENTITY)

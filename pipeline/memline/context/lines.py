@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import Enum, auto
 from hashlib import blake2b
 
-from memline.memory import Memory
+from memline.domain.memory import Memory
 
 
 class Section(Enum):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from memline.config.context import Template
 from memline.models.embedder import Embedder
-from memline.terms import keywords
+from memline.text.terms import keywords
 
 _SIMILAR = 0.35
 _KEYWORD_BONUS = 0.25

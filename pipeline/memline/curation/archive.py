@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 from pydantic_core import from_json, to_json
 
 from memline.errors import InvalidInputError, LimitError
-from memline.store import dumping
-from memline.store.dumping import Values
+from memline.store.transfer import user_rows
+from memline.store.transfer.user_rows import Values
 
 FORMAT = "memline-export"
 VERSION = 1
@@ -131,8 +131,10 @@ def _header(line: str) -> Header:
 
 def _models() -> dict[str, type[BaseModel]]:
     models: dict[str, type[BaseModel]] = {}
-    for name, table in dumping.tables().items():
-        fields: dict[str, Any] = {column: (kind, ...) for column, kind in dumping.column_types(table).items()}
+    for name, table in user_rows.tables().items():
+        fields: dict[str, Any] = {
+            column: (kind, ...) for column, kind in user_rows.column_types(table).items()
+        }
         models[name] = create_model(name, __config__=_ROW, **fields)
     return models
 

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
+from memline.domain.memory import MemoryType, Origin, Status
+from memline.domain.records import Record, Saying, Wording, new_id
 from memline.errors import InvalidInputError
-from memline.memory import MemoryType, Origin, Status
-from memline.records import Record, Saying, Wording, new_id
-from memline.store import loading
-from memline.store.editor import Editor
+from memline.store.memories import loader
+from memline.store.memories.editor import Editor
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -132,7 +132,7 @@ def _drop_verdicts(editor: Editor, record: Record) -> list[Record]:
 
 def _take_digest(editor: Editor, record: Record, digest: str) -> None:
     """One scope has one memory for each wording, so a memory that already says this is merged in."""
-    for other in editor.open(loading.ids_by_digest(editor.connection, [digest]).values()):
+    for other in editor.open(loader.ids_by_digest(editor.connection, [digest]).values()):
         if other is not record:
             editor.merge(record, other, "edited into the same words")
     for wording in record.wordings.values():

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from memline.errors import UnavailableError
-from memline.recall.wording import telling_keywords
-from memline.text import Span
+from memline.recall.keywords import telling_keywords
+from memline.text.words import Span
 
 if TYPE_CHECKING:
     from memline.models.embedder import Embedder

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from typing import IO
 
-from memline.clock import day_of
-from memline.memory import Memory
+from memline.domain.memory import Memory
+from memline.text.clock import day_of
 
 _COLUMNS = (
     *("id", "type", "status", "project", "content", "tags", "confidence", "reason", "pinned"),

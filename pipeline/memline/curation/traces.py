@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from memline.curation.paraphrases import SENTENCE
-from memline.recall.wording import telling_keywords
-from memline.records import Record, Saying
-from memline.terms import keywords
-from memline.text import Span
+from memline.domain.records import Record, Saying
+from memline.recall.keywords import telling_keywords
+from memline.text.terms import keywords
+from memline.text.words import Span
 
 # An echo, such as a judge's reason or an assistant's reply, rewords what it repeats.
 _ECHOED_SHARE = 0.6

@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
-from memline.backend import Passage, Relation, Turn
 from memline.curation.paraphrases import Paraphrases
 from memline.curation.traces import Traces
-from memline.text import blank
-from memline.work import Draft, Work
+from memline.domain.extraction import Passage, Turn
+from memline.domain.verdicts import Relation
+from memline.domain.work import Draft, Work
+from memline.text.words import blank
 
 Quoted = tuple[str, int, int]
 """A message's fingerprint, and a span in it."""

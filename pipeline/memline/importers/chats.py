@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 
 from pydantic import ValidationError
 
+from memline.domain.events import MAX_EVENT_BYTES, MAX_MESSAGES, Conversation, Message, explain
 from memline.errors import InvalidInputError
-from memline.events import MAX_EVENT_BYTES, MAX_MESSAGES, Conversation, Message, explain
 from memline.importers.results import NO_TYPED_MESSAGE, Failed, Found, Result, Skipped
-from memline.text import clip, word_count
+from memline.text.words import clip, word_count
 
 _MAX_TITLE_LENGTH = 1000
 _PART_BYTES = MAX_EVENT_BYTES - 64 * 1024  # Leaves room for the event's other fields.

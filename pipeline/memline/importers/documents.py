@@ -5,13 +5,13 @@ from datetime import datetime
 from itertools import chain
 from typing import IO
 
+from memline.domain.events import Conversation
 from memline.errors import InvalidInputError
-from memline.events import Conversation
 from memline.importers import formats
 from memline.importers.chats import Chat, Skip, to_events
 from memline.importers.formats.fields import Json, as_object, first
+from memline.importers.json_stream import Broken, Entry, Place, read_records
 from memline.importers.owners import by_person
-from memline.importers.records import Broken, Place, Record, read_records
 from memline.importers.results import (
     EMPTY_FILE,
     NO_TYPED_MESSAGE,
@@ -56,7 +56,7 @@ def read_events(stream: IO[bytes], name: str) -> Iterator[Found | Failed]:
         yield Failed(name, 'there are no events in it; an event is an object with a "messages" list')
 
 
-def _event(record: Record | Broken, where: str) -> Found | Failed:
+def _event(record: Entry | Broken, where: str) -> Found | Failed:
     if isinstance(record, Broken):
         return Failed(where, record.reason)
     try:
@@ -84,7 +84,7 @@ class Document:
 
     def read(self, stream: IO[bytes]) -> Iterator[Result]:
         records = _gather_turns(read_records(stream, formats.is_turn))
-        leading: list[Record | Broken] = []
+        leading: list[Entry | Broken] = []
         for record in records:
             if _opens_an_export(record):
                 yield Failed(self._where, OWN_EXPORT)
@@ -102,10 +102,10 @@ class Document:
         else:
             yield Failed(self._where, UNKNOWN_FORMAT)
 
-    def _at(self, record: Record | Broken) -> str:
+    def _at(self, record: Entry | Broken) -> str:
         return f"{self._where}, {record.place}"
 
-    def _read_records(self, records: Iterator[Record | Broken]) -> Iterator[Result]:
+    def _read_records(self, records: Iterator[Entry | Broken]) -> Iterator[Result]:
         """A transcript is often empty. An export in which every chat is empty has been misread."""
         were_empty: set[bool] = set()
         for record in records:
@@ -127,7 +127,7 @@ class Document:
             yield Failed(self._where, ALL_EMPTY)
 
     def _read_transcript(
-        self, known: formats.Transcript, records: Iterable[Record | Broken]
+        self, known: formats.Transcript, records: Iterable[Entry | Broken]
     ) -> Iterator[Result]:
         failures = []
 
@@ -152,28 +152,28 @@ class Document:
             yield Failed(where, str(error))
 
 
-def _opens_an_export(record: Record | Broken) -> bool:
-    return isinstance(record, Record) and as_object(record.value).get("format") == "memline-export"
+def _opens_an_export(record: Entry | Broken) -> bool:
+    return isinstance(record, Entry) and as_object(record.value).get("format") == "memline-export"
 
 
-def _format_of(record: Record | Broken) -> formats.Export | formats.Transcript | None:
-    return formats.recognise(record.value) if isinstance(record, Record) else None
+def _format_of(record: Entry | Broken) -> formats.Export | formats.Transcript | None:
+    return formats.recognise(record.value) if isinstance(record, Entry) else None
 
 
-def _without_value(record: Record | Broken) -> Record | Broken:
-    return Record(record.place, None) if isinstance(record, Record) else record
+def _without_value(record: Entry | Broken) -> Entry | Broken:
+    return Entry(record.place, None) if isinstance(record, Entry) else record
 
 
-def _gather_turns(records: Iterator[Record | Broken]) -> Iterator[Record | Broken]:
+def _gather_turns(records: Iterator[Entry | Broken]) -> Iterator[Entry | Broken]:
     """Make chats of bare messages: one for each array, or each conversation and person they name."""
     gathered: dict[str | None, tuple[Place, list[object]]] = {}
     failures: list[Broken] = []
     array = 0
 
-    def finished() -> Iterator[Record | Broken]:
+    def finished() -> Iterator[Entry | Broken]:
         for chat_id, (place, turns) in gathered.items():
             people = by_person(turns, one_chat=chat_id is not None)
-            yield from (Record(Place(place.line), formats.chat_of(theirs, chat_id)) for theirs in people)
+            yield from (Entry(Place(place.line), formats.chat_of(theirs, chat_id)) for theirs in people)
         yield from failures
         gathered.clear()
         failures.clear()
@@ -190,7 +190,7 @@ def _gather_turns(records: Iterator[Record | Broken]) -> Iterator[Record | Broke
             if not gathered:
                 yield from finished()
         elif isinstance(record.value, list) and any(map(formats.is_turn, record.value)):
-            yield Record(record.place, formats.chat_of(record.value))
+            yield Entry(record.place, formats.chat_of(record.value))
         elif formats.is_turn(record.value):
             gathered.setdefault(_chat_id(record.value), (record.place, []))[1].append(record.value)
         else:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from memline.events import is_users, named_user, owner_of
+from memline.domain.events import is_users, named_user, owner_of
 
 
 def owner(record: dict[str, object]) -> object:

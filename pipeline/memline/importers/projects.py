@@ -6,7 +6,7 @@ import posixpath
 import re
 from pathlib import Path
 
-from memline.text import storable
+from memline.text.words import storable
 
 _MAX_LENGTH = 256  # The limit on ids, not imported from `events` because that loads pydantic.
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\")

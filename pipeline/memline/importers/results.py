@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from memline.events import Conversation
+from memline.domain.events import Conversation
 
 # Reasons for skipping are fixed phrases, so that a summary can count them.
 BEFORE_SINCE = "ended before --since"

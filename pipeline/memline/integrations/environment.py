@@ -8,7 +8,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from memline.choice import LOCAL, Choice, saved_choice
+from memline.config.choice import LOCAL, Choice, saved_choice
 from memline.errors import ConfigError
 
 _SYSTEM = """

@@ -14,13 +14,13 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from memline import injected
 from memline.client import Memline
-from memline.clock import day_of
+from memline.domain.memory import Change, Memory, Status
 from memline.errors import MemlineError, NotFoundError
-from memline.memory import Change, Memory, Status
-from memline.redaction import redact
-from memline.text import clip
+from memline.text import injected
+from memline.text.clock import day_of
+from memline.text.redaction import redact
+from memline.text.words import clip
 
 # A model's paraphrase is less sure than what a person asks to have stored, and still well worth recalling.
 _MODEL_CONFIDENCE = 0.8

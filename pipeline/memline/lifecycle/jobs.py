@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from memline.config import Settings
+from memline.config.settings import Settings
 from memline.lifecycle import housekeeping, review, rules, summaries
-from memline.lifecycle.turn import Turn
-from memline.monitoring.probe import probe_recall
-from memline.store.jobs import JobState
+from memline.lifecycle.job_run import JobRun
+from memline.lifecycle.probe import probe_recall
+from memline.store.operations.jobs import JobState
 
 _FIRST_RETRY = timedelta(minutes=5)
 
@@ -18,7 +18,7 @@ class Job:
     """`run` counts what it does in its turn, changes nothing in a dry run, and raises to fail."""
 
     name: str
-    run: Callable[[Turn], None]
+    run: Callable[[JobRun], None]
     every_hours: Callable[[Settings], float]
     asks_backend: bool = False
     """With Claude it costs money."""

@@ -3,20 +3,20 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from memline.config import Settings
+from memline.config.settings import Settings
+from memline.domain.memory import MemoryType, ReviewItem, ReviewReason, Status
+from memline.domain.records import LinkKind, Record
 from memline.errors import InvalidInputError
-from memline.lifecycle.turn import Turn
-from memline.memory import MemoryType, ReviewItem, ReviewReason, Status
-from memline.records import LinkKind, Record
-from memline.runtime import Runtime
-from memline.store import loading, reviewing
-from memline.store.editor import Editor
+from memline.lifecycle.job_run import JobRun
+from memline.runtime.parts import Runtime
+from memline.store.memories import loader, review_queue
+from memline.store.memories.editor import Editor
 
 
-def count_waiting(turn: Turn) -> None:
+def count_waiting(turn: JobRun) -> None:
     """The list is worked out when it is asked for, so the job only says how long it has grown."""
     with turn.runtime.database.read() as connection:
-        turn.counts.update(reviewing.counts(connection, _criteria(turn.runtime.settings, turn.now)))
+        turn.counts.update(review_queue.counts(connection, _criteria(turn.runtime.settings, turn.now)))
 
 
 def items(runtime: Runtime, user: str, project: str | None, limit: int) -> list[ReviewItem]:
@@ -24,7 +24,7 @@ def items(runtime: Runtime, user: str, project: str | None, limit: int) -> list[
     criteria = replace(_criteria(runtime.settings, runtime.clock()), user=user, project=project)
     with runtime.database.read() as connection:
         # Each pair can take two of the others off the list.
-        found = reviewing.first(connection, criteria, 2 * limit)
+        found = review_queue.first(connection, criteria, 2 * limit)
         paired = {each for pair in found[ReviewReason.UNSURE_PAIR] for each in pair}
         chosen = [
             (reason, ids)
@@ -32,7 +32,7 @@ def items(runtime: Runtime, user: str, project: str | None, limit: int) -> list[
             for ids in found[reason]
             if len(ids) > 1 or ids[0] not in paired
         ][:limit]
-        records = loading.records(connection, user, {each for _, ids in chosen for each in ids})
+        records = loader.records(connection, user, {each for _, ids in chosen for each in ids})
     return [
         _item(
             reason,
@@ -76,8 +76,8 @@ def let_newer_replace(editor: Editor, one: Record, other: Record) -> None:
         older.overruled.append(timeline.last_word(newer).said_at)
 
 
-def _criteria(settings: Settings, now: datetime) -> reviewing.Criteria:
-    return reviewing.Criteria(
+def _criteria(settings: Settings, now: datetime) -> review_queue.Criteria:
+    return review_queue.Criteria(
         least_confidence=settings.prune_confidence,
         recalled_above=settings.min_confidence,
         unreviewed_since=now - timedelta(days=settings.review_days),

@@ -4,14 +4,14 @@ import secrets
 import time
 from datetime import datetime, timedelta
 
-from memline import retry
 from memline.errors import LeaseLostError
+from memline.ingest import retry
+from memline.lifecycle.job_run import JobRun
 from memline.lifecycle.jobs import JOBS, PROBE, Job
 from memline.lifecycle.report import JobResult, Maintenance
-from memline.lifecycle.turn import Turn
-from memline.logs import log
-from memline.runtime import Runtime
-from memline.store import jobs
+from memline.runtime.parts import Runtime
+from memline.store.operations import jobs
+from memline.telemetry.logs import log
 
 _ELSEWHERE = "another process is running it"
 
@@ -106,7 +106,7 @@ class _Round:
             lease.release()
 
     def _attempt(self, job: Job, lease: _Lease) -> JobResult:
-        turn = Turn(
+        turn = JobRun(
             runtime=self._runtime,
             now=self._now,
             dry_run=self._dry_run,

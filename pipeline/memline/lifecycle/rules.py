@@ -6,25 +6,25 @@ Each rule finds its memories without a lock, and looks at them again under their
 from collections.abc import Callable
 from datetime import datetime
 
-from memline.lifecycle.turn import Turn
-from memline.records import Record
-from memline.store import ageing
-from memline.store.ageing import IdsByUser, Outcome
-from memline.store.editor import Editor
+from memline.domain.records import Record
+from memline.lifecycle.job_run import JobRun
+from memline.store.memories import due as ageing
+from memline.store.memories.due import IdsByUser, Outcome
+from memline.store.memories.editor import Editor
 
 _LEAST_BATCH = 32
 
 
-def expire(turn: Turn) -> None:
+def expire(turn: JobRun) -> None:
     _age(turn, "expired", turn.runtime.settings.temporary_days)
 
 
-def downgrade(turn: Turn) -> None:
+def downgrade(turn: JobRun) -> None:
     settings = turn.runtime.settings
     _age(turn, "archived" if settings.old_decisions == "archive" else "downgraded", settings.decision_days)
 
 
-def prune(turn: Turn) -> None:
+def prune(turn: JobRun) -> None:
     settings = turn.runtime.settings
     cutoff, below = turn.days_ago(settings.prune_days), settings.prune_confidence
 
@@ -46,14 +46,14 @@ def _prunable(record: Record, cutoff: datetime, below: float) -> bool:
     return unused and record.confidence < below and not record.pinned
 
 
-def _age(turn: Turn, outcome: Outcome, days: float) -> None:
+def _age(turn: JobRun, outcome: Outcome, days: float) -> None:
     cutoff, detail = turn.days_ago(days), f"not said for {days:g} days"
     with turn.runtime.database.read() as connection:
         due = ageing.due(connection, outcome, cutoff)
     _apply(turn, outcome, due, lambda editor, ids: ageing.age(editor, ids, outcome, cutoff, detail))
 
 
-def _apply(turn: Turn, outcome: str, due: IdsByUser, change: Callable[[Editor, list[str]], int]) -> None:
+def _apply(turn: JobRun, outcome: str, due: IdsByUser, change: Callable[[Editor, list[str]], int]) -> None:
     turn.counts[outcome] = 0
     for user, ids in due.items():
         if turn.dry_run:

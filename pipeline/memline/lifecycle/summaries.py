@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from itertools import accumulate, islice
 
 from memline.errors import PermanentError, TransientError
-from memline.lifecycle.turn import Turn
-from memline.store import summaries, users
-from memline.store.summaries import Topic
+from memline.lifecycle.job_run import JobRun
+from memline.store import users
+from memline.store.memories import summaries
+from memline.store.memories.summaries import Topic
 
 # These bound the transaction that stores a summary, and the cost of the call that writes it.
 MAX_MEMBERS = 1000
@@ -15,7 +16,7 @@ MAX_STATEMENTS = 200
 MAX_CHARACTERS = 20_000
 
 
-def summarise(turn: Turn) -> None:
+def summarise(turn: JobRun) -> None:
     """An outage ends the job. A tag that the model cannot summarise fails it, after the others are done."""
     runtime = turn.runtime
     turn.counts.update(written=0, removed=0, unchanged=0)
@@ -34,7 +35,7 @@ def summarise(turn: Turn) -> None:
         raise TransientError(f"{len(failures):,} of the summaries could not be written: {failures[0]}")
 
 
-def _outdated(turn: Turn, user: str) -> dict[Topic, list[str]]:
+def _outdated(turn: JobRun, user: str) -> dict[Topic, list[str]]:
     """The topics whose summary is missing or has other members. Those no longer needed are removed."""
     runtime, settings = turn.runtime, turn.runtime.settings
     turn.keep_lease()
@@ -57,7 +58,7 @@ def _outdated(turn: Turn, user: str) -> dict[Topic, list[str]]:
     return outdated
 
 
-def _rebuild(turn: Turn, user: str, topic: Topic, members: list[str]) -> bool:
+def _rebuild(turn: JobRun, user: str, topic: Topic, members: list[str]) -> bool:
     """False if the members changed under it. The next run tries again."""
     runtime, settings = turn.runtime, turn.runtime.settings
     turn.keep_lease()

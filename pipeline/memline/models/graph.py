@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memline.models.cache import GRAPH, TOKENIZER
-from memline.models.tokenizing import Tokens, shared_vocabulary, tokens_once
+from memline.models.tokenizer import Tokens, shared_vocabulary, tokens_once
 
 # onnxruntime reports to its makers unless this is set before it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

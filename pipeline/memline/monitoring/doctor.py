@@ -7,15 +7,18 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Literal
 
-from memline import health, retry
 from memline.config.core import DEFAULT_EMBEDDING_MODEL
 from memline.errors import ConfigError, MemlineError, StoreError
+from memline.ingest import retry
 from memline.models import cache
-from memline.monitoring.metrics import QUEUES
-from memline.runtime import Runtime
-from memline.store import heartbeats, jobs, progress, schema, users, writability
+from memline.monitoring import health
+from memline.runtime.parts import Runtime
+from memline.store import schema, users
 from memline.store.database import Database, NoStoreError
-from memline.store.heartbeats import Process
+from memline.store.operations import heartbeats, jobs, writability
+from memline.store.operations.heartbeats import Process
+from memline.store.queue import progress
+from memline.telemetry.metrics import QUEUES
 
 _REDIS_SECONDS = 3
 _THREAD = "memline-doctor"
@@ -114,7 +117,7 @@ class _Doctor:
         url = self._broker_url()
         import redis
 
-        from memline.broker import check_url
+        from memline.runtime.broker import check_url
 
         url = check_url(url).replace("redis+socket://", "unix://").replace("virtual_host=", "db=")
         patience = {"socket_timeout": _REDIS_SECONDS, "socket_connect_timeout": _REDIS_SECONDS}
@@ -183,7 +186,7 @@ class _Doctor:
     def key(self) -> str:
         if self._runtime.backend_name != "claude":
             raise _NotApplicableError("the local back end needs none")
-        from memline.claude.checking import check_access
+        from memline.backends.claude.key_check import check_access
 
         return f"Claude accepts it for {', '.join(check_access(self._settings))}"
 
@@ -209,7 +212,7 @@ class _Doctor:
 def needed_models(runtime: Runtime) -> list[tuple[cache.Kind, str]]:
     needed: list[tuple[cache.Kind, str]] = [("embedder", runtime.settings.embedding_model)]
     if runtime.backend_name == "local":
-        from memline.local.pair_reader import NLI_MODEL
+        from memline.backends.local.pair_reader import NLI_MODEL
 
         needed += [("embedder", DEFAULT_EMBEDDING_MODEL), ("classifier", NLI_MODEL)]
     return list(dict.fromkeys(needed))

@@ -9,15 +9,18 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.core import Metric as Family
 from prometheus_client.registry import Collector
 
-from memline import health
+from memline.domain.memory import MemoryType, Status
+from memline.domain.work import Priority, Stage
 from memline.lifecycle.jobs import JOBS, PROBE
-from memline.memory import MemoryType, Status
-from memline.monitoring import metrics
+from memline.monitoring import health
 from memline.monitoring.model_use import ModelTotals
-from memline.runtime import Runtime
-from memline.store import Connection, heartbeats, jobs, listing, measures, pauses, progress
-from memline.store.measures import ModelUse, Series
-from memline.work import Priority, Stage
+from memline.runtime.parts import Runtime
+from memline.store import Connection
+from memline.store.memories import lists
+from memline.store.operations import heartbeats, jobs, measures
+from memline.store.operations.measures import ModelUse, Series
+from memline.store.queue import pauses, progress
+from memline.telemetry import metrics
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -77,7 +80,7 @@ class _Scrape(Collector):
             yield _gauge(name, meaning, "stage", {stage.value: values.get(stage, 0) for stage in Stage})
 
     def _memories(self, connection: Connection) -> Iterator[Family]:
-        counts = listing.counts(connection, None, self._now - self._runtime.timeline.temporary_life)
+        counts = lists.counts(connection, None, self._now - self._runtime.timeline.temporary_life)
         family = GaugeMetricFamily("memline_memories", "Memories of all users.", labels=["status", "type"])
         for status, kind in product(Status, MemoryType):
             family.add_metric([status.value, kind.value], counts[status, kind])

@@ -7,11 +7,12 @@ from collections.abc import Callable
 from contextlib import closing
 from datetime import timedelta
 
-from memline import retry
-from memline.logs import log
-from memline.runtime import Runtime
-from memline.store import Connection, heartbeats
+from memline.ingest import retry
+from memline.runtime.parts import Runtime
+from memline.store import Connection
 from memline.store.database import Database
+from memline.store.operations import heartbeats
+from memline.telemetry.logs import log
 
 _MISSED_BEATS = 4
 _STOP_SECONDS = 3

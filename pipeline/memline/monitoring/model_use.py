@@ -4,9 +4,10 @@ import threading
 from collections import Counter, defaultdict
 from datetime import datetime, timedelta
 
-from memline.monitoring.metrics import SECONDS
-from memline.store import Connection, measures
-from memline.store.measures import ModelUse
+from memline.store import Connection
+from memline.store.operations import measures
+from memline.store.operations.measures import ModelUse
+from memline.telemetry.metrics import SECONDS
 
 # PostgreSQL can commit a lower id after a higher one, but not this long after.
 _SETTLING = timedelta(minutes=10)

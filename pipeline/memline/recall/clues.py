@@ -5,10 +5,10 @@ from datetime import timedelta
 
 import numpy as np
 
-from memline.dates import Period, period_labels
-from memline.recall.index import Index, Mask
-from memline.terms import keywords
-from memline.text import has_cjk
+from memline.index.arrays import Index, Mask
+from memline.text.dates import Period, period_labels
+from memline.text.terms import keywords
+from memline.text.words import has_cjk
 
 # People tell of a thing in the days after it happened.
 _TOLD_WITHIN = timedelta(days=7)

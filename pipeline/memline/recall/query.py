@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from memline.memory import MemoryType
+from memline.domain.memory import MemoryType
 
 # A longer question is cut: its vector sees only the start, and each keyword costs a scan.
 MAX_QUERY_CHARACTERS = 2000

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from memline.clock import in_zone
-from memline.dates import periods_in
+from memline.index.arrays import Index, Mask, Scores
 from memline.recall.clues import dated, spoken_by_someone_named
-from memline.recall.index import Index, Mask, Scores
+from memline.recall.keywords import Overlap, overlap
 from memline.recall.query import Query
-from memline.recall.wording import Overlap, overlap
-from memline.terms import keywords
+from memline.text.clock import in_zone
+from memline.text.dates import periods_in
+from memline.text.terms import keywords
 
 # Each is added to a cosine.
 _KEYWORD_WEIGHT = 1.0

@@ -6,15 +6,15 @@ from datetime import timedelta
 
 import numpy as np
 
-from memline.config import Settings
-from memline.memory import Hit, MemoryType, Status
-from memline.recall.index import STATUSES, TYPES, USER_WIDE, Index, Mask, Scores, best_rows
+from memline.config.settings import Settings
+from memline.domain.memory import Hit, MemoryType, Status
+from memline.domain.records import Record
+from memline.domain.timeline import Timeline
+from memline.index.arrays import STATUSES, TYPES, USER_WIDE, Index, Mask, Scores, best_rows
 from memline.recall.query import Query
 from memline.recall.relevance import relevance
 from memline.recall.visibility import View
-from memline.records import Record
-from memline.terms import keywords
-from memline.timeline import Timeline
+from memline.text.terms import keywords
 
 _RECENT_USE_HALF_LIFE = timedelta(days=7)
 _PROJECT_FIRST = 0.005

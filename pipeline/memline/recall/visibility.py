@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 
-from memline.memory import Status
-from memline.records import Link, LinkKind, Record
-from memline.store import Connection, loading
-from memline.timeline import Timeline
+from memline.domain.memory import Status
+from memline.domain.records import Link, LinkKind, Record
+from memline.domain.timeline import Timeline
+from memline.store import Connection
+from memline.store.memories import loader
 
 
 class View:
@@ -37,7 +38,7 @@ class View:
     def current(self, ids: Iterable[str]) -> list[Record]:
         """Those that are active, in reach of the project and not hidden by it, in the order given."""
         ids = list(ids)
-        for link in loading.links_of(self._connection, set(ids) - self._linked):
+        for link in loader.links_of(self._connection, set(ids) - self._linked):
             self._links[link.first_id][link.second_id] = self._links[link.second_id][link.first_id] = link
         self._linked.update(ids)
         self._load([*ids, *(other for each in ids for other in self._links[each])])
@@ -58,7 +59,7 @@ class View:
 
     def _load(self, ids: list[str]) -> None:
         missing = set(ids) - self._records.keys()
-        found = loading.records(self._connection, self._user, missing)
+        found = loader.records(self._connection, self._user, missing)
         for each in missing:
             record = found.get(each)
             self._records[each] = record.until(self._as_of) if record and self._as_of else record

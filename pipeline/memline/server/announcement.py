@@ -12,8 +12,8 @@ from pathlib import Path
 import psutil
 from filelock import FileLock, Timeout
 
+from memline.config.files import replace_file
 from memline.errors import ConfigError
-from memline.files import replace_file
 
 _FILE = "server.json"
 _PATIENCE_SECONDS = 10

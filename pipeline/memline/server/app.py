@@ -12,14 +12,15 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
 from memline.errors import MemlineError
-from memline.server.api import curating, events, health, metrics, reading
+from memline.server.api import corrections, events, health, metrics
+from memline.server.api import memories as reading
 from memline.server.edge import Edge
-from memline.server.page import activity, entering, memories, rendering, review
+from memline.server.page import activity, memories, render, review, sign_in
 from memline.server.refusals import refusal_for
 from memline.server.site import Site
 
-_API = (health.router, metrics.router, events.router, reading.router, curating.router)
-_PAGE = (entering.router, entering.leaving, memories.router, review.router, activity.router)
+_API = (health.router, metrics.router, events.router, reading.router, corrections.router)
+_PAGE = (sign_in.router, sign_in.leaving, memories.router, review.router, activity.router)
 
 
 @asynccontextmanager
@@ -56,6 +57,6 @@ def create_app(site: Site) -> FastAPI:
 def _refuse(request: Request, error: Exception) -> Response:
     refusal = refusal_for(error)
     if not request.scope["path"].startswith("/v1"):
-        return rendering.refused(request, refusal)
+        return render.refused(request, refusal)
     body = {"detail": refusal.detail, "field": refusal.field_name}
     return JSONResponse(body, refusal.status, refusal.headers)

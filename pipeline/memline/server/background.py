@@ -3,10 +3,11 @@
 import threading
 from collections.abc import Callable
 
-from memline import draining
 from memline.client import Memline
 from memline.errors import MemlineError
-from memline.logs import log
+from memline.ingest import drain
+from memline.ingest.runner import Runner
+from memline.telemetry.logs import log
 
 # Other processes publish, and retries fall due, without telling this one.
 _LOOK_SECONDS = 1
@@ -25,7 +26,7 @@ class Background:
     def start(self) -> None:
         self._runtime.recorder.enabled = True
         # Built here, because requests that raced to build them would each get their own.
-        _ = self._runtime.embedder, self._runtime.indexes, self._runtime.runner
+        _ = self._runtime.embedder, self._runtime.indexes, self._runtime.once(Runner)
         jobs = [self._warm] if self._runtime.broker else [self._warm, self._keep_draining, self._keep_tidy]
         self._threads = [threading.Thread(target=job, daemon=True) for job in jobs]
         for thread in self._threads:
@@ -46,7 +47,7 @@ class Background:
 
     def _keep_draining(self) -> None:
         while not self._stopping.is_set():
-            if _attempt("drain", lambda: draining.drain(self._runtime, on_tick=self._heed_stop)):
+            if _attempt("drain", lambda: drain.drain(self._runtime, on_tick=self._heed_stop)):
                 self._woken.wait(_LOOK_SECONDS)
             else:
                 self._woken.wait(self._runtime.settings.sweep_seconds)

@@ -5,7 +5,7 @@ import time
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from memline.logs import log
+from memline.telemetry.logs import log
 
 _HEADERS = {
     "Content-Security-Policy": (

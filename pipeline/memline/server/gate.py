@@ -3,7 +3,7 @@
 import hmac
 from datetime import timedelta
 
-from memline.runtime import Runtime
+from memline.runtime.parts import Runtime
 from memline.store import Connection, keys
 from memline.store.keys import Key, SignIn
 

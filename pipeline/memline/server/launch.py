@@ -11,11 +11,11 @@ import uvicorn
 
 from memline.client import Memline
 from memline.errors import ConfigError
-from memline.logs import log
 from memline.server.announcement import announced
 from memline.server.app import create_app
 from memline.server.site import Site
 from memline.store.keys import SignIn
+from memline.telemetry.logs import log
 
 _GRACE_SECONDS = 10
 _LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}

@@ -7,8 +7,8 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from memline.errors import ConfigError, InvalidInputError, NotFoundError, StoreError, UnavailableError
-from memline.logs import log
-from memline.text import clip, storable
+from memline.telemetry.logs import log
+from memline.text.words import clip, storable
 
 RETRY_SECONDS = 15
 

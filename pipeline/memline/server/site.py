@@ -2,12 +2,12 @@
 
 from starlette.requests import Request
 
-from memline import health
 from memline.client import Memline
+from memline.monitoring import health
 from memline.monitoring.exposition import Exposition
 from memline.server.background import Background
 from memline.server.gate import Gate
-from memline.store import series
+from memline.store.operations import series
 
 
 class Site:

@@ -15,7 +15,7 @@ from memline.errors import ConfigError, StoreError
 if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql
 
-    from memline.config import Settings
+    from memline.config.settings import Settings
 
 T = TypeVar("T")
 

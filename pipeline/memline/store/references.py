@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, Table, and_, exists, func, null, or_, select
 
-from memline.references.names import phrase
-from memline.references.shapes import Conclusion, Document, Entity
+from memline.domain.references import Conclusion, Document, Entity
 from memline.store.database import in_chunks, upsert
 from memline.store.tables.references import conclusions, documents, entities, passages
-from memline.text import normalise
+from memline.text.names import phrase
+from memline.text.words import normalise
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, func, select
 
 from memline.store.database import upsert
 from memline.store.tables.users import properties, users
-from memline.text import normalise
+from memline.text.words import normalise
 
 _EMBEDDING_MODEL = select(properties.c.value).where(properties.c.name == "embedding_model")
 _USER = select(users, _EMBEDDING_MODEL.scalar_subquery()).where(users.c.id == bindparam("id"))

@@ -3,7 +3,7 @@
 import pytest
 
 from memline.errors import ConfigError
-from memline.store import batches
+from memline.store.queue import batches
 from memline.store.tables.ledger import events
 from tests.support.chats import chat, contents, everything_stored, ingest
 from tests.support.servers import sqlite_only
@@ -92,7 +92,9 @@ def test_a_failed_submission_is_reported_and_sent_later(fault, may_be_billed, me
     assert memline.collect_batches().events["done"] == 4
 
 
-@pytest.mark.parametrize("step", ["memline.claude.batches.Batches.submit", "memline.store.batches.confirm"])
+@pytest.mark.parametrize(
+    "step", ["memline.backends.claude.batches.Batches.submit", "memline.store.queue.batches.confirm"]
+)
 def test_dying_before_or_after_the_submission_loses_nothing(step, memline, clock, path, monkeypatch):
     def die(*_):
         raise Killed

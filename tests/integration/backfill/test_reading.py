@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memline import InvalidInputError, injected
+from memline import InvalidInputError
+from memline.text import injected
 from tests.support.chats import chat, contents, everything_stored, same_start_replaces
 from tests.support.exports import chatgpt_node, chatgpt_tree, claude_code_record, turns, write
 from tests.support.servers import sqlite_only

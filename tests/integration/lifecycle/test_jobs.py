@@ -7,14 +7,14 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import event, select
 
-from memline.backend import Usage
+from memline.domain.usage import Usage
+from memline.domain.work import Work
 from memline.lifecycle import jobs, rounds
 from memline.lifecycle.jobs import Job
-from memline.store import ledger
-from memline.store.spend import StoreMeter
+from memline.store.operations.spend import StoreMeter
+from memline.store.queue import ledger
 from memline.store.tables.ledger import events
 from memline.store.tables.spend import usage
-from memline.work import Work
 from tests.support.chats import chat, ingest
 from tests.support.lifecycle import MOMENT, counts, job_states
 from tests.support.servers import sqlite_only

@@ -6,8 +6,8 @@ import pytest
 from typer.testing import CliRunner
 
 from memline import InvalidInputError, NotFoundError
-from memline.cli import walking
-from memline.records import LinkKind
+from memline.cli import review_walk
+from memline.domain.records import LinkKind
 from tests.support.chats import contents, everything_stored, same_start_replaces
 from tests.support.lifecycle import MOMENT, counts, pin
 from tests.support.servers import sqlite_only
@@ -146,7 +146,7 @@ def test_an_impossible_answer_names_the_cause_and_changes_nothing(memline):
 
 def walk(memline, *typed):
     with CliRunner().isolation(input="".join(f"{line}\n" for line in typed)) as streams:
-        walking.walk(memline, memline.review_list(), user="default", project=None)
+        review_walk.walk(memline, memline.review_list(), user="default", project=None)
         return streams[0].getvalue().decode()
 
 
@@ -180,8 +180,8 @@ def test_a_pair_can_be_kept_forgotten_or_edited(claude, clock, open_memline, typ
 
 
 def test_forgetting_in_a_review_says_if_the_files_still_hold_the_text(claude, open_memline, monkeypatch):
-    monkeypatch.setattr("memline.store.wiping.wipe", lambda database: False)
-    monkeypatch.setattr("memline.cli.forgetting.remark", (remarks := []).append)
+    monkeypatch.setattr("memline.store.erasure.free_pages.wipe", lambda database: False)
+    monkeypatch.setattr("memline.cli.forget.remark", (remarks := []).append)
     memline = open_memline()
     memline.remember("I keep bees.", confidence=0.55)
 

@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import select
 
 from memline import InvalidInputError
-from memline.store import ageing
+from memline.store.memories import due as ageing
 from memline.store.tables.memories import memories as table
 from tests.support.chats import chat, contents, everything_stored, ingest, same_start_replaces
 from tests.support.lifecycle import MOMENT, counts, pin, stored_status, summaries

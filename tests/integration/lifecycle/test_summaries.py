@@ -178,7 +178,7 @@ def test_without_a_key_it_quotes_its_members_and_loads_no_model_until_needed(cla
     ]
     idle = open_memline(clock=clock, extractor="local")
     assert "summarise" in idle.maintain_due().jobs
-    assert not {"embedder", "backend"} & vars(idle._runtime).keys()
+    assert not {"_embedder", "_backend"} & {build.__name__ for build in idle._runtime._parts}
 
     clock.advance(days=1)
     keyless = open_memline(clock=clock, extractor="local", summary_threshold=2)

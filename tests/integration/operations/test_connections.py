@@ -6,11 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import event, select, text
 
+from memline.domain.work import Stage
 from memline.errors import StoreError
-from memline.store import dumping, ledger, users
+from memline.store import users
+from memline.store.queue import ledger
 from memline.store.tables.ledger import events
 from memline.store.tables.users import properties
-from memline.work import Stage
+from memline.store.transfer import user_rows
 from tests.support.chats import chat, contents, ingest
 
 pytestmark = pytest.mark.parametrize("database", ["postgresql"], indirect=True)
@@ -62,7 +64,7 @@ def test_so_does_one_that_freezes_between_the_rows_of_a_statement(memline, open_
 
 def test_a_snapshot_may_wait_for_a_slow_reader(memline, open_memline):
     memline.status()
-    with dumping.snapshot(open_memline(database_idle_seconds=1)._runtime.database) as connection:
+    with user_rows.snapshot(open_memline(database_idle_seconds=1)._runtime.database) as connection:
         time.sleep(1.2)
         assert connection.scalar(text("SELECT 1")) == 1
 

@@ -8,8 +8,8 @@ import pytest
 from sqlalchemy import text
 
 from memline.monitoring.doctor import examine
-from memline.monitoring.metrics import QUEUES
-from memline.store import heartbeats
+from memline.store.operations import heartbeats
+from memline.telemetry.metrics import QUEUES
 from tests.support.processes import run
 from tests.support.servers import free_port
 

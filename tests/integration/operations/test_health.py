@@ -3,11 +3,12 @@
 from fastapi.testclient import TestClient
 from sqlalchemy import update
 
+from memline.domain.work import Stage
+from memline.ingest.runner import Runner
 from memline.server.app import create_app
 from memline.server.site import Site
-from memline.store import runs
+from memline.store.queue import runs
 from memline.store.tables.ledger import events
-from memline.work import Stage
 from tests.support.chats import chat, ingest
 from tests.support.monitoring import scrape
 
@@ -18,7 +19,7 @@ def publish(memline, count):
 
 def step(memline, *stages):
     for stage in stages:
-        memline._runtime.runner.step(stage, limit=1)
+        memline._runtime.once(Runner).step(stage, limit=1)
     memline._runtime.recorder.flush()
 
 

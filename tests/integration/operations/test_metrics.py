@@ -9,7 +9,7 @@ from sqlalchemy import event, select, text
 from memline.monitoring import exposition
 from memline.server.app import create_app
 from memline.server.site import Site
-from memline.store import measures
+from memline.store.operations import measures
 from memline.store.tables.memories import memories, wordings
 from tests.support.chats import chat, ingest
 from tests.support.monitoring import samples, scrape

@@ -4,8 +4,8 @@ import pytest
 from fastapi.testclient import TestClient
 
 from memline import Conversation, InvalidInputError, NotFoundError
-from memline.intake import Intake
-from memline.work import Priority
+from memline.domain.work import Priority
+from memline.ingest.intake import Intake
 from tests.support.chats import chat, contents, everything_stored, ingest
 from tests.support.servers import Postgres
 from tests.support.serving import app_for

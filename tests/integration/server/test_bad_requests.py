@@ -7,7 +7,7 @@ import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from memline.events import MAX_EVENT_BYTES
+from memline.domain.events import MAX_EVENT_BYTES
 from memline.server.bodies import SMALL_BODY_BYTES
 from tests.support.chats import chat
 

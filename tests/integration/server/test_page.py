@@ -2,7 +2,7 @@ import re
 
 from fastapi.testclient import TestClient
 
-from memline.records import LinkKind
+from memline.domain.records import LinkKind
 from tests.support.chats import chat, contents, ingest
 
 OLD, NEW = "Our database is MySQL.", "Our database is PostgreSQL."

@@ -1,7 +1,7 @@
 import pytest
 
-from memline.claude import build_backend
-from memline.config import load_settings
+from memline.backends.claude import build_backend
+from memline.config.settings import load_settings
 from tests.support.fake_claude import FakeClaude
 from tests.support.fake_claude_inputs import RecordingMeter
 

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from memline.claude import batches as module
-from memline.claude.batches import Batches
-from memline.claude.failures import CutOffError, OversizedError
+from memline.backends.claude import batches as module
+from memline.backends.claude.batches import Batches
+from memline.backends.claude.failures import CutOffError, OversizedError
 from memline.errors import InvalidInputError, LimitError, PermanentError, TransientError, UnavailableError
 from tests.support.fake_claude_inputs import said
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from memline.claude.reply import Reply
+from memline.backends.claude.reply import Reply
 from memline.errors import ConfigError, PermanentError, TransientError, UnavailableError
 from tests.support.fake_claude import ApiError, FakeClaude
 from tests.support.fake_claude_inputs import said

@@ -1,8 +1,8 @@
 import pytest
 
-from memline.backend import Passage
-from memline.claude.costs import Estimate, estimate
-from memline.config import load_settings
+from memline.backends.claude.costs import Estimate, estimate
+from memline.config.settings import load_settings
+from memline.domain.extraction import Passage
 from tests.support.fake_claude_inputs import pair, said
 
 CHAT = said("I work at Norvik. " + "Ok. " * 40, "我住在上海浦东。")

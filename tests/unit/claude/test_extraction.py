@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from memline.backend import Anchor, Candidate, Extraction, Passage, Turn
+from memline.domain.extraction import Anchor, Candidate, Extraction, Passage, Turn
+from memline.domain.memory import MemoryType
 from memline.errors import PermanentError, TransientError
-from memline.memory import MemoryType
 from tests.support.fake_claude import RawAnswer
 from tests.support.fake_claude_inputs import AT, pair, said
 

@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 import anthropic
 import pytest
 
-from memline.claude.connection import Connection
-from memline.claude.failures import translated
+from memline.backends.claude.connection import Connection
+from memline.backends.claude.failures import translated
 from memline.errors import UnavailableError
 
 CHAT = {"model": "claude-haiku-5-5", "max_tokens": 100, "messages": [{"role": "user", "content": "Hi"}]}

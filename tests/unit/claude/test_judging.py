@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from memline.backend import Relation
+from memline.domain.verdicts import Relation
 from memline.errors import TransientError
 from tests.support.fake_claude import RawAnswer
 from tests.support.fake_claude_inputs import pair

@@ -4,12 +4,13 @@ from datetime import UTC, datetime
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memline import Context, injected
+from memline import Context
 from memline.context.budget import fit
 from memline.context.layout import Layout
 from memline.context.lines import Line, Section
 from memline.context.result import Style
-from memline.tokens import Scale, estimate_tokens
+from memline.text import injected
+from memline.text.tokens import Scale, estimate_tokens
 
 SCRIPTS = [
     "abc XYZ 019.,",

@@ -2,9 +2,9 @@ import pytest
 
 from memline import InvalidInputError
 from memline.context.background import named_conclusions
-from memline.references.documents import split_passages
-from memline.references.entities import read_entities
-from memline.references.shapes import Entity
+from memline.curation.documents import split_passages
+from memline.curation.entities import read_entities
+from memline.domain.references import Entity
 
 BOTH = [Entity("Kestrel", "Bills, monthly."), Entity("海燕", "负责对账。")]
 

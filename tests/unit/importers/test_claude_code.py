@@ -1,6 +1,6 @@
 import pytest
 
-from memline import injected
+from memline.text import injected
 from tests.support.exports import claude_code_record as record
 from tests.support.exports import conversations, failures, json_lines, read, said, skips
 

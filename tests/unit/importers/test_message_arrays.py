@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memline.events import MAX_EVENT_BYTES, MAX_MESSAGES, Conversation
+from memline.domain.events import MAX_EVENT_BYTES, MAX_MESSAGES, Conversation
 from tests.support.exports import conversations, failures, json_lines, read, said, skips, turns
 
 CHAT = turns("We deploy on Fridays", "Brave", "Only before noon")

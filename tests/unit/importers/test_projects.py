@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from memline.events import check_id
+from memline.domain.events import check_id
 from memline.importers.projects import project_of
 from tests.support.exports import write
 

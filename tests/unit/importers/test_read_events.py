@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from memline.importers import Failed, Found, read_events, records
+from memline.importers import Failed, Found, json_stream, read_events
 from tests.support.exports import chatgpt_chat, failures, json_lines, said, turns
 
 TEXTS = ["一 😀", 'two "\\', "three"]
@@ -33,7 +33,7 @@ def test_every_layout_reads_the_same_wherever_the_chunks_end(layout, monkeypatch
     expected = events(LAYOUTS[layout])
     assert (said(expected), failures(expected)) == (TEXTS, [])
     for size in range(4, 120):
-        monkeypatch.setattr(records, "CHUNK_BYTES", size)
+        monkeypatch.setattr(json_stream, "CHUNK_BYTES", size)
         assert events(LAYOUTS[layout]) == expected
 
 
@@ -46,7 +46,7 @@ def test_a_file_cut_at_any_byte_keeps_its_whole_events_and_says_so_once(text):
     data, most = text.encode(), 0
     for end in range(1, data.rindex(b"]") + 1):
         *found, last = events(data[:end])
-        assert last.reason == records.CUT_OFF
+        assert last.reason == json_stream.CUT_OFF
         assert len(found) >= most
         assert said(found) == TEXTS[: len(found)]
         most = len(found)
@@ -86,8 +86,8 @@ def test_half_an_emoji_spoils_one_character_only():
 
 
 def test_a_record_past_the_limit_is_refused_and_the_next_is_read(monkeypatch):
-    monkeypatch.setattr(records, "CHUNK_BYTES", 64)
-    monkeypatch.setattr(records, "MAX_RECORD_LENGTH", 500)
+    monkeypatch.setattr(json_stream, "CHUNK_BYTES", 64)
+    monkeypatch.setattr(json_stream, "MAX_RECORD_LENGTH", 500)
     results = events(json_lines({"messages": turns("a" * 5000)}, EVENTS[2]))
     assert "limited to" in results[0].reason
     assert said(results) == ["three"]
@@ -105,8 +105,8 @@ def test_utf_16_is_named(encoding):
 
 
 def test_a_record_of_too_many_values_is_refused_and_commas_in_text_do_not_count(monkeypatch):
-    monkeypatch.setattr(records, "CHUNK_BYTES", 64)
-    monkeypatch.setattr(records, "MAX_RECORD_VALUES", 100)
+    monkeypatch.setattr(json_stream, "CHUNK_BYTES", 64)
+    monkeypatch.setattr(json_stream, "MAX_RECORD_VALUES", 100)
     text = '{"a", [' * 500
     crowded = {"messages": turns("a"), "extra": [{}] * 500}
     results = events(json_lines({"messages": turns(text)}, *[EVENTS[2]] * 50, crowded, EVENTS[2]))

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from memline.importers import Failed, Found, read_paths, records, total_bytes
+from memline.importers import Failed, Found, json_stream, read_paths, total_bytes
 from tests.support.exports import (
     chatgpt_chat,
     claude_code_record,
@@ -55,7 +55,7 @@ def test_a_folder_is_walked_in_order_and_progress_adds_up(tmp_path):
 
 @pytest.mark.parametrize("wrap", [list, lambda chats: {"conversations": chats}])
 def test_the_first_conversation_comes_before_the_file_is_read(tmp_path, monkeypatch, wrap):
-    monkeypatch.setattr(records, "CHUNK_BYTES", 4096)
+    monkeypatch.setattr(json_stream, "CHUNK_BYTES", 4096)
     path, steps = write(tmp_path / "f", wrap(EXPORT * 1000)), []
     results = read_paths([path], on_progress=steps.append)
     assert said([next(results)]) == ["one"]
@@ -83,7 +83,7 @@ def test_an_export_whose_conversations_are_unknown_fails_beside_readable_files(t
 def test_a_cut_off_export_gives_what_it_has_and_then_fails(tmp_path, keep, expected):
     write(tmp_path / "export.json", json.dumps(EXPORT)[:keep])
     *found, last = read(tmp_path)
-    assert (said(found), last.reason) == (expected, records.CUT_OFF)
+    assert (said(found), last.reason) == (expected, json_stream.CUT_OFF)
 
 
 def patched(data, offset, value):

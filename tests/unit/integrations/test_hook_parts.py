@@ -1,7 +1,8 @@
 from datetime import UTC, datetime, timedelta
 
-from memline import hook_log, injected
-from memline.integrations.claude_code.injecting import Injection, typed_words, within_limit
+from memline.integrations.claude_code.injection import Injection, typed_words, within_limit
+from memline.telemetry import hook_log
+from memline.text import injected
 
 
 def test_an_overlong_block_is_asked_for_again_and_never_cut():

@@ -5,7 +5,7 @@ import stat
 import pytest
 
 from memline import InvalidInputError
-from memline.home import default_home
+from memline.config.home import default_home
 from memline.integrations.claude_code import settings
 from memline.integrations.claude_code.hook import EVENTS
 

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memline.backend import Passage, Turn
-from memline.local.extractor import LocalExtractor
-from memline.memory import MAX_MEMORY_WORDS
-from memline.pastes import OMITTED
-from memline.redaction import REDACTED
-from memline.text import word_count
+from memline.backends.local.extractor import LocalExtractor
+from memline.domain.extraction import Passage, Turn
+from memline.domain.memory import MAX_MEMORY_WORDS
+from memline.text.pastes import OMITTED
+from memline.text.redaction import REDACTED
+from memline.text.words import word_count
 
 AT = datetime(2026, 3, 10, 12, tzinfo=UTC)
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memline.local.sentences import MAX_SENTENCE_WORDS, split_sentences
-from memline.text import word_count
+from memline.backends.local.sentences import MAX_SENTENCE_WORDS, split_sentences
+from memline.text.words import word_count
 
 WRAPPED = "We moved the whole of the billing service over to the new cluster in\nthe spring."
 

@@ -3,13 +3,13 @@ from itertools import combinations
 
 import pytest
 
-from memline.backend import Pair, Relation, Statement
-from memline.config import load_settings
-from memline.local.judge import LocalJudge, decide
-from memline.local.pair_heads import Chances
-from memline.local.pair_reader import PairReader
-from memline.local.pair_wording import read
-from memline.memory import MemoryType
+from memline.backends.local.judge import LocalJudge, decide
+from memline.backends.local.pair_heads import Chances
+from memline.backends.local.pair_reader import PairReader
+from memline.backends.local.pair_wording import read
+from memline.config.settings import load_settings
+from memline.domain.memory import MemoryType
+from memline.domain.verdicts import Pair, Relation, Statement
 
 REPLACED = [
     ("I work at Norvik", "I've started at Halden"),

@@ -1,7 +1,7 @@
 import pytest
 
-from memline.local.summariser import LocalSummariser
-from memline.text import word_count
+from memline.backends.local.summariser import LocalSummariser
+from memline.text.words import word_count
 
 STATEMENTS = [
     "The main database is PostgreSQL 16.",

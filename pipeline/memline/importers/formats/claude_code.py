@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
 
-from memline import injected
 from memline.importers.chats import Chat, Skip, digest
 from memline.importers.formats.fields import (
     Json,
@@ -19,6 +18,7 @@ from memline.importers.formats.fields import (
 )
 from memline.importers.projects import project_of
 from memline.importers.results import NO_TYPED_MESSAGE, SUBAGENT
+from memline.text import injected
 
 _GENERATED_TAG = re.compile(
     r"<(system-reminder|command-name|command-message|command-contents|local-command-[a-z]+"

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from memline.clock import parse_time
+from memline.text.clock import parse_time
 
 Json = dict[str, Any]
 

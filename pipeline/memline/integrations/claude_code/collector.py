@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
-from memline import hook_log
-from memline.home import find_home
+from memline.config.home import find_home
 from memline.integrations.claude_code.state import State
+from memline.telemetry import hook_log
 
 if TYPE_CHECKING:
     from memline.client import Memline
-    from memline.events import Conversation
+    from memline.domain.events import Conversation
 
 _NAME = "background"
 _PATIENCE_SECONDS = 20
@@ -111,9 +111,9 @@ def _version(transcript: Path) -> str | None:
 
 
 def _publish(memline: "Memline", state: State, transcript: Path, wanted: _Wanted) -> None:
-    from memline.dating import on_this_machine
     from memline.importers import Failed, Found, read_paths
-    from memline.importers.records import CUT_OFF
+    from memline.importers.json_stream import CUT_OFF
+    from memline.ingest.message_times import on_this_machine
 
     # The importers would report an unreadable file as a bad one. This raises, so it is tried again.
     transcript.open("rb").close()

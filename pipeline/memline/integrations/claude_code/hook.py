@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
+from memline.config.home import DEFAULT_HOOK_SECONDS, DEFAULT_USER, find_home, unchecked_setting
 from memline.errors import ConfigError, InvalidInputError, MemlineError, UnavailableError
-from memline.home import DEFAULT_HOOK_SECONDS, DEFAULT_USER, find_home, unchecked_setting
 from memline.integrations.claude_code.state import ONE_PROJECT, Handover, State, Visit
 from memline.integrations.environment import seal
 
@@ -85,7 +85,7 @@ class _Hook:
                 self._start_collector()
 
     def log(self, error: BaseException) -> None:
-        from memline import hook_log
+        from memline.telemetry import hook_log
 
         hook_log.record(self._state.home, self._event, hook_log.describe(error))
 
@@ -101,7 +101,7 @@ class _Hook:
 
     def _inject(self, payload: Payload) -> None:
         from memline.context.deadline import Deadline
-        from memline.integrations.claude_code.injecting import Asker
+        from memline.integrations.claude_code.injection import Asker
 
         user, seconds = self._user(), self._seconds()
         # After a compaction or a clear, what was injected has left the model's view.

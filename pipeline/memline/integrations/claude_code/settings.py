@@ -9,8 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
+from memline.config.files import replace_file
 from memline.errors import InvalidInputError
-from memline.files import replace_file
 from memline.integrations.claude_code.hook import END, EVENTS, PYTHON
 
 Json = dict[str, Any]

@@ -13,7 +13,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 
 from memline.client import Memline
-from memline.events import MAX_EVENT_BYTES, MAX_NESTING, Id
+from memline.domain.events import MAX_EVENT_BYTES, MAX_NESTING, Id
 from memline.importers.density import MAX_EVENT_VALUES, TOO_MANY_VALUES, overflow
 from memline.server.api.shapes import Problem
 from memline.server.bodies import SMALL_BODY_BYTES, limited

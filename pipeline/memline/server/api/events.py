@@ -4,13 +4,13 @@ from typing import Annotated
 
 from fastapi import HTTPException, Query, Response
 
-from memline.events import Conversation
-from memline.intake import Receipt
+from memline.domain.events import Conversation
+from memline.domain.work import State
+from memline.ingest.intake import Receipt
 from memline.server.api.caller import Caller, keyed_router, refusals
 from memline.server.api.shapes import Requeued, Retry
 from memline.server.refusals import RETRY_SECONDS
-from memline.store.progress import EventState
-from memline.work import State
+from memline.store.queue.progress import EventState
 
 router = keyed_router()
 

@@ -9,11 +9,11 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from memline.api.prompting import MAX_RECALLED, MAX_TOKENS
 from memline.api.publishing import MAX_STATEMENT_CHARACTERS, MAX_STATEMENT_TAGS
 from memline.api.reading import MAX_HITS
-from memline.clock import parse_time
 from memline.context.result import Style
-from memline.events import Id, OptionalId
-from memline.memory import Change, Memory, MemoryType
-from memline.text import storable
+from memline.domain.events import Id, OptionalId
+from memline.domain.memory import Change, Memory, MemoryType
+from memline.text.clock import parse_time
+from memline.text.words import storable
 
 _MOST_IDS = 1000
 

@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 
 from fastapi import Form, Request, Response
 
-from memline import trends
+from memline.monitoring import trends
 from memline.server.page import charts
-from memline.server.page.rendering import go_to, render
+from memline.server.page.render import go_to, render
 from memline.server.page.visitor import Visitor, page_router
 
 router = page_router()

@@ -6,11 +6,11 @@ from fastapi import Form, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from memline.api.publishing import MAX_STATEMENT_CHARACTERS
+from memline.domain.memory import Memory, MemoryType, Status
 from memline.errors import InvalidInputError
-from memline.memory import Memory, MemoryType, Status
-from memline.server.page.rendering import go_to, render
+from memline.server.page.render import go_to, render
 from memline.server.page.visitor import Visitor, page_router
-from memline.text import normalise_tags
+from memline.text.words import normalise_tags
 
 router = page_router()
 

@@ -1,0 +1,1 @@
+"""What reads conversations, judges statements and writes summaries."""

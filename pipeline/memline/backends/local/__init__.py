@@ -1,0 +1,25 @@
+"""The keyless back end: small models that run on this machine."""
+
+from pathlib import Path
+
+from memline.backends.local import pair_reader, pair_wording
+from memline.backends.local.extractor import LocalExtractor
+from memline.backends.local.judge import LocalJudge
+from memline.backends.local.summariser import LocalSummariser
+from memline.backends.protocols import Backend
+from memline.models.embedder import Embedder
+
+
+def build_backend(embedder: Embedder, cache: Path, threads: int) -> Backend:
+    return Backend(
+        name="local",
+        extractor=LocalExtractor(embedder),
+        judge=LocalJudge(embedder, cache, threads),
+        summariser=LocalSummariser(embedder),
+    )
+
+
+def drop_cached() -> None:
+    """Let go of the statements that the judge has read."""
+    pair_wording.read.cache_clear()
+    pair_reader.drop_recent()

@@ -1,0 +1,81 @@
+"""Which sentences of a message make one memory together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from memline.backends.local.scores import Reading
+from memline.backends.local.sentences import MAX_SENTENCE_WORDS, SHORT_REMARK_WORDS
+from memline.text.words import tokens, word_count
+
+LEAST_CONFIDENCE = 0.5
+
+_SAME_TOPIC = 0.4
+_REFERRING = frozenset(
+    {"it", "its", "that", "they", "them", "their", "those", "he", "him", "his", "she", "her", "there"}
+    | {"now", "instead", "so", "because", "but", "too", "anymore"}
+)
+_REFERRING_CJK = ("它", "他", "她", "那", "这", "现在", "所以", "因为", "但", "不过", "改", "换", "以后")
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """Sentences in the order they were said. `main` is the one most surely worth keeping."""
+
+    readings: tuple[Reading, ...]
+    main: Reading
+    confidence: float
+
+
+def refers_back(text: str) -> bool:
+    """Whether it opens in a way that needs what was said before."""
+    opening = tokens(text)[:4]
+    return not _REFERRING.isdisjoint(opening) or any(word.startswith(_REFERRING_CJK) for word in opening[:1])
+
+
+def group(readings: Sequence[Reading], confidences: Sequence[float], *, chat: bool) -> list[Group]:
+    """One group for each thing that was said.
+
+    Separate facts stay apart, so that one can be replaced without the other. In a `chat` between
+    people a turn tells one story, and its sentences mean little apart.
+    """
+    kept = [confidence >= LEAST_CONFIDENCE for confidence in confidences]
+    short = sum(word_count(each.sentence.text) for each in readings) <= SHORT_REMARK_WORDS
+    runs: list[list[int]] = []
+    for at, reading in enumerate(readings):
+        if not kept[at] and not _may_complete(reading, confidences[at], generous=short or chat):
+            continue
+        if runs and _fits([readings[each] for each in (*runs[-1], at)]):
+            last = runs[-1][-1]
+            both_kept = kept[at] and any(kept[each] for each in runs[-1])
+            adjacent = last == at - 1 and readings[last].sentence.line == reading.sentence.line
+            if chat or (adjacent and _continues(readings[last], reading, short, both_kept)):
+                runs[-1].append(at)
+                continue
+        runs.append([at])
+    groups = []
+    for run in runs:
+        main = max(
+            run, key=lambda at: (kept[at], readings[at].lasting > readings[at].temporary, confidences[at])
+        )
+        if kept[main]:
+            groups.append(Group(tuple(readings[at] for at in run), readings[main], confidences[main]))
+    return groups
+
+
+def _may_complete(reading: Reading, confidence: float, *, generous: bool) -> bool:
+    return not reading.sentence.asks and confidence >= (0.1 if generous else 0.25)
+
+
+def _fits(readings: Sequence[Reading]) -> bool:
+    return sum(word_count(each.sentence.text) for each in readings) <= MAX_SENTENCE_WORDS
+
+
+def _continues(before: Reading, after: Reading, short: bool, both_kept: bool) -> bool:
+    if refers_back(after.sentence.text):
+        return True
+    if not short:
+        return False
+    if not both_kept:
+        return True
+    fragment = min(word_count(each.sentence.text) for each in (before, after)) <= 2
+    return fragment or float(before.features.vector @ after.features.vector) >= _SAME_TOPIC

@@ -1,0 +1,1 @@
+"""Importing a history: estimate it, publish it as one run, and account for every conversation."""

@@ -1,0 +1,155 @@
+"""Publishing many conversations as one run, and accounting for each of them."""
+
+import secrets
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from memline.domain.events import Conversation
+from memline.domain.work import Outcome, Priority, State
+from memline.importers import Failed, Found, Skipped
+from memline.ingest import drain
+from memline.ingest.intake import Intake
+from memline.ingest.message_times import dated
+from memline.runtime.parts import Runtime
+from memline.store.queue import progress, runs
+from memline.store.queue.progress import EventState, Selection
+from memline.text.words import storable
+
+if TYPE_CHECKING:
+    from memline.backends.claude.costs import Estimate
+
+_FAILURES_KEPT = 100
+
+Progress = Callable[[str, int, int], None]
+"""Is told the phase (`checking`, `reading` or `remembering`), how much is done, and the total.
+
+The first two count bytes and the last counts events.
+"""
+
+
+@dataclass(slots=True)
+class Summary:
+    read: int = 0
+    known: int = 0
+    """Conversations that had no new message."""
+    resumed: int = 0
+    """Those of the known ones that an earlier run left unfinished."""
+    undated: int = 0
+    """New conversations without a time, which come before all that have one."""
+    new_messages: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+    unreadable: list[Failed] = field(default_factory=list)
+    events: dict[str, int] = field(default_factory=lambda: dict.fromkeys(map(str, State), 0))
+    at_cap: int = 0
+    """Pending events that wait for a run with money left."""
+    in_batches: int = 0
+    """Pending events that are in a Message Batch, or wait for the next one."""
+    troubles: list[str] = field(default_factory=list)
+    """Why a batch could not be sent or fetched."""
+    failures: list[EventState] = field(default_factory=list)
+    memories: Outcome = field(default_factory=Outcome)
+    backends: list[str] = field(default_factory=list)
+    """Those that ran or, if none has yet, the one that this process is set to use."""
+    estimate: "Estimate | None" = None
+    cost: float = 0.0
+    """US dollars spent, or reserved for batches that are out."""
+    dry_run: bool = False
+
+    def count(self, item: Skipped | Failed) -> None:
+        if isinstance(item, Skipped):
+            self.skipped[item.reason] += 1
+        else:
+            self.unreadable.append(Failed(storable(item.where), item.reason))
+
+    def count_conversation(self, conversation: Conversation, *, new_messages: int, resumed: bool) -> None:
+        self.read += 1
+        self.new_messages += new_messages
+        if new_messages:
+            self.undated += conversation.completed_at is None and not conversation.messages[-1].at
+        else:
+            self.known += 1
+            self.resumed += resumed
+
+
+def owned(conversation: Conversation, user: str | None, project: str | None) -> Conversation:
+    """`user` and `project` are for a conversation that names none."""
+    owners = {"user": conversation.user or user, "project": conversation.project or project}
+    return conversation.model_copy(update=owners)
+
+
+class Run:
+    def __init__(
+        self,
+        runtime: Runtime,
+        priority: Priority,
+        *,
+        user: str | None = None,
+        project: str | None = None,
+        again_through: int | None = None,
+        batch: bool = False,
+    ) -> None:
+        self.id = secrets.token_hex(8)
+        self._runtime = runtime
+        self._priority = priority
+        self._user = user
+        self._project = project
+        self._again_through = again_through
+        self._batch = batch
+        self._selection = Selection(run_id=self.id)
+        self._summary = Summary()
+
+    def take(self, item: Found | Skipped | Failed) -> None:
+        if not isinstance(item, Found):
+            self._summary.count(item)
+            return
+        conversation = owned(item.conversation, self._user, self._project)
+        timed = dated(self._runtime, conversation, imported=self._priority is Priority.BACKFILL)
+        intake = Intake(self._runtime, timed, again_through=self._again_through)
+        resumed = bool(intake.unfinished(except_for=self.id))
+        receipt = intake.commit(self._priority, self.id, batch=self._batch)
+        self._summary.count_conversation(conversation, new_messages=receipt.new_messages, resumed=resumed)
+
+    def finish_reading(self) -> None:
+        """What it took over from earlier runs now waits for neither their caps nor their batches."""
+        runtime = self._runtime
+        with runtime.database.write() as connection:
+            released = runs.finish_reading(connection, self.id, runtime.clock(), batch=self._batch)
+        if released and runtime.broker:
+            from memline.ingest.sweep import sweep
+
+            sweep(runtime)
+
+    def finish(self, patience: float, on_progress: Progress | None = None) -> None:
+        work_through(self._runtime, self._selection, patience, on_progress)
+
+    def summary(self) -> Summary:
+        return complete(self._summary, self._runtime, self._selection)
+
+
+def work_through(
+    runtime: Runtime, selection: Selection, patience: float, on_progress: Progress | None
+) -> None:
+    """Do the work, or wait for the workers. Without them, whatever else is due gets done too."""
+
+    def tick() -> None:
+        if on_progress:
+            with runtime.database.read() as connection:
+                counts = progress.counts(connection, selection)
+            on_progress("remembering", counts["done"] + counts["failed"], sum(counts.values()))
+
+    tick()
+    drain.drain(runtime, selection if runtime.broker else Selection(), patience=patience, on_tick=tick)
+
+
+def complete(summary: Summary, runtime: Runtime, selection: Selection) -> Summary:
+    """Add what the ledger says has become of the events."""
+    with runtime.database.read() as connection:
+        summary.events = progress.counts(connection, selection)
+        summary.at_cap, summary.in_batches = runs.waiting(connection, selection)
+        summary.failures = progress.states(connection, selection, state=State.FAILED, limit=_FAILURES_KEPT)
+        summary.memories = progress.outcome(connection, selection)
+        summary.backends = progress.backends(connection, selection) or [runtime.backend_name]
+        summary.cost = runs.cost(connection, selection.run_id) if selection.run_id else 0.0
+    return summary

@@ -1,0 +1,144 @@
+"""The lines that need no question: pinned memories, the last conversation's anchor, and the overview."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice, zip_longest
+
+from memline.context.lines import Line, Section, memory_line
+from memline.context.request import Request
+from memline.domain.memory import Memory, MemoryType, Status
+from memline.domain.timeline import Timeline
+from memline.recall.visibility import View
+from memline.store import Connection
+from memline.store.memories import lists, overviews
+from memline.text.clock import day_of, in_zone
+
+# Conversations that left nothing are passed over, but only so far back.
+_ANCHORS_TRIED = 10
+# Bounds the reading for an overview. Only the most recently said of each type are looked at.
+_RECENT = 500
+_PAGE = 24
+_LEAST_LINE_TOKENS = 10
+
+
+class Standing:
+    def __init__(self, connection: Connection, request: Request, timeline: Timeline) -> None:
+        self._connection = connection
+        self._request = request
+        self._query = query = request.query
+        self._expiry = query.now - timeline.temporary_life
+        self._view = View(connection, query.user, timeline, now=query.now, project=query.project)
+
+    def pinned(self) -> list[Line]:
+        """A person chose these, so neither confidence nor a template filters them."""
+        ids = [each for each in self._ids(pinned=True) if each not in self._request.exclude]
+        records = self._view.current(ids[: self._request.budget // _LEAST_LINE_TOKENS])
+        lines = [self._line(record.as_memory(), "pinned") for record in records]
+        again = [replace(line, section=Section.PINNED_AGAIN, queue="again", said_at=None) for line in lines]
+        return lines + again if self._request.double_anchor else lines
+
+    def anchor(self) -> list[Line]:
+        query = self._query
+        for anchor in overviews.anchors(self._connection, query.user, query.project, _ANCHORS_TRIED):
+            if anchor.key != self._request.conversation_id and (lines := self._anchor_lines(anchor)):
+                return lines
+        return []
+
+    def overview(self) -> list[Line]:
+        """Preferences, decisions and summaries take turns, so that none crowds out the others."""
+        summaries = list(islice(self._summaries(), self._query.limit))
+        summarised = frozenset().union(*(line.stands_for for line in summaries))
+        preferences, decisions, facts = (
+            self._recent(each, summarised)
+            for each in (MemoryType.PREFERENCE, MemoryType.DECISION, MemoryType.FACT)
+        )
+        lines = [line for turn in zip_longest(preferences, decisions, summaries) for line in turn if line]
+        # Members stand for themselves if their summary does not fit.
+        members = [
+            line
+            for each in (MemoryType.PREFERENCE, MemoryType.DECISION, MemoryType.FACT)
+            if summarised
+            for line in self._recent(each, frozenset())
+        ]
+        return lines + facts + members
+
+    def _anchor_lines(self, anchor: overviews.Derived) -> list[Line]:
+        members = overviews.members(self._connection, anchor.id)
+        title = day_of(in_zone(anchor.at, self._query.timezone))
+        confirmed = sorted(
+            islice(self._shown(list(members)), _PAGE),
+            key=lambda each: (each.type is not MemoryType.DECISION, -each.said_at.timestamp(), each.content),
+        )
+        facts = [
+            replace(line, section=Section.ANCHOR, title=title, label="confirmed", said_at=None)
+            for line in (self._line(memory, "anchor") for memory in confirmed)
+        ]
+        # The goal and follow-ups are free text, which may repeat a member that no longer holds.
+        if anchor.body is None or not self._all_hold(members):
+            return facts
+        goal, *follow_ups = (
+            Line(section=Section.ANCHOR, queue="anchor", title=title, label=label, text=text)
+            for label, texts in (("goal", [anchor.body["goal"]]), ("follow-up", anchor.body["follow_ups"]))
+            for text in texts
+        )
+        # Confirmed facts can be recalled later, and follow-ups cannot, so most facts give way to them.
+        return [goal, *facts[:1], *follow_ups, *facts[1:]]
+
+    def _summaries(self) -> Iterator[Line]:
+        query = self._query
+        if query.types:
+            return  # A summary mixes types.
+        for summary in overviews.summaries(self._connection, query.user, query.project):
+            if not summary.body or (query.tags and summary.key not in query.tags):
+                continue
+            members = overviews.members(self._connection, summary.id)
+            if members and self._all_hold(members):
+                yield Line(
+                    section=Section.SUMMARY,
+                    queue="summaries",
+                    label="named",
+                    name=summary.key,
+                    text=summary.body["text"],
+                    project=None if summary.project == query.project else summary.project,
+                    stands_for=frozenset(members),
+                )
+
+    def _all_hold(self, members: dict[str, bool]) -> bool:
+        unsteady = [memory_id for memory_id, can_lapse in members.items() if can_lapse]
+        return len(self._view.current(unsteady)) == len(unsteady)
+
+    def _recent(self, type: MemoryType, without: frozenset[str]) -> list[Line]:
+        if self._query.types and type not in self._query.types:
+            return []
+        ids = self._ids(pinned=False, types=(type,), tags=self._query.tags, limit=_RECENT)
+        wanted = [each for each in ids if each not in without and each not in self._request.exclude]
+        return [self._line(memory, type) for memory in islice(self._shown(wanted), self._query.limit)]
+
+    def _shown(self, ids: list[str]) -> Iterator[Memory]:
+        for start in range(0, len(ids), _PAGE):
+            for record in self._view.current(ids[start : start + _PAGE]):
+                if record.confidence > self._query.min_confidence:
+                    yield record.as_memory()
+
+    def _ids(
+        self,
+        *,
+        pinned: bool,
+        types: tuple[MemoryType, ...] = (),
+        tags: frozenset[str] = frozenset(),
+        limit: int | None = None,
+    ) -> list[str]:
+        return lists.ids(
+            self._connection,
+            self._query.user,
+            expiry=self._expiry,
+            status=Status.ACTIVE,
+            project=self._query.project,
+            pinned=pinned,
+            types=types,
+            tags=tags,
+            limit=limit,
+        )
+
+    def _line(self, memory: Memory, queue: str) -> Line:
+        return memory_line(memory, queue, within=self._query.project)

@@ -1,0 +1,190 @@
+"""Erasing sayings, and then every trace of them that the user's other records hold."""
+
+from dataclasses import dataclass, field, replace
+
+from memline.curation import unfinished
+from memline.curation.paraphrases import Paraphrases
+from memline.curation.traces import Forgotten, Traces
+from memline.domain.memory import Origin
+from memline.domain.records import Record, Saying
+from memline.recall.keywords import telling_keywords
+from memline.runtime.parts import Runtime
+from memline.store import users
+from memline.store.database import in_chunks
+from memline.store.erasure import echoes, owned_rows, tombstones
+from memline.store.erasure.owned_rows import Reach
+from memline.store.memories import lists, loader
+from memline.store.memories.editor import Editor
+from memline.store.transfer import new_vectors
+from memline.text.terms import keywords
+from memline.text.words import blank
+
+_BLACKED_OUT = "█"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Erasure:
+    """What forgetting removed."""
+
+    memories: int
+    sources: int
+    events: int
+    """Unfinished events that were cancelled, or had the text taken out."""
+    remaining: list[str]
+    """After forgetting by id, other memories that still say the same, such as one in another project."""
+    doubtful_events: list[int] = field(default_factory=list)
+    """Unfinished events that were kept, and may say it in other words. With any, `wiped` is false."""
+    wiped: bool = False
+    """No copy is left in the store's files. On PostgreSQL that takes a vacuum, so it is never true there."""
+
+
+def paraphrases_of(runtime: Runtime, user: str, memory_ids: list[str]) -> Paraphrases:
+    """Compare memories with the user's unfinished events, before the lock is taken."""
+    with runtime.database.read() as connection:
+        ids = [lists.resolve(connection, user, each) for each in memory_ids]
+        statements = [
+            text
+            for record in loader.records(connection, user, ids).values()
+            for saying in record.sayings.values()
+            for text in _worded(record.wordings[saying.wording_id].content, saying.quote)
+        ]
+        waiting = [
+            text for work in owned_rows.unfinished_work(connection, user) for text in unfinished.texts(work)
+        ]
+    paraphrases = Paraphrases(runtime.embedder, statements)
+    paraphrases.prepare(waiting)
+    return paraphrases
+
+
+def _worded(content: str, quote: str) -> list[str]:
+    """A quote like "Yes, do that" is no wording of what it agreed to."""
+    return (
+        [content] if set(telling_keywords(content)).isdisjoint(telling_keywords(quote)) else [content, quote]
+    )
+
+
+def forget_memories(editor: Editor, records: list[Record], paraphrases: Paraphrases) -> Erasure:
+    forgotten = [(record, list(record.sayings.values())) for record in records]
+    return _erase(editor, forgotten, paraphrases)
+
+
+def forget_within(editor: Editor, reach: Reach) -> Erasure | None:
+    """Forget what was said in one conversation or project. None if the store knows of no such place."""
+    connection, user = editor.connection, editor.user
+    records = editor.open(owned_rows.memory_ids(connection, user.id, reach))
+    cancelled = owned_rows.unfinished_events(connection, user.id, reach)
+    known = owned_rows.mark_messages(connection, user, reach) + owned_rows.clear(connection, user.id, reach)
+    if not (records or known):
+        return None
+    forgotten = [(record, _said_within(record, reach)) for record in records]
+    erasure = _erase(editor, forgotten, None)
+    return replace(erasure, events=erasure.events + cancelled)
+
+
+def forget_user(editor: Editor) -> Erasure | None:
+    """None if the store has never held anything of theirs.
+
+    Nothing survives that could hold a trace, so whole tables are cleared without the editor.
+    """
+    connection, user, everything = editor.connection, editor.user, Reach()
+    ids, sources = owned_rows.memory_ids(connection, user.id, everything), 0
+    for chunk in in_chunks(ids):
+        records = loader.records(connection, user.id, chunk).values()
+        tombstones.bury(connection, user, [(record, record.sayings.values()) for record in records])
+        sources += sum(len(record.sayings) for record in records)
+    cancelled = owned_rows.unfinished_events(connection, user.id, everything)
+    known = owned_rows.mark_messages(connection, user, everything) + owned_rows.clear(
+        connection, user.id, everything
+    )
+    if not (known or user.changes):
+        return None
+    owned_rows.clear_memories(connection, user)
+    return Erasure(memories=len(ids), sources=sources, events=cancelled, remaining=[])
+
+
+def _said_within(record: Record, reach: Reach) -> list[Saying]:
+    """A person's edit or restore goes along with the last source that it rests on."""
+    sayings = list(record.sayings.values())
+    kept = [saying for saying in sayings if not reach.covers(saying.conversation_id, saying.project)]
+    if reach.covers(None, record.project) or all(s.origin in (Origin.EDIT, Origin.RESTORE) for s in kept):
+        return sayings
+    spoken = {saying.wording_id for saying in kept if saying.fingerprint}
+    return [saying for saying in sayings if saying not in kept or saying.wording_id not in spoken]
+
+
+def _erase(editor: Editor, forgotten: Forgotten, paraphrases: Paraphrases | None) -> Erasure:
+    """With `paraphrases` it goes wherever it was said. Without, what the user said elsewhere stands."""
+    connection, user = editor.connection, editor.user.id
+    traces = Traces(forgotten, wherever_said=paraphrases is not None)
+    tombstones.bury(connection, editor.user, forgotten)
+    events, doubtful = _scrub_ledger(editor, traces, paraphrases)
+    for record, sayings in forgotten:
+        editor.erase(record, sayings, overrule=True)
+        if record.sayings:
+            _keep_what_is_still_said(record, sayings)
+            editor.note(record, "source forgotten")
+    remaining = _scrub_others(editor, traces, paraphrases) if paraphrases else []
+    editor.save()
+    new_vectors.discard(connection, user)
+    # A `reembed` that has already read the text looks at this counter before it stages any.
+    users.count_change(connection, users.get(connection, user), deletion=True)
+    echoes.clear_reasons(connection, user, traces.echoed_in)
+    echoes.withdraw_derived(connection, user, traces.echoed_in, {place for place, _ in traces.places})
+    return Erasure(
+        memories=sum(not record.sayings for record, _ in forgotten),
+        sources=sum(len(sayings) for _, sayings in forgotten),
+        events=events,
+        remaining=remaining,
+        doubtful_events=doubtful,
+    )
+
+
+def _keep_what_is_still_said(record: Record, gone: list[Saying]) -> None:
+    """A wording does not record which of its sources gave its reason and cues."""
+    said = {keyword for saying in record.sayings.values() for keyword in keywords(saying.quote)}
+    for wording_id in {saying.wording_id for saying in gone} & record.wordings.keys():
+        wording = record.wordings[wording_id]
+        wording.cues = None
+        if wording.reason and not said.issuperset(keywords(wording.reason)):
+            wording.reason = None
+
+
+def _scrub_ledger(editor: Editor, traces: Traces, paraphrases: Paraphrases | None) -> tuple[int, list[int]]:
+    """Returns how many events were changed, and those that may still say it."""
+    changed, doubtful = set(), set()
+    for row in owned_rows.unfinished_rows(editor.connection, editor.user.id, editor.now):
+        work = row.work.model_copy(deep=True)
+        found = unfinished.scrub(work, row.conversation_id, traces, paraphrases)
+        if work != row.work:
+            tombstones.bury_quotes(editor.connection, editor.user.id, found)
+            owned_rows.replace_work(editor.connection, row, work, editor.now)
+            changed.add(row.event_id)
+        if paraphrases and any(map(paraphrases.may_be_in, unfinished.texts(work))):
+            doubtful.add(row.event_id)
+    return len(changed), sorted(doubtful)
+
+
+def _scrub_others(editor: Editor, traces: Traces, paraphrases: Paraphrases) -> list[str]:
+    """Returns the memories that state it themselves. Those are the person's to forget or keep."""
+    suspects = {
+        row.memory_id
+        for row in echoes.texts(editor.connection, editor.user.id)
+        if row.fingerprint in traces.spans
+        or paraphrases.is_part_of_one(row.content)
+        or traces.echoed_in(" ".join(filter(None, (row.content, row.quote, row.reason, row.cues))))
+    }
+    remaining = []
+    for record in editor.open(sorted(suspects)):
+        stating = {key for key, wording in record.wordings.items() if traces.stated_in(wording.content)}
+        if stating or any(paraphrases.is_part_of_one(each.content) for each in record.wordings.values()):
+            remaining.append(record.id)
+        for wording in record.wordings.values():
+            wording.cues = None if traces.echoed_in(wording.cues) else wording.cues
+            wording.reason = None if traces.echoed_in(wording.reason) else wording.reason
+        for saying in list(record.sayings.values()):
+            shared = traces.quoted_in(saying.fingerprint, saying.start, saying.end)
+            quote = blank(saying.quote, shared, _BLACKED_OUT)
+            if saying.wording_id not in stating:
+                quote = blank(quote, traces.sentences_in(quote), _BLACKED_OUT)
+            record.sayings[saying.id] = replace(saying, quote=quote)
+    return remaining

@@ -1,0 +1,65 @@
+"""What an extractor is given, and what it answers."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from memline.domain.memory import MemoryType
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Turn:
+    """A message, redacted and without long pastes. Only a user's message can be `new`."""
+
+    position: int
+    role: Literal["user", "assistant"]
+    text: str
+    at: datetime
+    """With the speaker's offset. `clock.is_undated` tells a time that is not known."""
+    name: str | None = None
+    new: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """A bounded run of turns. Memories come from the new ones; the others are context."""
+
+    turns: tuple[Turn, ...]
+    title: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Candidate:
+    """A statement that may become a memory."""
+
+    type: MemoryType
+    content: str
+    confidence: float
+    position: int
+    """The turn that it came from."""
+    quote: str
+    """The user's own words, exactly as they stand in that turn."""
+    tags: tuple[str, ...] = ()
+    subject: str | None = None
+    """What it is about, such as `employer`. Equal subjects are nominated for the judge."""
+    person: str | None = None
+    """Whom it is about, if not the user. Statements about different people are never compared."""
+    user_wide: bool = False
+    """It is about the person, so it holds outside the project it was said in."""
+    reason: str | None = None
+    cues: str | None = None
+    """Further words that it should be found by, such as those of the question it answers."""
+
+
+@dataclass(frozen=True, slots=True)
+class Anchor:
+    """Where a conversation was heading. Its confirmed facts are its memories."""
+
+    goal: str
+    follow_ups: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Extraction:
+    candidates: tuple[Candidate, ...] = ()
+    anchor: Anchor | None = None

@@ -1,0 +1,189 @@
+"""A memory as it is stored: every wording of it, and every time that one of them was said.
+
+Content, type and confidence are worked out from those, so they do not depend on arrival order.
+"""
+
+import secrets
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from enum import StrEnum
+from typing import Self
+
+from memline.domain.memory import Memory, MemoryType, Origin, Source, Status
+from memline.text.words import MAX_TAGS
+
+_TYPES_BY_STRENGTH = [MemoryType.TEMPORARY, MemoryType.FACT, MemoryType.PREFERENCE, MemoryType.DECISION]
+
+Moment = tuple[datetime, int, int, str]
+
+
+def new_id() -> str:
+    return secrets.token_hex(6)
+
+
+@dataclass(slots=True, kw_only=True)
+class Wording:
+    """Its id is that of the memory it began as, so an id still resolves after a merge."""
+
+    id: str
+    digest: str | None
+    """Equal for an exact repeat. None once a person has edited this wording away."""
+    content: str
+    tags: list[str]
+    reason: str | None = None
+    subject: str | None = None
+    person: str | None = None
+    cues: str | None = None
+    general: bool = False
+    """Another wording of the same memory says more."""
+    vector: bytes | None = None
+    """Given for a new wording, and not loaded for a stored one."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Saying:
+    """A source, with what the extractor made of it. `start` and `end` place the quote in its message."""
+
+    id: str
+    wording_id: str
+    origin: Origin
+    type: MemoryType
+    confidence: float
+    said_at: datetime
+    quote: str
+    position: int = 0
+    start: int = 0
+    end: int = 0
+    fingerprint: str | None = None
+    conversation_id: str | None = None
+    message_id: str | None = None
+    project: str | None = None
+
+    @property
+    def moment(self) -> Moment:
+        """Orders sayings totally, by nothing that depends on when they arrived."""
+        return (self.said_at, self.position, self.start, self.quote)
+
+
+class LinkKind(StrEnum):
+    REPLACES = "replaces"
+    UNSURE = "unsure"
+    COEXISTS = "coexists"
+    """A person said that both are true, which no judge overrides."""
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """A verdict between two memories. It has no direction: their sayings decide which is current."""
+
+    first_id: str
+    second_id: str
+    kind: LinkKind
+    reason: str | None
+
+    def other(self, memory_id: str) -> str:
+        return self.second_id if memory_id == self.first_id else self.first_id
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class Record:
+    id: str
+    project: str | None
+    stored_at: datetime
+    wordings: dict[str, Wording] = field(default_factory=dict)
+    sayings: dict[str, Saying] = field(default_factory=dict)
+    status: Status = Status.ACTIVE
+    superseded_by: str | None = None
+    overruled: list[datetime] = field(default_factory=list)
+    """When rivals that are now forgotten were said. Forgetting them must not revive this."""
+    pinned: bool = False
+    downgraded: bool = False
+    archived_at: datetime | None = None
+    used_at: datetime | None = None
+    reviewed_at: datetime | None = None
+
+    @property
+    def wording(self) -> Wording:
+        """The one shown: a person's edit, else the most specific, lasting and recent."""
+
+        def preference(saying: Saying) -> tuple[bool, bool, bool, Moment]:
+            edited = saying.origin is Origin.EDIT
+            specific = edited or not self.wordings[saying.wording_id].general
+            return (edited, specific, edited or saying.type is not MemoryType.TEMPORARY, saying.moment)
+
+        return self.wordings[max(self.sayings.values(), key=preference).wording_id]
+
+    @property
+    def type(self) -> MemoryType:
+        strongest = max((saying.type for saying in self._since_edit()), key=_TYPES_BY_STRENGTH.index)
+        return MemoryType.FACT if self.downgraded and strongest is MemoryType.DECISION else strongest
+
+    @property
+    def confidence(self) -> float:
+        return max(saying.confidence for saying in self._since_edit())
+
+    @property
+    def tags(self) -> list[str]:
+        own = self.wording.tags
+        others = sorted({tag for wording in self._standing() for tag in wording.tags} - set(own))
+        return [*own, *others[: max(MAX_TAGS - len(own), 0)]]
+
+    @property
+    def reason(self) -> str | None:
+        others = sorted(wording.reason for wording in self._standing() if wording.reason)
+        return self.wording.reason or next(iter(others), None)
+
+    @property
+    def first_said_at(self) -> datetime:
+        return min(saying.said_at for saying in self.sayings.values())
+
+    @property
+    def last_said_at(self) -> datetime:
+        return max(saying.said_at for saying in self.sayings.values())
+
+    @property
+    def curated(self) -> bool:
+        """A person has vouched for it as it stands."""
+        by_hand = (Origin.EDIT, Origin.RESTORE)
+        vouched = self.pinned or self.reviewed_at is not None
+        return vouched or any(saying.origin in by_hand for saying in self.sayings.values())
+
+    def until(self, moment: datetime) -> Self | None:
+        """The memory as far as it had been said by then."""
+        sayings = {key: saying for key, saying in self.sayings.items() if saying.said_at <= moment}
+        if not sayings:
+            return None
+        said = {saying.wording_id for saying in sayings.values()}
+        return replace(
+            self,
+            sayings=sayings,
+            wordings={key: wording for key, wording in self.wordings.items() if key in said},
+            overruled=[at for at in self.overruled if at <= moment],
+            archived_at=self.archived_at if self.archived_at and self.archived_at <= moment else None,
+            used_at=self.used_at if self.used_at and self.used_at <= moment else None,
+        )
+
+    def as_memory(self) -> Memory:
+        sayings = sorted(self.sayings.values(), key=lambda saying: saying.moment, reverse=True)
+        return Memory(
+            id=self.id,
+            type=self.type,
+            content=self.wording.content,
+            tags=self.tags,
+            confidence=self.confidence,
+            reason=self.reason,
+            pinned=self.pinned,
+            project=self.project,
+            status=self.status,
+            superseded_by=self.superseded_by,
+            sources=[Source(s.conversation_id, s.message_id, s.said_at, s.quote, s.origin) for s in sayings],
+        )
+
+    def _since_edit(self) -> list[Saying]:
+        """An edit overrides what was said before it."""
+        sayings = list(self.sayings.values())
+        edits = [saying.moment for saying in sayings if saying.origin is Origin.EDIT]
+        return [saying for saying in sayings if saying.moment >= max(edits)] if edits else sayings
+
+    def _standing(self) -> list[Wording]:
+        return [self.wordings[saying.wording_id] for saying in self._since_edit()]

@@ -1,0 +1,1 @@
+"""Each user's vectors and keywords, held in memory for exact scans."""

@@ -1,0 +1,175 @@
+"""One user's vectors and keywords in arrays, for exact scans.
+
+Rows are only appended. A memory that changes gets a new row, and its old one is marked dead.
+"""
+
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memline.domain.memory import MemoryType, Status
+from memline.index.postings import Postings
+from memline.store.memories.index_rows import IndexRows
+from memline.text.terms import CUE, term_of
+from memline.text.words import normalise
+
+Mask = NDArray[np.bool_]
+Scores = NDArray[np.float32]
+
+TYPES = {each.value: number for number, each in enumerate(MemoryType)}
+STATUSES = {each.value: number for number, each in enumerate(Status)}
+USER_WIDE = 0
+NOBODY = 0
+
+_BM25_K1, _BM25_B = 1.2, 0.4
+_CUE_WEIGHT = 0.5
+# A block of rows fits in a core's own cache.
+_BLOCK_ROWS, _VECTORS_PER_SCAN = 512, 16
+_COLUMNS = {
+    "alive": np.bool_,
+    "pinned": np.bool_,
+    "type": np.int8,
+    "status": np.int8,
+    "scope": np.int32,
+    "person": np.int32,
+    "subject": np.uint32,
+    "length": np.float32,
+    "confidence": np.float64,
+    "first_said": np.float64,
+    "last_said": np.float64,
+}
+
+
+class _Growing:
+    """An array with room to spare, so that appending does not copy it each time."""
+
+    def __init__(self, dtype: type[np.generic]) -> None:
+        self._buffer: NDArray[Any] = np.empty(0, dtype)
+        self.values = self._buffer
+
+    def extend(self, values: NDArray[Any]) -> None:
+        used, needed = len(self.values), len(self.values) + len(values)
+        if needed > len(self._buffer):
+            self._buffer = np.empty((needed * 3 // 2, *values.shape[1:]), self._buffer.dtype)
+            if used:
+                self._buffer[:used] = self.values
+        self._buffer[used:needed] = values
+        self.values = self._buffer[:needed]
+
+    def replace(self, values: NDArray[Any]) -> None:
+        self._buffer = self.values = values
+
+
+def subject_code(subject: str | None) -> int:
+    return zlib.crc32(normalise(subject).encode()) if subject else 0
+
+
+class Index:
+    def __init__(self) -> None:
+        self.ids: list[str] = []
+        self.tags: list[list[str]] = []
+        self.successors: list[str | None] = []
+        self.row_of: dict[str, int] = {}
+        self.scopes: dict[str | None, int] = {None: USER_WIDE}
+        self.people: dict[str | None, int] = {None: NOBODY}
+        self._columns = {name: _Growing(dtype) for name, dtype in _COLUMNS.items()}
+        self._vectors = _Growing(np.float32)
+        self._postings = Postings()
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, column: str) -> NDArray[Any]:
+        return self._columns[column].values
+
+    @property
+    def vectors(self) -> Scores:
+        return self._vectors.values
+
+    def put(self, rows: IndexRows) -> None:
+        ids, projects, types, statuses, successors, confidences, pinned, tags, *rest = zip(*rows, strict=True)
+        first_said, last_said, people, subjects, packed, vectors = rest
+        self.remove(ids)
+        terms = np.frombuffer(b"".join(packed), "<u4")
+        owners = np.repeat(np.arange(len(rows)), [len(each) // 4 for each in packed])
+        columns = {
+            "alive": np.ones(len(rows)),
+            "pinned": pinned,
+            "type": [TYPES[each] for each in types],
+            "status": [STATUSES[each] for each in statuses],
+            "scope": [self.scopes.setdefault(each, len(self.scopes)) for each in projects],
+            "person": [self.people.setdefault(each and normalise(each), len(self.people)) for each in people],
+            "subject": [subject_code(each) for each in subjects],
+            "length": np.bincount(owners[terms & CUE == 0], minlength=len(rows)),
+            "confidence": confidences,
+            "first_said": [each.timestamp() for each in first_said],
+            "last_said": [each.timestamp() for each in last_said],
+        }
+        for name, values in columns.items():
+            self._columns[name].extend(np.asarray(values))
+        self._vectors.extend(np.frombuffer(b"".join(vectors), "<f4").reshape(len(rows), -1))
+        self._postings.add(terms, owners + len(self.ids))
+        self.row_of.update((memory_id, row) for row, memory_id in enumerate(ids, len(self.ids)))
+        self.ids += ids
+        self.tags += tags
+        self.successors += successors
+
+    def remove(self, ids: Iterable[str]) -> None:
+        self["alive"][[self.row_of.pop(each) for each in ids if each in self.row_of]] = False
+        if len(self.ids) > 1.25 * len(self.row_of) + 64:
+            self._compact()
+
+    def cosines(self, packed: Sequence[bytes]) -> Iterator[Scores]:
+        """With every row, for each vector. Several share a scan, because fetching the rows is its cost."""
+        for first in range(0, len(packed), _VECTORS_PER_SCAN):
+            vectors = [np.frombuffer(each, "<f4") for each in packed[first : first + _VECTORS_PER_SCAN]]
+            found = np.empty((len(vectors), len(self)), np.float32)
+            for start in range(0, len(self), _BLOCK_ROWS):
+                block = slice(start, start + _BLOCK_ROWS)
+                for vector, cosines in zip(vectors, found, strict=True):
+                    np.matmul(self.vectors[block], vector, out=cosines[block])
+            yield from found
+
+    def keyword_scores(self, keywords: Sequence[str], pool: Mask) -> Scores:
+        """BM25 over the pool, as a share of what a memory with every keyword would get."""
+        size = np.count_nonzero(pool)
+        if not size or not keywords:
+            return np.zeros(len(self), np.float32)
+        which, rows, cued = self._postings.find([term_of(keyword) for keyword in keywords])
+        pooled = pool[rows]
+        which, rows, cued = which[pooled], rows[pooled], cued[pooled]
+        holders, lengths = np.bincount(which, minlength=len(keywords)), self["length"]
+        weights = np.log(1 + (size - holders + 0.5) / (np.maximum(holders, 1) + 0.5))
+        mean_length = max(float(lengths[pool].mean()), 1)
+        brevity = (_BM25_K1 + 1) / (1 + _BM25_K1 * (1 - _BM25_B + _BM25_B * lengths[rows] / mean_length))
+        shares = (weights / weights.sum())[which] * brevity * np.where(cued, _CUE_WEIGHT, 1)
+        return np.bincount(rows, shares, len(self)).astype(np.float32)
+
+    def keyword_counts(self, keywords: Iterable[str]) -> Scores:
+        """How many of the keywords each row has, in its own words or beside them."""
+        counts = np.zeros(len(self), np.float32)
+        for keyword in keywords:
+            counts[self._postings.find([term_of(keyword)])[1]] += 1
+        return counts
+
+    def _compact(self) -> None:
+        alive = self["alive"].copy()
+        self._postings.keep(alive)
+        for array in (self._vectors, *self._columns.values()):
+            array.replace(array.values[alive])
+        rows = np.flatnonzero(alive)
+        self.ids = [self.ids[row] for row in rows]
+        self.tags = [self.tags[row] for row in rows]
+        self.successors = [self.successors[row] for row in rows]
+        self.row_of = {memory_id: row for row, memory_id in enumerate(self.ids)}
+
+
+def best_rows(scores: NDArray[Any], among: Mask, count: int) -> list[int]:
+    rows = np.flatnonzero(among)
+    if len(rows) > count:
+        rows = np.sort(rows[np.argpartition(-scores[rows], count)[:count]])
+    best: list[int] = rows[np.argsort(-scores[rows], kind="stable")].tolist()
+    return best

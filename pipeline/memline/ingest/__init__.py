@@ -1,0 +1,1 @@
+"""The pipeline: intake commits a conversation to the ledger, and the runner takes it through the stages."""

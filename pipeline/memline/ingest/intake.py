@@ -1,0 +1,205 @@
+"""Accepting a conversation: find what is new in it, and commit that to the ledger."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from memline.config.settings import Settings
+from memline.domain.events import MAX_ID_LENGTH, Conversation
+from memline.domain.extraction import Passage
+from memline.domain.passages import Passages
+from memline.domain.work import MessageKey, Priority, Stage, State, Work
+from memline.errors import InvalidInputError
+from memline.ingest.identity import NO_MESSAGE, Identity
+from memline.runtime.parts import Runtime
+from memline.store import Connection, users
+from memline.store.queue import fingerprints, ledger, runs
+from memline.store.queue.fingerprints import Seen
+from memline.text.redaction import redact_id
+from memline.text.words import storable
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    """The event is stored. With no `new_messages`, `event_id` names the event that brought them."""
+
+    event_id: int | None
+    conversation_id: str
+    new_messages: int
+    requeued: bool = False
+    """Some of its messages belonged to a failed event, which now gets another try."""
+
+
+class Intake:
+    """One conversation, compared with what the ledger has seen. Creating it changes nothing."""
+
+    def __init__(
+        self, runtime: Runtime, conversation: Conversation, *, again_through: int | None = None
+    ) -> None:
+        """Messages that ledger rows up to `again_through` have read are read again."""
+        self._runtime = runtime
+        self._again_through = again_through
+        self._positions: dict[str, int] = {}
+        self._seen: dict[str, Seen] = {}
+        self._transcript = Passages(conversation, runtime.clock())
+        is_null = conversation.user is None and "user" in conversation.model_fields_set
+        unnamed = user_for_none(runtime.settings) if is_null else runtime.settings.user
+        self._user_id = conversation.user or unnamed
+        with runtime.database.read() as connection:
+            user = users.find(connection, self._user_id) or users.stranger(self._user_id)
+            self._identity = Identity(user, self._transcript)
+            self._look(connection)
+
+    @property
+    def new(self) -> list[int]:
+        """The positions of the messages that would be read."""
+
+        def unread(seen: Seen | None) -> bool:
+            if seen is None or self._again_through is None:
+                return seen is None
+            outdated = seen.state in (None, State.DONE) and (seen.row_id or 0) <= self._again_through
+            return outdated and not seen.forgotten
+
+        return [
+            n for digest, n in self._positions.items() if n != NO_MESSAGE and unread(self._seen.get(digest))
+        ]
+
+    def unfinished(self, *, except_for: str | None = None) -> dict[int, int]:
+        """The ledger row of each position that is pending or failed, but for those of one run."""
+        return {
+            position: seen.row_id
+            for digest, position in self._positions.items()
+            if (seen := self._seen.get(digest)) and seen.row_id and seen.state != State.DONE
+            if except_for is None or seen.run_id != except_for
+        }
+
+    def rehearse(self, counted: set[str]) -> None:
+        """For a dry run: leave out the messages that it has `counted`, and add the others to them."""
+        due = {*self.new, *self.unfinished()}
+        for digest in [digest for digest, position in self._positions.items() if position in due]:
+            # Users who have no row yet share one key.
+            if (name := digest + self._user_id) in counted:
+                self._seen.pop(digest, None)
+                del self._positions[digest]
+            counted.add(name)
+
+    def passages(self, positions: list[int] | None = None) -> Iterator[Passage]:
+        withheld = {
+            self._positions[digest]: seen.forgotten_quotes
+            for digest, seen in self._seen.items()
+            if seen.forgotten or seen.forgotten_quotes
+        }
+        return self._transcript.passages(self.new if positions is None else positions, withheld=withheld)
+
+    def commit(
+        self, priority: Priority = Priority.LIVE, run_id: str | None = None, *, batch: bool = False
+    ) -> Receipt:
+        """With `batch`, its passages wait for a Message Batch and no worker takes them."""
+        runtime = self._runtime
+        adopting = self._events(State.PENDING) if run_id else set()
+        if not (self.new or self._events(State.FAILED) or adopting) and len(self._seen) == len(
+            self._positions
+        ):
+            return Receipt(self._known_event(), self._conversation_id, 0)
+        passages = list(self.passages())
+        with runtime.database.write(durable=True) as connection:
+            user = users.lock(connection, self._user_id)
+            if user.salt != self._identity.user.salt:
+                self._identity = Identity(user, self._transcript)
+            seen = self._seen
+            self._look(connection)
+            if seen != self._seen:
+                passages = list(self.passages())
+            failed = self._events(State.FAILED)
+            requeued = ledger.requeue(connection, runtime.clock(), event_ids=failed) if failed else []
+            if run_id:
+                # A run that resumes an interrupted one waits for its events, and reports on them.
+                ledger.adopt(connection, self._events(State.PENDING) | failed, run_id)
+            event_id = self._known_event()
+            if passages or not self._seen:
+                event_id = self._add(connection, passages, priority, run_id, batch)
+        if runtime.broker and not batch:
+            runtime.broker.wake([Stage.EXTRACT] * len(passages) + [stage for _, stage in requeued])
+        return Receipt(event_id, self._conversation_id, len(self.new), bool(requeued))
+
+    def _look(self, connection: Connection) -> None:
+        found = self._identity.look_up(connection)
+        self._conversation_id, self._positions, self._seen = (
+            found.conversation_id,
+            found.positions,
+            found.seen,
+        )
+
+    def _events(self, state: State) -> set[int]:
+        return {seen.event_id for seen in self._seen.values() if seen.event_id and seen.state == state}
+
+    def _known_event(self) -> int | None:
+        return max((seen.event_id for seen in self._seen.values() if seen.event_id), default=None)
+
+    def _add(
+        self,
+        connection: Connection,
+        passages: list[Passage],
+        priority: Priority,
+        run_id: str | None,
+        batch: bool,
+    ) -> int:
+        conversation = self._transcript.conversation
+        keys = {
+            n: MessageKey(fingerprint=d, message_id=conversation.messages[n].id)
+            for d, n in self._positions.items()
+        }
+        parts = [
+            Work(
+                passage=passage,
+                messages={turn.position: keys[turn.position] for turn in passage.turns if turn.new},
+                said_at=max(turn.at for turn in passage.turns if turn.new),
+                again=self._again_through is not None,
+            )
+            for passage in passages
+        ]
+        rows = ledger.add(
+            connection,
+            parts or [None],
+            user=self._user_id,
+            now=self._runtime.clock(),
+            priority=priority,
+            conversation_id=self._conversation_id,
+            project=conversation.project,
+            run_id=run_id,
+            **(runs.AWAITING_BATCH if batch and parts else {}),
+        )
+        claimed = {
+            key.fingerprint: row
+            for row, part in zip(rows, parts, strict=False)
+            for key in part.messages.values()
+        }
+        claimed = claimed or dict.fromkeys(self._positions, rows[0])
+        fingerprints.claim(
+            connection, self._identity.user, claimed, self._conversation_id, conversation.project
+        )
+        return rows[0]
+
+
+def user_for_none(settings: Settings) -> str:
+    """An explicit None means the configured user only if someone configured one."""
+    if "user" not in settings.model_fields_set:
+        raise InvalidInputError(
+            "user: it is null, and no user is configured; name one, or leave it out in a personal store"
+        )
+    return settings.user
+
+
+def record_refusal(runtime: Runtime, event: object, error: InvalidInputError) -> None:
+    """Show an invalid event as failed, for a sender that is not there to be told."""
+
+    def named(field: str) -> str | None:
+        value = event.get(field) if isinstance(event, dict) else None
+        return storable(value[:MAX_ID_LENGTH]) if isinstance(value, str) else None
+
+    user, conversation_id = named("user"), named("conversation_id")
+    conversation_id = conversation_id and redact_id(conversation_id)
+    with runtime.database.write(durable=True) as connection:
+        reason = f"it was refused, so mend it and send it again: {error}"
+        ledger.add_refused(
+            connection, user or runtime.settings.user, conversation_id, reason, runtime.clock()
+        )

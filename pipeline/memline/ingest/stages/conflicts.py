@@ -1,0 +1,55 @@
+"""Conflicts: a verdict on each nominated pair."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from memline.domain.memory import Origin
+from memline.domain.verdicts import Pair, Statement
+from memline.domain.work import Nomination, Stage, WorkItem
+from memline.runtime.parts import Runtime
+from memline.store import Connection
+from memline.store.memories import loader
+from memline.text.words import clip, storable
+
+_MAX_REASON_CHARACTERS = 300
+
+
+def conflicts(jobs: Sequence[WorkItem], runtime: Runtime) -> None:
+    with runtime.database.read() as connection:
+        asked = [each for job in jobs for each in _pairs(connection, job)]
+    verdicts = runtime.backend.judge.judge([pair for _, pair in asked]) if asked else []
+    for (nomination, _), verdict in zip(asked, verdicts, strict=True):
+        nomination.verdict = replace(verdict, reason=clip(storable(verdict.reason), _MAX_REASON_CHARACTERS))
+    for job in jobs:
+        job.work.nominations = [each for each in job.work.nominations if each.verdict]
+        job.backend = job.backend or runtime.backend.name
+        job.stage = Stage.WRITE
+
+
+def _pairs(connection: Connection, job: WorkItem) -> list[tuple[Nomination, Pair]]:
+    """The unjudged pairs, but for any whose stored side has been forgotten or edited since."""
+    unjudged = job.work.unjudged
+    statements = {
+        draft.digest: Statement(
+            draft.candidate.content, draft.candidate.type, draft.said_at, draft.candidate.person
+        )
+        for draft in sorted(job.work.drafts, key=lambda draft: draft.said_at, reverse=True)
+    }
+    stored = {digest for each in unjudged for digest in (each.earlier, each.later)} - statements.keys()
+    for record in loader.records(
+        connection, job.user, loader.ids_by_digest(connection, stored).values()
+    ).values():
+        for wording in record.wordings.values():
+            if wording.digest in stored:
+                first = min(
+                    (saying for saying in record.sayings.values() if saying.wording_id == wording.id),
+                    key=lambda saying: saying.moment,
+                )
+                # What was said before an edit may have meant something else.
+                said_at = first.said_at if first.origin is Origin.EDIT else record.first_said_at
+                statements[wording.digest] = Statement(wording.content, record.type, said_at, wording.person)
+    return [
+        (each, Pair(statements[each.earlier], statements[each.later]))
+        for each in unjudged
+        if each.earlier in statements and each.later in statements
+    ]

@@ -1,0 +1,70 @@
+"""Extract: from a passage to candidates that cite the user's own words."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC
+
+from memline.domain.extraction import Anchor, Candidate, Extraction, Turn
+from memline.domain.memory import MAX_MEMORY_WORDS
+from memline.domain.work import Draft, Stage, WorkItem
+from memline.runtime.parts import Runtime
+from memline.text.words import normalise_tags, storable, word_count
+
+_LOOKALIKES = str.maketrans("‘’“”，：；！？（）", "''\"\",:;!?()")
+
+
+def extract(jobs: Sequence[WorkItem], runtime: Runtime) -> None:
+    backend = runtime.backend
+    passages = [job.work.passage for job in jobs if job.work.passage]
+    for job, extraction in zip(jobs, backend.extractor.extract(passages), strict=True):
+        accept(job, extraction, backend.name)
+
+
+def accept(job: WorkItem, extraction: Extraction, backend: str) -> None:
+    """Keep the candidates that can be traced to a new message, and let go of the conversation."""
+    work = job.work
+    turns = [turn for turn in work.passage.turns if turn.new] if work.passage else []
+    for candidate in extraction.candidates:
+        found = _locate(candidate, turns)
+        if found is None or not 0 < word_count(candidate.content) <= MAX_MEMORY_WORDS:
+            job.outcome.dropped += 1
+            continue
+        turn, start, end = found
+        candidate = replace(_tidy(candidate), position=turn.position, quote=turn.text[start:end])
+        message, said_at = work.messages[turn.position], turn.at.astimezone(UTC)
+        work.drafts.append(Draft(candidate=candidate, message=message, said_at=said_at, start=start))
+    if anchor := extraction.anchor:
+        work.anchor = Anchor(storable(anchor.goal), tuple(map(storable, anchor.follow_ups)))
+    work.passage = None
+    job.backend = backend
+    job.stage = Stage.EMBED if work.drafts else Stage.WRITE if work.anchor or work.again else None
+
+
+def _locate(candidate: Candidate, turns: Sequence[Turn]) -> tuple[Turn, int, int] | None:
+    """A model may miscount turns, or change a quote's spacing, case or quotation marks."""
+    if not (words := candidate.quote.translate(_LOOKALIKES).split()):
+        return None
+    for turn in sorted(turns, key=lambda turn: turn.position != candidate.position):
+        if (start := turn.text.find(candidate.quote)) >= 0:
+            return turn, start, start + len(candidate.quote)
+        loosely = r"\s+".join(map(re.escape, words))
+        if match := re.search(loosely, turn.text.translate(_LOOKALIKES), re.IGNORECASE):
+            return turn, *match.span()
+    return None
+
+
+def _tidy(candidate: Candidate) -> Candidate:
+    def line(text: str | None) -> str | None:
+        return " ".join(storable(text or "").split()) or None
+
+    return replace(
+        candidate,
+        content=line(candidate.content) or "",
+        confidence=round(min(max(candidate.confidence, 0), 1), 3),
+        tags=tuple(normalise_tags(candidate.tags)),
+        subject=line(candidate.subject),
+        person=line(candidate.person),
+        reason=line(candidate.reason),
+        cues=line(candidate.cues),
+    )

@@ -1,1 +1,0 @@
-"""Entities and documents: what a user loads on purpose, beside what memline learns."""

@@ -1,0 +1,196 @@
+"""The parts that one process works with. Each is built, and its libraries imported, at first use."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from memline.backends.protocols import Backend
+from memline.config.choice import LOCAL, Choice, binding_choice
+from memline.config.core import DEFAULT_EMBEDDING_MODEL
+from memline.config.settings import Settings
+from memline.domain.timeline import Timeline
+from memline.errors import ConfigError
+from memline.store import schema, users
+from memline.store.database import Database
+from memline.telemetry.recorder import Recorder
+from memline.text.clock import Clock, utc_now
+
+if TYPE_CHECKING:
+    from memline.index.cache import IndexCache
+    from memline.models.embedder import SentenceEmbedder
+    from memline.runtime.broker import Broker
+    from memline.store.memories.editor import Editor
+
+Part = TypeVar("Part")
+
+
+class Runtime:
+    def __init__(self, settings: Settings, clock: Clock = utc_now) -> None:
+        self.settings = settings
+        self.clock = clock
+        self.timeline = Timeline(settings.min_confidence, timedelta(days=settings.temporary_days))
+        chosen_by_key = "claude" if os.environ.get("ANTHROPIC_API_KEY", "").strip() else "local"
+        self._backend_offered = chosen_by_key if settings.extractor == "auto" else settings.extractor
+        self._choice = binding_choice(settings.home)
+        self.one_question = False
+        """Set by a command that embeds one text and ends, which then loads less of the model."""
+        self._parts: dict[object, Any] = {}
+        self._building: dict[object, threading.Lock] = {}
+        self._model_checked = False
+        self._embedders: list[SentenceEmbedder] = []
+        monitored = settings.record_metrics or settings.broker_url is not None
+        self.recorder = Recorder(self.open_database, settings.monitor_seconds, enabled=monitored)
+
+    def once(self, build: Callable[["Runtime"], Part]) -> Part:
+        """The one part that `build` makes for this runtime. Threads that ask meanwhile wait for it."""
+        with self._building.setdefault(build, threading.Lock()):
+            if (part := self._parts.get(build)) is None:
+                part = self._parts[build] = build(self)
+        return cast(Part, part)
+
+    @property
+    def choice(self) -> Choice | None:
+        """Read each time, so that a server or worker that is already running obeys a new one."""
+        if (choice := binding_choice(self.settings.home)) != self._choice:
+            self._choice = choice
+            self._parts.pop(_backend, None)
+        return choice
+
+    @property
+    def backend_name(self) -> str:
+        """A process may always keep text on this machine. It never overrules the choice to send it."""
+        choice = self.choice
+        return choice.backend if choice and self.settings.extractor != LOCAL else self._backend_offered
+
+    @property
+    def daily_limit(self) -> float | None:
+        limit, choice = self.settings.daily_spend_limit, self.choice
+        if choice and choice.remote:
+            return choice.daily_limit if limit is None else min(limit, choice.daily_limit)
+        return limit
+
+    @property
+    def database(self) -> Database:
+        database = self.open_database()
+        if not self._model_checked:
+            with database.read() as connection:
+                self.check_embedding_model(users.embedding_model(connection))
+            self._model_checked = True
+        return database
+
+    def open_database(self) -> Database:
+        """The store, whichever model its vectors come from."""
+        return self.once(_database)
+
+    def check_embedding_model(self, stored: str | None) -> None:
+        wanted = self.settings.embedding_model
+        if stored not in (None, wanted):
+            raise ConfigError(
+                f"this store's vectors come from {stored}, not {wanted}; set MEMLINE_EMBEDDING_MODEL "
+                f"to match it, or move the store with `memline reembed {wanted}`"
+            )
+
+    def follow_embedding_model(self, name: str) -> None:
+        """Carry on with the model that the store has just been moved to."""
+        self.settings = self.settings.model_copy(update={"embedding_model": name})
+        for part in (_embedder, _indexes):
+            self._parts.pop(part, None)
+
+    @contextmanager
+    def editing(
+        self, user: str, *, actor: str, durable: bool = False, now: datetime | None = None
+    ) -> Iterator["Editor"]:
+        """A transaction under the user's lock. The caller saves the editor before it ends."""
+        from memline.store.memories.editor import Editor
+
+        with self.database.write(durable=durable) as connection:
+            yield Editor(connection, user, self.timeline, now or self.clock(), actor)
+
+    @property
+    def embedder(self) -> "SentenceEmbedder":
+        return self.once(_embedder)
+
+    def load_embedder(self, name: str) -> "SentenceEmbedder":
+        from memline.models.embedder import SentenceEmbedder
+
+        settings = self.settings
+        return SentenceEmbedder(name, settings.model_cache, settings.model_threads, once=self.one_question)
+
+    @property
+    def backend(self) -> Backend:
+        return self.once(_backend)
+
+    @property
+    def indexes(self) -> "IndexCache":
+        return self.once(_indexes)
+
+    @property
+    def broker(self) -> "Broker | None":
+        return self.once(_broker) if self.settings.broker_url else None
+
+    def drop_cached(self, user: str) -> None:
+        """Let go of whatever this process still holds of a user's text. It builds no part to do so."""
+        if _indexes in self._parts:
+            self.indexes.drop(user)
+        for embedder in self._embedders:
+            embedder.drop_recent()
+        if _backend in self._parts and self.backend_name == "local":
+            from memline.backends import local
+
+            local.drop_cached()
+
+    def close(self) -> None:
+        for build in [build for build in self._parts if build is not _database]:
+            if hasattr(self._parts[build], "close"):
+                self._parts.pop(build).close()
+        self.recorder.close()
+        if database := self._parts.get(_database):
+            database.close()
+
+
+def _database(runtime: Runtime) -> Database:
+    database = Database.of(runtime.settings)
+    try:
+        schema.ensure_current(database)
+    except BaseException:
+        database.close()
+        raise
+    return database
+
+
+def _embedder(runtime: Runtime) -> "SentenceEmbedder":
+    runtime._embedders.append(embedder := runtime.load_embedder(runtime.settings.embedding_model))
+    return embedder
+
+
+def _backend(runtime: Runtime) -> Backend:
+    settings = runtime.settings
+    if runtime.backend_name == "claude":
+        from memline.backends import claude
+        from memline.store.operations.spend import StoreMeter
+
+        return claude.build_backend(
+            settings, StoreMeter(runtime.database, runtime.clock, runtime.daily_limit)
+        )
+    from memline.backends import local
+
+    # The keyless heads were trained on the default model's vectors, whatever the store uses.
+    shared = settings.embedding_model == DEFAULT_EMBEDDING_MODEL
+    embedder = runtime.embedder if shared else runtime.load_embedder(DEFAULT_EMBEDDING_MODEL)
+    runtime._embedders.append(embedder)
+    return local.build_backend(embedder, settings.model_cache, settings.model_threads)
+
+
+def _indexes(runtime: Runtime) -> "IndexCache":
+    from memline.index.cache import IndexCache
+
+    return IndexCache(runtime.settings.cached_memories)
+
+
+def _broker(runtime: Runtime) -> "Broker":
+    from memline.runtime.broker import Broker
+
+    return Broker(str(runtime.settings.broker_url))

@@ -1,0 +1,82 @@
+"""Adding, changing and forgetting memories."""
+
+from typing import Annotated
+
+from fastapi import Query
+
+from memline.curation.forget import Erasure
+from memline.domain.events import OptionalId
+from memline.domain.memory import Memory, ReviewItem
+from memline.server.api.caller import Caller, keyed_router
+from memline.server.api.events import FULL, need_room
+from memline.server.api.shapes import Body, Edit, Other, Pin, Resolution, Statement
+
+router = keyed_router()
+
+
+@router.post("/memories", status_code=201, responses=FULL)
+def remember(statement: Statement, caller: Caller) -> Memory:
+    """Store a statement as typed, through dedupe and conflicts, and give the memory that it ended in."""
+    user = caller.user(statement.user)
+    need_room(caller, user)
+    given = statement.model_dump(exclude={"user", "content"})
+    return caller.memline.remember(statement.content, user=user, **given)
+
+
+@router.patch("/memories/{memory_id}")
+def edit(memory_id: str, changes: Edit, caller: Caller) -> Memory:
+    """Change a memory's text, type, tags or reason. The old wording stays in its history."""
+    return caller.memline.edit(
+        memory_id, user=caller.user(changes.user), **changes.model_dump(exclude={"user"})
+    )
+
+
+@router.delete("/memories/{memory_id}")
+def forget(memory_id: str, caller: Caller) -> Erasure:
+    """Erase a memory for good. Publishing its conversation again does not bring it back."""
+    return caller.memline.forget([memory_id], user=caller.user())
+
+
+@router.post("/memories/{memory_id}/pin")
+def pin(memory_id: str, caller: Caller, body: Pin | None = None) -> Memory:
+    """Pin a memory, or unpin it with `{"pinned": false}`."""
+    body = body or Pin()
+    return caller.memline.pin(memory_id, pinned=body.pinned, user=caller.user(body.user))
+
+
+@router.post("/memories/{memory_id}/promote")
+def promote(memory_id: str, caller: Caller, body: Body | None = None) -> Memory:
+    """Make a temporary memory a decision, so that it does not expire."""
+    return caller.memline.promote(memory_id, user=caller.user(body.user if body else None))
+
+
+@router.post("/memories/{memory_id}/restore")
+def restore(memory_id: str, caller: Caller, body: Body | None = None) -> Memory:
+    """Make a memory current again, as if it were said now."""
+    return caller.memline.restore(memory_id, user=caller.user(body.user if body else None))
+
+
+@router.post("/memories/{memory_id}/merge")
+def merge(memory_id: str, body: Other, caller: Caller) -> Memory:
+    """Make one memory of two that say the same."""
+    return caller.memline.merge(memory_id, body.other_id, user=caller.user(body.user))
+
+
+@router.get("/review")
+def review_list(
+    caller: Caller, project: OptionalId = None, limit: Annotated[int, Query(ge=1, le=100)] = 20
+) -> list[ReviewItem]:
+    """The memories that most need a person's look."""
+    return caller.memline.review_list(user=caller.user(), project=project, limit=limit)
+
+
+@router.post("/memories/{memory_id}/confirm")
+def confirm(memory_id: str, caller: Caller, body: Body | None = None) -> Memory:
+    """Say that a memory on the review list still holds."""
+    return caller.memline.confirm(memory_id, user=caller.user(body.user if body else None))
+
+
+@router.post("/memories/{memory_id}/resolve", status_code=204)
+def resolve_pair(memory_id: str, body: Resolution, caller: Caller) -> None:
+    """Settle a pair that the judge was unsure of."""
+    caller.memline.resolve_pair(memory_id, body.other_id, replaces=body.replaces, user=caller.user(body.user))

@@ -1,0 +1,78 @@
+"""Getting memories out."""
+
+from dataclasses import fields, replace
+from typing import Annotated, Literal
+
+from fastapi import HTTPException, Query, Request
+
+from memline.context.result import Context
+from memline.domain.events import OptionalId
+from memline.domain.memory import Hit, Memory, MemoryType
+from memline.server.api.caller import Caller, keyed_router
+from memline.server.api.shapes import Link, LinkRequest, MemoryWithHistory, Prompt, Question
+from memline.server.gate import LINK_LIFE
+from memline.store.keys import SignIn
+
+router = keyed_router()
+
+_MOST_ROWS = 2**31 - 1
+
+
+@router.post("/recall")
+def recall(question: Question, caller: Caller) -> list[Hit]:
+    """The current memories that bear on a question, best first, and none if nothing does."""
+    return caller.memline.recall(user=caller.user(question.user), **question.model_dump(exclude={"user"}))
+
+
+@router.post("/context")
+def context(prompt: Prompt, caller: Caller) -> Context:
+    """Memory as text for a prompt, within a budget of tokens."""
+    made = caller.memline.context(user=caller.user(prompt.user), **prompt.model_dump(exclude={"user"}))
+    if caller.key.user and made.skipped and made.skipped.startswith("recall failed"):
+        # The rest of it can say where the store is.
+        return replace(made, skipped="recall failed")
+    return made
+
+
+@router.get("/memories")
+def list_memories(
+    caller: Caller,
+    project: OptionalId = None,
+    status: Literal["active", "superseded", "expired", "archived", "all"] = "active",
+    types: Annotated[list[MemoryType] | None, Query(alias="type")] = None,
+    tags: Annotated[list[str] | None, Query(alias="tag")] = None,
+    limit: Annotated[int | None, Query(ge=1, le=_MOST_ROWS, description="By default, all.")] = None,
+    offset: Annotated[int, Query(ge=0, le=_MOST_ROWS)] = 0,
+) -> list[Memory]:
+    """Memories, most recently said first. With a project: that project's and the user-wide ones."""
+    return caller.memline.memories(
+        user=caller.user(),
+        project=project,
+        status=None if status == "all" else status,
+        types=types or (),
+        tags=tags or (),
+        limit=limit,
+        offset=offset,
+    )
+
+
+@router.get("/memories/{memory_id}")
+def get_memory(memory_id: str, caller: Caller) -> MemoryWithHistory:
+    """One memory, with what has happened to it, oldest first."""
+    memory = caller.memline.get(memory_id, user=caller.user())
+    return MemoryWithHistory(
+        **{each.name: getattr(memory, each.name) for each in fields(memory)},
+        history=caller.memline.history(memory.id, user=caller.user()),
+    )
+
+
+@router.post("/sign-in-links", status_code=201)
+def create_sign_in_link(request: Request, caller: Caller, body: LinkRequest | None = None) -> Link:
+    """A link that opens one user's review page. It works once, and its session ends with this key."""
+    body = body or LinkRequest()
+    user = caller.user(body.user)
+    if body.operator and caller.key.user is not None:
+        raise HTTPException(403, "an operator's link needs a service key")
+    expires_at = caller.site.runtime.clock() + LINK_LIFE
+    url = caller.site.gate.link(SignIn(caller.key.id, user, body.operator), str(request.base_url))
+    return Link(url=url, expires_at=expires_at)

@@ -1,0 +1,1 @@
+"""Removing what was forgotten, and keeping it from coming back."""

@@ -1,0 +1,71 @@
+"""Finding the memories that a rule applies to, and ageing them by the thousand."""
+
+from collections import defaultdict
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import ColumnElement, Connection, literal, or_, select
+
+from memline.domain.memory import MemoryType, Status
+from memline.store import users
+from memline.store.memories import derived
+from memline.store.memories.editor import Editor
+from memline.store.tables.memories import history, memories
+from memline.text.clock import UNDATED
+
+IdsByUser = dict[str, list[str]]
+Outcome = Literal["expired", "downgraded", "archived"]
+
+
+def due(connection: Connection, outcome: Outcome, cutoff: datetime) -> IdsByUser:
+    """The memories that `age` would change."""
+    return _by_user(connection, _last_said_by(outcome, cutoff))
+
+
+def unused_since(connection: Connection, cutoff: datetime, *, below: float) -> IdsByUser:
+    unused = or_(memories.c.used_at.is_(None), memories.c.used_at <= cutoff)
+    doubtful = ~memories.c.pinned & (memories.c.confidence < below)
+    return _by_user(connection, doubtful & (memories.c.stored_at <= cutoff) & unused)
+
+
+def age(editor: Editor, ids: list[str], outcome: Outcome, cutoff: datetime, detail: str) -> int:
+    """Change those of the editor's user's memories that are still due, and say how many they were.
+
+    It leaves what opening and saving them would, several times faster. Nothing needs settling, since
+    a memory's standing depends on its rivals' sayings alone, and these stay as they are.
+    """
+    connection = editor.connection
+    values: dict[Outcome, dict[str, object]] = {
+        "expired": {"status": Status.EXPIRED},
+        "downgraded": {"type": MemoryType.FACT, "downgraded": True},
+        "archived": {"status": Status.ARCHIVED, "archived_at": editor.now},
+    }
+    update = memories.update().where(memories.c.id.in_(ids), _last_said_by(outcome, cutoff))
+    changes = values[outcome] | {"changed": editor.user.changes + 1}
+    aged = connection.scalars(update.values(changes).returning(memories.c.id)).all()
+    if aged:
+        note = {"at": editor.now, "action": outcome, "actor": editor.actor, "detail": detail}
+        notes = select(memories.c.id, *(literal(value, history.c[name].type) for name, value in note.items()))
+        connection.execute(
+            history.insert().from_select(["memory_id", *note], notes.where(memories.c.id.in_(aged)))
+        )
+        derived.withdraw(connection, aged if "status" in changes else ())
+        users.count_change(connection, editor.user, deletion=False)
+    return len(aged)
+
+
+def _last_said_by(outcome: Outcome, cutoff: datetime) -> ColumnElement[bool]:
+    type_ = MemoryType.TEMPORARY if outcome == "expired" else MemoryType.DECISION
+    ageing = (memories.c.status == Status.ACTIVE) & (memories.c.type == type_) & ~memories.c.pinned
+    if outcome != "expired":
+        # Nobody knows how old an undated decision is, so it ages from its import.
+        dated = memories.c.last_said_at >= UNDATED.replace(year=UNDATED.year + 1)
+        ageing &= dated | (memories.c.stored_at <= cutoff)
+    return ageing & (memories.c.last_said_at <= cutoff)
+
+
+def _by_user(connection: Connection, condition: ColumnElement[bool]) -> IdsByUser:
+    found: IdsByUser = defaultdict(list)
+    for user, memory_id in connection.execute(select(memories.c.user_id, memories.c.id).where(condition)):
+        found[user].append(memory_id)
+    return found

@@ -1,0 +1,108 @@
+"""Finding, counting and describing a user's memories."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, Connection, and_, bindparam, case, func, or_, select
+
+from memline.domain.memory import Change, MemoryType, Status
+from memline.errors import InvalidInputError, NotFoundError
+from memline.store.tables.memories import history, memories, wordings
+
+_ID_OR_PREFIX = re.compile(r"[0-9a-f]{4,12}")
+_TOUCH = memories.update().where(memories.c.id.in_(bindparam("ids", expanding=True)))
+
+
+def status_given(expiry: datetime) -> ColumnElement[str]:
+    """The status, with a temporary memory last said by `expiry` expired even if no job has run."""
+    lapsed = and_(
+        memories.c.status == Status.ACTIVE,
+        memories.c.type == MemoryType.TEMPORARY,
+        memories.c.last_said_at <= expiry,
+        ~memories.c.pinned,
+    )
+    return case((lapsed, Status.EXPIRED.value), else_=memories.c.status)
+
+
+def ids(
+    connection: Connection,
+    user: str,
+    *,
+    expiry: datetime,
+    status: Status | None = None,
+    project: str | None = None,
+    types: Collection[MemoryType] = (),
+    tags: Collection[str] = (),
+    pinned: bool | None = None,
+    limit: int | None = None,
+    offset: int = 0,
+) -> list[str]:
+    """Most recently said first. A project brings the user-wide memories too, and any of `tags` will do."""
+    query = select(memories.c.id, memories.c.tags).where(memories.c.user_id == user)
+    if status:
+        query = query.where(status_given(expiry) == status)
+    if project:
+        query = query.where(or_(memories.c.project == project, memories.c.project.is_(None)))
+    if types:
+        query = query.where(memories.c.type.in_(types))
+    if pinned is not None:
+        query = query.where(memories.c.pinned == pinned)
+    query = query.order_by(memories.c.last_said_at.desc(), memories.c.id)
+    if not tags:
+        return list(connection.scalars(query.limit(limit).offset(offset)))
+    tagged = [row.id for row in connection.execute(query) if any(tag in tags for tag in row.tags)]
+    return tagged[offset:][:limit]
+
+
+def ids_by_place(connection: Connection, user: str, project: str | None, expiry: datetime) -> list[str]:
+    """User-wide memories and then each project's, each with the active ones first."""
+    query = select(memories.c.id).where(memories.c.user_id == user)
+    if project:
+        query = query.where(or_(memories.c.project == project, memories.c.project.is_(None)))
+    order = (memories.c.project.nulls_first(), status_given(expiry), memories.c.last_said_at.desc())
+    return list(connection.scalars(query.order_by(*order, memories.c.id)))
+
+
+def resolve(connection: Connection, user: str, given: str) -> str:
+    """The memory that an id names. A unique prefix will do, and so will the id of one merged into it."""
+    prefix = given.strip().lower()
+    found: Sequence[str] = []
+    if _ID_OR_PREFIX.fullmatch(prefix):
+        query = select(memories.c.id).where(memories.c.user_id == user)
+        starts = (prefix.ljust(12, "0"), prefix.ljust(12, "f"))
+        own = query.where(memories.c.id.between(*starts))
+        merged = query.join(wordings).where(wordings.c.id.between(*starts))
+        found = connection.scalars(own.union(merged).limit(2)).all()
+    if len(found) > 1:
+        raise InvalidInputError(f"more than one memory's id starts with {prefix}; give more of it")
+    if not found:
+        raise NotFoundError(
+            f"there is no memory {given[:40]!r} for this user; `memline list --all` shows ids"
+        )
+    return found[0]
+
+
+def changes(connection: Connection, memory_id: str) -> list[Change]:
+    """A memory's history, oldest first."""
+    rows = connection.execute(
+        select(history, wordings.c.content)
+        .outerjoin(wordings, wordings.c.id == history.c.wording_id)
+        .where(history.c.memory_id == memory_id)
+        .order_by(history.c.id)
+    )
+    return [Change(row.at, row.action, row.actor, row.detail, row.other_id, row.content) for row in rows]
+
+
+def counts(connection: Connection, user: str | None, expiry: datetime) -> Counter[tuple[str, str]]:
+    """How many memories there are of each status and type."""
+    rows = select(status_given(expiry).label("status"), memories.c.type)
+    each = (rows if user is None else rows.where(memories.c.user_id == user)).subquery()
+    found = connection.execute(select(each, func.count()).group_by(*each.c))
+    return Counter({(status, type_): count for status, type_, count in found})
+
+
+def touch(connection: Connection, memory_ids: list[str], now: datetime) -> None:
+    """Record a use. It is not counted as a change, so that recalling leaves other caches warm."""
+    connection.execute(_TOUCH, {"ids": memory_ids, "used_at": now})

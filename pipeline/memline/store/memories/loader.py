@@ -1,0 +1,78 @@
+"""Loading whole records, and the links between them."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from sqlalchemy import Connection, bindparam, select, union
+
+from memline.domain.memory import MemoryType, Origin, Status
+from memline.domain.records import Link, LinkKind, Record, Saying, Wording
+from memline.store.database import in_chunks
+from memline.store.tables.memories import links, memories, sources, wordings
+
+RECORD_COLUMNS = (
+    *("id", "project", "stored_at", "status", "superseded_by", "overruled"),
+    *("pinned", "downgraded", "archived_at", "used_at", "reviewed_at"),
+)
+WORDING_COLUMNS = ("id", "digest", "content", "tags", "reason", "subject", "person", "cues", "general")
+SAYING_COLUMNS = tuple(column.name for column in sources.c)
+
+_IDS = bindparam("ids", expanding=True, type_=memories.c.id.type)
+# One statement, so that a record is never seen half changed. The owner is checked afterwards, because
+# a condition on it can make SQLite walk all of that user's memories.
+_RECORDS = (
+    select(
+        *(memories.c[name] for name in RECORD_COLUMNS),
+        *(wordings.c[name] for name in WORDING_COLUMNS),
+        *sources.c,
+        memories.c.user_id,
+    )
+    .select_from(memories.join(wordings).join(sources))
+    .where(memories.c.id.in_(_IDS))
+)
+_LINKS = union(*(select(links).where(end.in_(_IDS)) for end in (links.c.first_id, links.c.second_id)))
+_BY_DIGEST = select(wordings.c.digest, wordings.c.memory_id).where(wordings.c.digest.in_(_IDS))
+_BY_FINGERPRINT = select(wordings.c.memory_id).join(sources).where(sources.c.fingerprint.in_(_IDS))
+
+
+def records(connection: Connection, user: str, ids: Iterable[str]) -> dict[str, Record]:
+    """Those of the memories that exist and belong to the user."""
+    wording_at, saying_at = len(RECORD_COLUMNS), len(RECORD_COLUMNS) + len(WORDING_COLUMNS)
+    found: dict[str, Record] = {}
+    for chunk in in_chunks(ids):
+        for row in connection.execute(_RECORDS, {"ids": chunk}).all():
+            if row[-1] != user:
+                continue
+            if (record := found.get(row[0])) is None:
+                record = found[row[0]] = Record(**dict(zip(RECORD_COLUMNS, row, strict=False)))
+                record.status = Status(record.status)
+                record.overruled = [datetime.fromisoformat(str(at)) for at in record.overruled]
+            if row[wording_at] not in record.wordings:
+                wording = Wording(**dict(zip(WORDING_COLUMNS, row[wording_at:], strict=False)))
+                record.wordings[wording.id] = wording
+            said = dict(zip(SAYING_COLUMNS, row[saying_at:], strict=False))
+            said |= {"origin": Origin(said["origin"]), "type": MemoryType(said["type"])}
+            record.sayings[said["id"]] = Saying(**said)
+    return found
+
+
+def links_of(connection: Connection, ids: Iterable[str]) -> list[Link]:
+    return [
+        Link(first, second, LinkKind(kind), reason)
+        for chunk in in_chunks(ids)
+        for first, second, kind, reason in connection.execute(_LINKS, {"ids": chunk})
+    ]
+
+
+def ids_by_digest(connection: Connection, digests: Iterable[str]) -> dict[str, str]:
+    return {
+        digest: memory_id
+        for chunk in in_chunks(digests)
+        for digest, memory_id in connection.execute(_BY_DIGEST, {"ids": chunk})
+    }
+
+
+def ids_citing(connection: Connection, fingerprints: Iterable[str]) -> set[str]:
+    return {
+        i for chunk in in_chunks(fingerprints) for i in connection.scalars(_BY_FINGERPRINT, {"ids": chunk})
+    }

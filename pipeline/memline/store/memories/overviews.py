@@ -1,0 +1,58 @@
+"""Reading summaries and anchors for a prompt."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, Select, exists, func, or_, select
+
+from memline.domain.memory import MemoryType
+from memline.store.tables.derived import derived, derived_members
+from memline.store.tables.memories import links, memories
+
+
+@dataclass(frozen=True, slots=True)
+class Derived:
+    id: int
+    project: str | None
+    key: str
+    at: datetime
+    body: dict[str, Any] | None
+
+
+def anchors(connection: Connection, user: str, project: str | None, limit: int) -> list[Derived]:
+    """Those of exactly this project, latest first, withdrawn ones too."""
+    query = _of_kind(user, "anchor").where(derived.c.scope == (project or ""))
+    return _read(connection, query.order_by(derived.c.at.desc(), derived.c.id.desc()).limit(limit))
+
+
+def summaries(connection: Connection, user: str, project: str | None) -> list[Derived]:
+    """Those that stand, with the most members first. A project brings the user-wide ones too."""
+    size = select(func.count()).where(derived_members.c.derived_id == derived.c.id).scalar_subquery()
+    query = _of_kind(user, "summary").where(derived.c.body.is_not(None)).order_by(size.desc(), derived.c.id)
+    return _read(connection, query.where(derived.c.scope.in_(("", project))) if project else query)
+
+
+def members(connection: Connection, derived_id: int) -> dict[str, bool]:
+    """Most recently said first, each with whether it can cease to be current while its row stays as it is.
+
+    A temporary memory can, as time passes, and so can one that a project's own memory hides.
+    """
+    linked = (exists().where(end == memories.c.id) for end in (links.c.first_id, links.c.second_id))
+    rows = connection.execute(
+        select(memories.c.id, or_(memories.c.type == MemoryType.TEMPORARY, *linked))
+        .join(derived_members, derived_members.c.memory_id == memories.c.id)
+        .where(derived_members.c.derived_id == derived_id)
+        .order_by(memories.c.last_said_at.desc(), memories.c.id)
+    )
+    return {memory_id: bool(unsteady) for memory_id, unsteady in rows}
+
+
+def _of_kind(user: str, kind: str) -> Select[Any]:
+    return select(derived).where(derived.c.user_id == user, derived.c.kind == kind)
+
+
+def _read(connection: Connection, query: Select[Any]) -> list[Derived]:
+    return [
+        Derived(row.id, row.scope or None, row.key, row.at, row.body) for row in connection.execute(query)
+    ]

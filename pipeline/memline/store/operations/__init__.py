@@ -1,0 +1,1 @@
+"""What running the service records: spend, measures, heartbeats and maintenance jobs."""

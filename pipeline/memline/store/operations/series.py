@@ -1,0 +1,48 @@
+"""Counts and sums for the server: how full the ledger is, and the figures behind its charts."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import pairwise
+
+from sqlalchemy import Connection, func, or_, select
+
+from memline.domain.memory import Status
+from memline.domain.work import Priority, State
+from memline.store.memories.lists import status_given
+from memline.store.tables.ledger import events
+from memline.store.tables.memories import memories
+from memline.store.tables.spend import usage
+
+_EVENT_ID = func.coalesce(events.c.part_of, events.c.id)
+_PENDING = events.c.state == State.PENDING
+
+
+def live_backlog(connection: Connection, user: str | None = None) -> int:
+    """Pending rows that are not backfill. A long event has several."""
+    query = select(func.count()).where(_PENDING, events.c.priority == Priority.LIVE)
+    return connection.scalar(query if user is None else query.where(events.c.user_id == user)) or 0
+
+
+def waits(connection: Connection, user: str, since: datetime) -> list[tuple[datetime, datetime | None]]:
+    """When each event that was pending after `since` was published, and when it ended, if it has."""
+    rows = connection.execute(
+        select(func.min(events.c.published_at), func.max(events.c.finished_at), func.count().filter(_PENDING))
+        .where(events.c.user_id == user, or_(_PENDING, events.c.finished_at >= since))
+        .group_by(_EVENT_ID)
+    )
+    return [(published, None if pending else finished) for published, finished, pending in rows]
+
+
+def first_said(connection: Connection, user: str, expiry: datetime) -> list[tuple[datetime, bool]]:
+    """When each memory was first said, and whether it is active today."""
+    query = select(memories.c.first_said_at, status_given(expiry)).where(memories.c.user_id == user)
+    return [(said_at, status == Status.ACTIVE) for said_at, status in connection.execute(query)]
+
+
+def spend(connection: Connection, edges: Sequence[datetime]) -> list[float]:
+    """Dollars spent between each edge and the next."""
+    total = select(func.sum(usage.c.cost)).where(usage.c.model.is_not(None))
+    return [
+        connection.scalar(total.where(usage.c.at >= start, usage.c.at < end)) or 0.0
+        for start, end in pairwise(edges)
+    ]

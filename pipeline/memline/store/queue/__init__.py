@@ -1,0 +1,1 @@
+"""The ledger: what was accepted, and how far it has come."""

@@ -1,0 +1,76 @@
+"""Which messages the ledger has accepted."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sqlalchemy import Connection, Insert, bindparam, func, select
+
+from memline.store.database import built_once, in_chunks, upsert
+from memline.store.erasure.tombstones import Tombstones
+from memline.store.tables.ledger import events, fingerprints
+from memline.store.tables.memories import tombstones
+from memline.store.users import User
+from memline.text.words import Span
+
+
+class Seen(NamedTuple):
+    row_id: int | None
+    event_id: int | None
+    state: str | None
+    forgotten: bool
+    """The whole message was forgotten, with its conversation, project or user."""
+    forgotten_quotes: list[Span]
+    run_id: str | None
+
+
+_HAS_TOMBSTONE = (
+    select(tombstones.c.id)
+    .where(tombstones.c.user_id == fingerprints.c.user_id, tombstones.c.digest == fingerprints.c.digest)
+    .exists()
+)
+_SEEN = (
+    select(
+        fingerprints.c.digest,
+        events.c.id,
+        func.coalesce(events.c.part_of, events.c.id),
+        events.c.state,
+        fingerprints.c.forgotten,
+        _HAS_TOMBSTONE,
+        events.c.run_id,
+    )
+    .outerjoin(events, events.c.id == fingerprints.c.event_id)
+    .where(fingerprints.c.user_id == bindparam("user"))
+    .where(fingerprints.c.digest.in_(bindparam("digests", expanding=True)))
+)
+
+
+def seen(connection: Connection, user: User, digests: Iterable[str]) -> dict[str, Seen]:
+    rows = [
+        row
+        for chunk in in_chunks(digests)
+        for row in connection.execute(_SEEN, {"user": user.id, "digests": chunk})
+    ]
+    buried = Tombstones(connection, user.id, [row[0] for row in rows if row[5]])
+    return {row[0]: Seen(row[1], row[2], row[3], row[4], buried.spans(row[0]), row[6]) for row in rows}
+
+
+def claim(
+    connection: Connection, user: User, rows: dict[str, int], conversation_id: str, project: str | None
+) -> None:
+    """Tie each fingerprint to the ledger row that reads its message."""
+    shared = {
+        "user_id": user.id,
+        "conversation_key": user.conversation_key(conversation_id),
+        "project_key": project and user.project_key(project),
+        "forgotten": False,
+    }
+    claimed = [shared | {"digest": digest, "event_id": row_id} for digest, row_id in rows.items()]
+    connection.execute(_claim(connection), claimed)
+
+
+@built_once
+def _claim(connection: Connection) -> Insert:
+    insert = upsert(connection, fingerprints)
+    return insert.on_conflict_do_update(
+        index_elements=["user_id", "digest"], set_={"event_id": insert.excluded.event_id}
+    )

@@ -1,0 +1,1 @@
+"""Logs and measurements. Neither ever holds what someone wrote."""

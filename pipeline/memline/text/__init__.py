@@ -1,0 +1,1 @@
+"""Pure functions over text: words, dates, tokens, redaction and pastes."""
