@@ -16,16 +16,16 @@ from scipy.sparse.csgraph import connected_components
 from torch.nn import functional
 
 from memline.backends.local.judge import decide, worth_reading
-from memline.backends.local.pair_features import (
+from memline.backends.local.judge.features import (
     BUCKETS,
     Wordings,
     close_features,
     hashed_grams,
     quick_features,
 )
-from memline.backends.local.pair_heads import Chances, Heads, PairHead, save_heads
-from memline.backends.local.pair_reader import PairReader
-from memline.backends.local.pair_wording import read
+from memline.backends.local.judge.heads import Chances, Heads, PairHead, save_heads
+from memline.backends.local.judge.reader import PairReader
+from memline.backends.local.judge.surface import read
 from memline.config.core import DEFAULT_EMBEDDING_MODEL
 from memline.config.settings import load_settings
 from memline.models.embedder import SentenceEmbedder

@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from memline.backends.local.pair_reader import NLI_MODEL
+from memline.backends.local.judge.reader import NLI_MODEL
 from memline.config.core import DEFAULT_EMBEDDING_MODEL
 from memline.config.settings import load_settings
 from memline.models.cache import ensure_exported

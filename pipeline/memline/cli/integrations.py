@@ -109,7 +109,7 @@ def mcp(user: User = None, project: Project = None) -> None:
 
 
 def _prepare_models(memline: "Memline", *, keyless: bool) -> None:
-    from memline.backends.local.pair_reader import NLI_MODEL
+    from memline.backends.local.judge.reader import NLI_MODEL
     from memline.config.core import DEFAULT_EMBEDDING_MODEL
     from memline.models.cache import ensure_exported
 

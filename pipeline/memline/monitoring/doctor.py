@@ -212,7 +212,7 @@ class _Doctor:
 def needed_models(runtime: Runtime) -> list[tuple[cache.Kind, str]]:
     needed: list[tuple[cache.Kind, str]] = [("embedder", runtime.settings.embedding_model)]
     if runtime.backend_name == "local":
-        from memline.backends.local.pair_reader import NLI_MODEL
+        from memline.backends.local.judge.reader import NLI_MODEL
 
         needed += [("embedder", DEFAULT_EMBEDDING_MODEL), ("classifier", NLI_MODEL)]
     return list(dict.fromkeys(needed))

@@ -4,9 +4,9 @@ from itertools import combinations
 import pytest
 
 from memline.backends.local.judge import LocalJudge, decide
-from memline.backends.local.pair_heads import Chances
-from memline.backends.local.pair_reader import PairReader
-from memline.backends.local.pair_wording import read
+from memline.backends.local.judge.heads import Chances
+from memline.backends.local.judge.reader import PairReader
+from memline.backends.local.judge.surface import read
 from memline.config.settings import load_settings
 from memline.domain.memory import MemoryType
 from memline.domain.verdicts import Pair, Relation, Statement

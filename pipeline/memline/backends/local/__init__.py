@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from memline.backends.local import pair_reader, pair_wording
 from memline.backends.local.extractor import LocalExtractor
-from memline.backends.local.judge import LocalJudge
+from memline.backends.local.judge import LocalJudge, reader, surface
 from memline.backends.local.summariser import LocalSummariser
 from memline.backends.protocols import Backend
 from memline.models.embedder import Embedder
@@ -21,5 +20,5 @@ def build_backend(embedder: Embedder, cache: Path, threads: int) -> Backend:
 
 def drop_cached() -> None:
     """Let go of the statements that the judge has read."""
-    pair_wording.read.cache_clear()
-    pair_reader.drop_recent()
+    surface.read.cache_clear()
+    reader.drop_recent()

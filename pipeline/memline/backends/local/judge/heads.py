@@ -10,7 +10,7 @@ import numpy as np
 
 from memline.models.graph import Floats
 
-WEIGHTS = Path(__file__).parent / "weights" / "judge.npz"
+WEIGHTS = Path(__file__).parents[1] / "weights" / "judge.npz"
 
 
 class Chances(NamedTuple):

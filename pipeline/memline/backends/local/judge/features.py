@@ -8,8 +8,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from memline.backends.local.pair_reader import LABELS, Reader
-from memline.backends.local.pair_wording import Surface
+from memline.backends.local.judge.reader import LABELS, Reader
+from memline.backends.local.judge.surface import Surface
 from memline.models.embedder import Embedder
 from memline.models.graph import Floats
 from memline.text.words import fold, has_cjk

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from memline.backends.local.pair_features import close_features, hashed_grams, quick_features
-from memline.backends.local.pair_heads import Chances, load_heads
-from memline.backends.local.pair_reader import PairReader
-from memline.backends.local.pair_wording import Surface, wording_of
+from memline.backends.local.judge.features import close_features, hashed_grams, quick_features
+from memline.backends.local.judge.heads import Chances, load_heads
+from memline.backends.local.judge.reader import PairReader
+from memline.backends.local.judge.surface import Surface, wording_of
 from memline.domain.verdicts import Pair, Relation, Verdict
 from memline.models.embedder import Embedder
 from memline.text.words import has_cjk
