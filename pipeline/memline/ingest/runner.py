@@ -2,7 +2,6 @@
 
 import copy
 import time
-from collections.abc import Callable, Sequence
 from dataclasses import asdict
 
 from structlog.contextvars import bound_contextvars
@@ -15,19 +14,13 @@ from memline.ingest.stages.conflicts import conflicts
 from memline.ingest.stages.dedupe import dedupe
 from memline.ingest.stages.embed import embed
 from memline.ingest.stages.extract import extract
-from memline.ingest.stages.write import write
+from memline.ingest.stages.write import warm_index, write
 from memline.runtime.parts import Runtime
 from memline.store.operations import spend
 from memline.store.queue import ledger, pauses, runs
 from memline.telemetry.logs import log
 from memline.telemetry.metrics import STAGE_MOVED, STAGE_OUTCOMES, STAGE_SECONDS
 
-_STAGES: dict[Stage, Callable[[Sequence[WorkItem], Runtime], None]] = {
-    Stage.EXTRACT: extract,
-    Stage.EMBED: embed,
-    Stage.DEDUPE: dedupe,
-    Stage.CONFLICTS: conflicts,
-}
 _BACKEND_STAGES = [Stage.EXTRACT, Stage.CONFLICTS]
 
 
@@ -128,18 +121,33 @@ class Runner:
     def _work_and_commit(self, stage: Stage, jobs: list[WorkItem], keep: bool) -> list[bool]:
         runtime = self._runtime
         if stage is Stage.WRITE:
+            warm_index(jobs[0], runtime.database, runtime.indexes)
             try:
-                write(jobs[0], runtime)
+                with runtime.editing(jobs[0].user, actor="write") as editor:
+                    write(jobs[0], editor, runtime.indexes, runtime.settings.embedding_model)
             except LeaseLostError:
                 return [False]
             return [True]
         # A stage that calls Claude is given one job at a time.
         with spend.charged_to(jobs[0].run_id):
-            _STAGES[stage](jobs, runtime)
+            self._work(stage, jobs)
         with runtime.database.write() as connection:
             if keep and jobs[0].stage:
                 return [ledger.advance_and_keep(connection, jobs[0], runtime.clock(), self.leases.deadline())]
             return [ledger.advance(connection, job, runtime.clock()) for job in jobs]
+
+    def _work(self, stage: Stage, jobs: list[WorkItem]) -> None:
+        """Each stage is given the parts that it needs, so a worker builds no others."""
+        runtime = self._runtime
+        match stage:
+            case Stage.EXTRACT:
+                extract(jobs, runtime.backend)
+            case Stage.EMBED:
+                embed(jobs, runtime.embedder)
+            case Stage.DEDUPE:
+                dedupe(jobs, runtime.database, runtime.indexes, runtime.settings.embedding_model)
+            case Stage.CONFLICTS:
+                conflicts(jobs, runtime.database, runtime.backend)
 
     def _decide(self, stage: Stage, job: WorkItem, error: Exception) -> retry.Decision:
         runtime, settings = self._runtime, self._runtime.settings

@@ -12,7 +12,6 @@ from memline.config.choice import LOCAL, Choice, binding_choice
 from memline.config.core import DEFAULT_EMBEDDING_MODEL
 from memline.config.settings import Settings
 from memline.domain.timeline import Timeline
-from memline.errors import ConfigError
 from memline.store import schema, users
 from memline.store.database import Database
 from memline.telemetry.recorder import Recorder
@@ -86,12 +85,7 @@ class Runtime:
         return self.once(_database)
 
     def check_embedding_model(self, stored: str | None) -> None:
-        wanted = self.settings.embedding_model
-        if stored not in (None, wanted):
-            raise ConfigError(
-                f"this store's vectors come from {stored}, not {wanted}; set MEMLINE_EMBEDDING_MODEL "
-                f"to match it, or move the store with `memline reembed {wanted}`"
-            )
+        users.check_embedding_model(stored, self.settings.embedding_model)
 
     def follow_embedding_model(self, name: str) -> None:
         """Carry on with the model that the store has just been moved to."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, bindparam, func, select
 
+from memline.errors import ConfigError
 from memline.store.database import upsert
 from memline.store.tables.users import properties, users
 from memline.text.words import normalise
@@ -82,3 +83,11 @@ def adopt_embedding_model(connection: Connection, model: str) -> str | None:
     first = upsert(connection, properties).on_conflict_do_nothing()
     connection.execute(first, {"name": "embedding_model", "value": model})
     return embedding_model(connection)
+
+
+def check_embedding_model(stored: str | None, wanted: str) -> None:
+    if stored not in (None, wanted):
+        raise ConfigError(
+            f"this store's vectors come from {stored}, not {wanted}; set MEMLINE_EMBEDDING_MODEL "
+            f"to match it, or move the store with `memline reembed {wanted}`"
+        )

@@ -3,26 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from memline.backends.protocols import Backend
 from memline.domain.memory import Origin
 from memline.domain.verdicts import Pair, Statement
 from memline.domain.work import Nomination, Stage, WorkItem
-from memline.runtime.parts import Runtime
 from memline.store import Connection
+from memline.store.database import Database
 from memline.store.memories import loader
 from memline.text.words import clip, storable
 
 _MAX_REASON_CHARACTERS = 300
 
 
-def conflicts(jobs: Sequence[WorkItem], runtime: Runtime) -> None:
-    with runtime.database.read() as connection:
+def conflicts(jobs: Sequence[WorkItem], database: Database, backend: Backend) -> None:
+    with database.read() as connection:
         asked = [each for job in jobs for each in _pairs(connection, job)]
-    verdicts = runtime.backend.judge.judge([pair for _, pair in asked]) if asked else []
+    verdicts = backend.judge.judge([pair for _, pair in asked]) if asked else []
     for (nomination, _), verdict in zip(asked, verdicts, strict=True):
         nomination.verdict = replace(verdict, reason=clip(storable(verdict.reason), _MAX_REASON_CHARACTERS))
     for job in jobs:
         job.work.nominations = [each for each in job.work.nominations if each.verdict]
-        job.backend = job.backend or runtime.backend.name
+        job.backend = job.backend or backend.name
         job.stage = Stage.WRITE
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from memline.domain.work import Stage, WorkItem
-from memline.runtime.parts import Runtime
+from memline.models.embedder import Embedder
 
 
-def embed(jobs: Sequence[WorkItem], runtime: Runtime) -> None:
+def embed(jobs: Sequence[WorkItem], embedder: Embedder) -> None:
     drafts = [draft for job in jobs for draft in job.work.drafts]
-    vectors = runtime.embedder.embed([draft.candidate.content for draft in drafts]) if drafts else ()
+    vectors = embedder.embed([draft.candidate.content for draft in drafts]) if drafts else ()
     for draft, vector in zip(drafts, vectors, strict=True):
         draft.vector = vector.astype("<f4").tobytes()
     for job in jobs:
-        job.work.embedding_model = runtime.embedder.name
+        job.work.embedding_model = embedder.name
         job.stage = Stage.DEDUPE

@@ -5,17 +5,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC
 
+from memline.backends.protocols import Backend
 from memline.domain.extraction import Anchor, Candidate, Extraction, Turn
 from memline.domain.memory import MAX_MEMORY_WORDS
 from memline.domain.work import Draft, Stage, WorkItem
-from memline.runtime.parts import Runtime
 from memline.text.words import normalise_tags, storable, word_count
 
 _LOOKALIKES = str.maketrans("‘’“”，：；！？（）", "''\"\",:;!?()")
 
 
-def extract(jobs: Sequence[WorkItem], runtime: Runtime) -> None:
-    backend = runtime.backend
+def extract(jobs: Sequence[WorkItem], backend: Backend) -> None:
     passages = [job.work.passage for job in jobs if job.work.passage]
     for job, extraction in zip(jobs, backend.extractor.extract(passages), strict=True):
         accept(job, extraction, backend.name)

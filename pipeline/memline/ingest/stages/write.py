@@ -5,35 +5,35 @@ from dataclasses import asdict
 from memline.domain.memory import Status
 from memline.domain.work import Nomination, Stage, WorkItem
 from memline.errors import LeaseLostError
+from memline.index.cache import IndexCache
 from memline.ingest.stages.filing import Filing
 from memline.ingest.stages.neighbours import nominate
-from memline.runtime.parts import Runtime
 from memline.store import users
+from memline.store.database import Database
 from memline.store.memories import derived
 from memline.store.memories.editor import Editor
 from memline.store.queue import arrivals, ledger
 
 
-def write(job: WorkItem, runtime: Runtime) -> None:
-    _warm_index(job, runtime)
-    with runtime.editing(job.user, actor="write") as editor:
-        if job.work.drafts and job.work.embedding_model != runtime.embedder.name:
-            job.stage = Stage.EMBED
-        else:
-            _store(job, editor, runtime)
-        if not ledger.advance(editor.connection, job, editor.now):
-            raise LeaseLostError
+def write(job: WorkItem, editor: Editor, indexes: IndexCache, embedding_model: str) -> None:
+    """Raises LeaseLostError, on which the editor's transaction has to be rolled back."""
+    if job.work.drafts and job.work.embedding_model != embedding_model:
+        job.stage = Stage.EMBED
+    else:
+        _store(job, editor, indexes, embedding_model)
+    if not ledger.advance(editor.connection, job, editor.now):
+        raise LeaseLostError
 
 
-def _store(job: WorkItem, editor: Editor, runtime: Runtime) -> None:
+def _store(job: WorkItem, editor: Editor, indexes: IndexCache, embedding_model: str) -> None:
     work = job.work
     if work.drafts:
-        stored_model = editor.user.embedding_model
-        runtime.check_embedding_model(
-            stored_model or users.adopt_embedding_model(editor.connection, runtime.embedder.name)
+        stored = editor.user.embedding_model or users.adopt_embedding_model(
+            editor.connection, embedding_model
         )
+        users.check_embedding_model(stored, embedding_model)
         if editor.user.changes != work.seen_changes:
-            work.nominations += _late_neighbours(job, editor, runtime)
+            work.nominations += _late_neighbours(job, editor, indexes)
     _date_by_arrival(job, editor)
     filing = Filing(editor, job)
     filing.run()
@@ -74,17 +74,17 @@ def _date_by_arrival(job: WorkItem, editor: Editor) -> None:
             draft.said_at = min(draft.said_at, arrived)
 
 
-def _late_neighbours(job: WorkItem, editor: Editor, runtime: Runtime) -> list[Nomination]:
+def _late_neighbours(job: WorkItem, editor: Editor, indexes: IndexCache) -> list[Nomination]:
     compared = {frozenset((each.earlier, each.later)) for each in job.work.nominations}
-    now_near = nominate(editor.connection, editor.user, job, runtime.indexes)
+    now_near = nominate(editor.connection, editor.user, job, indexes)
     return [each for each in now_near if frozenset((each.earlier, each.later)) not in compared]
 
 
-def _warm_index(job: WorkItem, runtime: Runtime) -> None:
+def warm_index(job: WorkItem, database: Database, indexes: IndexCache) -> None:
     """Loading a large index must not happen under the lock."""
     if job.work.drafts:
-        with runtime.database.read() as connection:
+        with database.read() as connection:
             user = users.get(connection, job.user)
             if user.changes != job.work.seen_changes:
-                with runtime.indexes.current(connection, user):
+                with indexes.current(connection, user):
                     pass
