@@ -49,6 +49,8 @@ class Candidate:
     reason: str | None = None
     cues: str | None = None
     """Further words that it should be found by, such as those of the question it answers."""
+    finding: bool = False
+    """The assistant found it out, and `quote` is the assistant's words."""
 
 
 @dataclass(frozen=True, slots=True)

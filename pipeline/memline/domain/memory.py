@@ -27,6 +27,7 @@ class Origin(StrEnum):
     CONVERSATION = "conversation"
     REMEMBER = "remember"
     MODEL = "model"
+    ASSISTANT = "assistant"
     EDIT = "edit"
     RESTORE = "restore"
 
@@ -62,6 +63,11 @@ class Memory:
     def said_at(self) -> datetime:
         """When it was last said."""
         return self.sources[0].said_at
+
+    @property
+    def is_finding(self) -> bool:
+        """Only the assistant has said it."""
+        return all(source.origin is Origin.ASSISTANT for source in self.sources)
 
 
 @dataclass(frozen=True, slots=True)
