@@ -37,4 +37,3 @@ class Backend:
     judge: Judge
     summariser: Summariser
     remote: bool = False
-    """Calls go to a paid service: they carry one event each and run side by side."""

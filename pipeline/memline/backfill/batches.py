@@ -9,7 +9,7 @@ from itertools import accumulate
 from math import inf
 
 from memline.backends.claude.batches import Batches, BatchResult
-from memline.backends.claude.failures import CutOffError, OversizedError, UnansweredError
+from memline.backends.llm.failures import CutOffError, OversizedError, UnansweredError
 from memline.domain.extraction import Passage
 from memline.domain.work import Stage, WorkItem
 from memline.errors import MemlineError, StoreError, SuspectError, TransientError, UnavailableError
@@ -93,7 +93,7 @@ class Batching:
         if left < inf and runs.is_busy(connection, run_id):
             return {}, 0
         waiting = batches.awaiting(connection, run_id, MAX_PASSAGES, self._runtime.clock())
-        totals = list(accumulate(self._service.worst_cost([passage]) for passage in waiting.values()))
+        totals = list(accumulate(map(self._service.worst_cost, waiting.values())))
         if fitting := [total for total in totals if total <= min(left, today)]:
             return dict(list(waiting.items())[: len(fitting)]), fitting[-1]
         if totals and totals[0] <= left:

@@ -18,7 +18,7 @@ from memline.store.queue.progress import EventState, Selection
 from memline.text.words import storable
 
 if TYPE_CHECKING:
-    from memline.backends.claude.costs import Estimate
+    from memline.backends.llm.costs import Estimate
 
 _FAILURES_KEPT = 100
 

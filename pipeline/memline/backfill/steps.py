@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from memline.backends.claude.costs import Estimate, estimate
+from memline.backends.llm.costs import Estimate, estimate
 from memline.backfill.batches import Batching
 from memline.backfill.run import Progress, Run, Summary, complete, owned, work_through
 from memline.domain.events import Conversation
@@ -44,15 +44,14 @@ class Backfill:
 
     def run(self, *, dry_run: bool, confirm: Callable[[Summary], bool] | None, wait: bool | None) -> Summary:
         runtime = self.runtime
-        paid = runtime.backend_name == "claude"
-        if self.batch and not paid:
+        if self.batch and not runtime.backend_kind.batches:
             raise ConfigError("batches need Claude; set ANTHROPIC_API_KEY, or leave out --batch")
         with runtime.database.read() as connection:
             again_through = runs.again_through(connection, self.user) if self.again else None
         if dry_run:
             return self._look_ahead(again_through)
         plan = None
-        if paid and confirm:
+        if runtime.backend_kind.paid and confirm:
             self._check_readable_twice()
             plan = self._look_ahead(again_through)
             if not (plan.new_messages or plan.resumed):
@@ -95,7 +94,7 @@ class Backfill:
         """What a run would read and cost. Nothing is stored or sent."""
         runtime = self.runtime
         summary = Summary(backends=[runtime.backend_name], dry_run=True)
-        summary.estimate = Estimate() if runtime.backend_name == "claude" else None
+        summary.estimate = Estimate() if runtime.backend_kind.paid else None
         counted: set[str] = set()
         for item in self._read("checking"):
             if not isinstance(item, Found):
@@ -111,15 +110,15 @@ class Backfill:
         return summary
 
     def _estimate(self, intake: Intake, unfinished: dict[int, int]) -> Estimate:
-        settings = self.runtime.settings
+        transport = self.runtime.backend_kind.transport(self.runtime.settings)
         with self.runtime.database.read() as connection:
             paid_for = runs.paid_for(connection, set(unfinished.values()))
         unread = sorted(
             intake.new + [position for position, row in unfinished.items() if row not in paid_for]
         )
         unjudged = [position for position, row in unfinished.items() if row in paid_for]
-        return estimate(intake.passages(unread), settings, batch=self.batch) + estimate(
-            intake.passages(unjudged), settings, extracted=True
+        return estimate(intake.passages(unread), transport, batch=self.batch) + estimate(
+            intake.passages(unjudged), transport, extracted=True
         )
 
     def _read(self, phase: str) -> Iterator[Result]:

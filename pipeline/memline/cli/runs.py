@@ -11,7 +11,7 @@ from memline.cli.output import complain, counted, print_fields, print_json, rema
 from memline.cli.progress import Bars
 
 if TYPE_CHECKING:
-    from memline.backends.claude.costs import Estimate
+    from memline.backends.llm.costs import Estimate
     from memline.backfill.run import Run, Summary
     from memline.client import Memline
 

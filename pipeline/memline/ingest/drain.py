@@ -86,9 +86,9 @@ def _worth_waiting(backlog: Backlog, pause: pauses.Pause | None, now: datetime, 
 def _work(
     runtime: Runtime, backlog: dict[Stage, Backlog], event_id: int | None, on_tick: Callable[[], None]
 ) -> bool:
-    """Run stages until none has a due row. Calls to Claude run side by side."""
+    """Run stages until none has a due row. Calls to a service run side by side."""
     runner, stop = runtime.once(Runner), threading.Event()
-    width = runtime.settings.concurrency if runtime.backend_name == "claude" else 1
+    width = runtime.settings.concurrency if runtime.backend_kind.remote else 1
     rows = sum(each.rows for each in backlog.values())
 
     def run(after_step: Callable[[], None], *, alone: bool = False) -> bool:

@@ -196,7 +196,7 @@ class Runner:
         log.warning("paused", until=pause.until.isoformat(timespec="seconds"), reason=outage.reason)
 
     def _calls_out(self, stage: Stage) -> bool:
-        return stage in _BACKEND_STAGES and self._runtime.backend_name == "claude"
+        return stage in _BACKEND_STAGES and self._runtime.backend_kind.remote
 
     def _sharing_a_service(self, stage: Stage) -> list[str]:
         return [*_BACKEND_STAGES] if self._calls_out(stage) else [stage]

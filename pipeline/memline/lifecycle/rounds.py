@@ -25,7 +25,7 @@ def run_all(runtime: Runtime, now: datetime | None, *, dry_run: bool) -> Mainten
 def run_due(runtime: Runtime, *, paid: bool) -> Maintenance:
     """With nothing due, this is one query and takes no lock."""
     round_ = _Round(runtime, None, dry_run=False)
-    affordable = [job for job in JOBS if paid or not job.asks_backend or runtime.backend_name == "local"]
+    affordable = [job for job in JOBS if paid or not job.asks_backend or not runtime.backend_kind.paid]
     wanted = [*affordable, PROBE] if runtime.recorder.enabled else affordable
     due = [job for job in wanted if round_.seems_due(job)]
     return round_.report({job.name: result for job in due if (result := round_.run_if_due(job))})

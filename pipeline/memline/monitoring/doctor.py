@@ -40,8 +40,8 @@ class _NotApplicableError(Exception):
 def examine(runtime: Runtime, seconds: float) -> Iterator[Finding]:
     """Each check has `seconds` to answer."""
     doctor = _Doctor(runtime)
-    if runtime.backend_name == "claude":
-        import_module("anthropic")  # It takes seconds, which should not count against the service.
+    if sdk := runtime.backend_kind.sdk:
+        import_module(sdk)  # It takes seconds, which should not count against the service.
     for name, check, if_silent in (
         ("database", doctor.database, "check that the database is running and can be reached"),
         ("schema", doctor.schema, "a migration may be running; try again once it has ended"),
@@ -184,11 +184,9 @@ class _Doctor:
         return ", ".join(folders)
 
     def key(self) -> str:
-        if self._runtime.backend_name != "claude":
+        if not (kind := self._runtime.backend_kind).remote:
             raise _NotApplicableError("the local back end needs none")
-        from memline.backends.claude.key_check import check_access
-
-        return f"Claude accepts it for {', '.join(check_access(self._settings))}"
+        return f"{kind.label} accepts it for {', '.join(kind.transport(self._settings).check())}"
 
     def _opened(self) -> closing[Database]:
         return closing(Database.of(self._settings, create=False))
@@ -211,7 +209,7 @@ class _Doctor:
 
 def needed_models(runtime: Runtime) -> list[tuple[cache.Kind, str]]:
     needed: list[tuple[cache.Kind, str]] = [("embedder", runtime.settings.embedding_model)]
-    if runtime.backend_name == "local":
+    if not runtime.backend_kind.remote:
         from memline.backends.local.judge.reader import NLI_MODEL
 
         needed += [("embedder", DEFAULT_EMBEDDING_MODEL), ("classifier", NLI_MODEL)]

@@ -1,12 +1,12 @@
 """The parts that one process works with. Each is built, and its libraries imported, at first use."""
 
-import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from memline.backends import registry
 from memline.backends.protocols import Backend
 from memline.config.choice import LOCAL, Choice, binding_choice
 from memline.config.core import DEFAULT_EMBEDDING_MODEL
@@ -31,8 +31,7 @@ class Runtime:
         self.settings = settings
         self.clock = clock
         self.timeline = Timeline(settings.min_confidence, timedelta(days=settings.temporary_days))
-        chosen_by_key = "claude" if os.environ.get("ANTHROPIC_API_KEY", "").strip() else "local"
-        self._backend_offered = chosen_by_key if settings.extractor == "auto" else settings.extractor
+        self._backend_offered = registry.offered(settings)
         self._choice = binding_choice(settings.home)
         self.one_question = False
         """Set by a command that embeds one text and ends, which then loads less of the model."""
@@ -63,6 +62,10 @@ class Runtime:
         """A process may always keep text on this machine. It never overrules the choice to send it."""
         choice = self.choice
         return choice.backend if choice and self.settings.extractor != LOCAL else self._backend_offered
+
+    @property
+    def backend_kind(self) -> registry.BackendKind:
+        return registry.KINDS[self.backend_name]
 
     @property
     def daily_limit(self) -> float | None:
@@ -131,7 +134,7 @@ class Runtime:
             self.indexes.drop(user)
         for embedder in self._embedders:
             embedder.drop_recent()
-        if _backend in self._parts and self.backend_name == "local":
+        if _backend in self._parts and not self.backend_kind.remote:
             from memline.backends import local
 
             local.drop_cached()
@@ -162,13 +165,10 @@ def _embedder(runtime: Runtime) -> "SentenceEmbedder":
 
 def _backend(runtime: Runtime) -> Backend:
     settings = runtime.settings
-    if runtime.backend_name == "claude":
-        from memline.backends import claude
+    if (kind := runtime.backend_kind).remote:
         from memline.store.operations.spend import StoreMeter
 
-        return claude.build_backend(
-            settings, StoreMeter(runtime.database, runtime.clock, runtime.daily_limit)
-        )
+        return kind.connect(settings, StoreMeter(runtime.database, runtime.clock, runtime.daily_limit))
     from memline.backends import local
 
     # The keyless heads were trained on the default model's vectors, whatever the store uses.

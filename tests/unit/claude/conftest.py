@@ -1,6 +1,6 @@
 import pytest
 
-from memline.backends.claude import build_backend
+from memline.backends.registry import KINDS
 from memline.config.settings import load_settings
 from tests.support.fake_claude import FakeClaude
 from tests.support.fake_claude_inputs import RecordingMeter
@@ -26,7 +26,7 @@ def settings(tmp_path):
 
 @pytest.fixture
 def build(fake, meter, tmp_path):
-    return lambda **overrides: build_backend(load_settings(home=tmp_path, **overrides), meter)
+    return lambda **overrides: KINDS["claude"].connect(load_settings(home=tmp_path, **overrides), meter)
 
 
 @pytest.fixture

@@ -132,7 +132,7 @@ def test_a_missing_key_or_broken_address_is_reported_at_the_first_call(
     backend = build()
     with pytest.raises(ConfigError, match=name):
         backend.extractor.extract(PASSAGES)
-    assert meter.reserved == []
+    assert not any(meter.settled.values())
 
 
 def test_a_call_is_charged_at_its_price_within_its_reservation(backend, meter):
@@ -190,14 +190,16 @@ def test_debug_logging_holds_no_conversation_text(backend, caplog):
 def test_building_and_estimating_do_not_import_the_sdk(tmp_path):
     program = f"""
 import sys
-from memline.claude import batches, build_backend, costs
-from memline.config import load_settings
+from memline.backends.claude import batches
+from memline.backends.llm import costs
+from memline.backends.registry import KINDS
+from memline.config.settings import load_settings
 from tests.support.fake_claude_inputs import said
 settings = load_settings(home={str(tmp_path)!r})
-backend = build_backend(settings, None)
+backend = KINDS["claude"].connect(settings, None)
 assert (backend.name, backend.remote) == ("claude", True)
-assert costs.estimate([said("Hello")], settings).dollars > 0
-assert batches.Batches(settings).worst_cost([said("Hello")]) > 0
+assert costs.estimate([said("Hello")], KINDS["claude"].transport(settings)).dollars > 0
+assert batches.Batches(settings).worst_cost(said("Hello")) > 0
 assert not {{"anthropic", "httpx2", "numpy"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", f"import sys; sys.path[:] = {sys.path!r}{program}"], check=True)

@@ -1,11 +1,17 @@
 import pytest
 
-from memline.backends.claude.costs import Estimate, estimate
+from memline.backends.claude.transport import ClaudeTransport
+from memline.backends.llm import costs
+from memline.backends.llm.costs import Estimate
 from memline.config.settings import load_settings
 from memline.domain.extraction import Passage
 from tests.support.fake_claude_inputs import pair, said
 
 CHAT = said("I work at Norvik. " + "Ok. " * 40, "我住在上海浦东。")
+
+
+def estimate(passages, settings, **options):
+    return costs.estimate(passages, ClaudeTransport(settings), **options)
 
 
 def test_the_estimate_covers_what_extracting_and_judging_are_charged(backend, meter, settings):

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from memline.backends.llm.failures import CutOffError, OversizedError, TimedOutError, UnansweredError
 from memline.errors import MemlineError, PermanentError, SuspectError, TransientError, UnavailableError
 
 _OUTAGE_SECONDS = 15.0
@@ -35,22 +36,6 @@ _ACCOUNT_CODES = ("organization_", "cmek_", "claude_code_", "inference_geo_", "u
 _NO_CREDIT = ("credit balance", "usage limit")
 _TOO_LONG = ("prompt is too long", "context limit", "context window")
 _SETTING_OF_PARAMETER = {"effort": "MEMLINE_CLAUDE_EFFORT", "max_tokens": "MEMLINE_CLAUDE_MAX_TOKENS"}
-
-
-class CutOffError(TransientError):
-    """The answer did not fit. A smaller question may."""
-
-
-class OversizedError(PermanentError):
-    """The question did not fit. A smaller one may."""
-
-
-class UnansweredError(SuspectError):
-    """The request went out and no answer came, so it may have been carried out."""
-
-
-class TimedOutError(UnansweredError):
-    """The service may still be working on it, and will then bill it."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -126,19 +111,18 @@ def error_for(rejection: Rejection, model: str) -> MemlineError:
     return PermanentError(f"Claude rejected the request as invalid {detail}")
 
 
-def check_stop(stop_reason: str | None) -> None:
-    """Raise unless an answer that uses no tools is whole."""
+def stop_error(stop_reason: str | None) -> MemlineError | None:
+    """None if an answer that uses no tools is whole."""
     match stop_reason:
         case "end_turn":
-            return
+            return None
         case "max_tokens":
-            raise CutOffError("Claude's answer was cut off; raise MEMLINE_CLAUDE_MAX_TOKENS")
+            return CutOffError("Claude's answer was cut off; raise MEMLINE_CLAUDE_MAX_TOKENS")
         case "model_context_window_exceeded":
-            raise OversizedError("the request and its answer are too long for the model's context window")
+            return OversizedError("the request and its answer are too long for the model's context window")
         case "refusal":
-            raise PermanentError("Claude declined to read this text; MEMLINE_EXTRACTOR=local can read it")
-        case _:
-            raise TransientError(f"Claude stopped before its answer was complete ({stop_reason})")
+            return PermanentError("Claude declined to read this text; MEMLINE_EXTRACTOR=local can read it")
+    return TransientError(f"Claude stopped before its answer was complete ({stop_reason})")
 
 
 def _account_pause(rejection: Rejection, status: int, model: str) -> tuple[str, float] | None:

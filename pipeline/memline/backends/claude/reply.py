@@ -1,19 +1,14 @@
 """Reading a message from Claude. The SDK checks nothing, so its shape is checked here."""
 
-from typing import Annotated, Self, TypeVar
+from typing import Self
 
-from pydantic import AfterValidator, BaseModel, NonNegativeInt, StringConstraints, ValidationError
+from pydantic import BaseModel, NonNegativeInt, ValidationError
 
-from memline.backends.claude.failures import check_stop, unreadable_response
+from memline.backends.claude.failures import stop_error, unreadable_response
 from memline.backends.claude.prices import dollars
+from memline.backends.llm.caller import Completion
 from memline.config.settings import Settings
 from memline.domain.usage import Usage
-from memline.errors import TransientError
-from memline.text.words import storable
-
-Answer = TypeVar("Answer", bound=BaseModel)
-Text = Annotated[str, StringConstraints(strip_whitespace=True), AfterValidator(storable)]
-FilledText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), AfterValidator(storable)]
 
 
 class _Block(BaseModel):
@@ -66,13 +61,6 @@ class Reply(BaseModel):
             seconds=seconds,
         )
 
-    def answer(self, shape: type[Answer]) -> Answer:
-        """The stop reason comes first: an answer that was cut off or refused can still be valid JSON."""
-        check_stop(self.stop_reason)
+    def completion(self, usage: Usage) -> Completion:
         text = "".join(block.text for block in self.content if block.type == "text")
-        try:
-            return shape.model_validate_json(text)
-        except ValidationError as error:
-            problem = error.errors(include_input=False)[0]
-            where = ".".join(map(str, problem["loc"])) or "answer"
-            raise TransientError(f"Claude's answer is not valid ({where}: {problem['type']})") from None
+        return Completion(text, usage, stop_error(self.stop_reason))

@@ -1,15 +1,14 @@
-"""Asking Claude how pairs of statements stand to each other."""
+"""Asking a model how pairs of statements stand to each other."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel
+from pydantic import BaseModel
 
-from memline.backends.claude.caller import Caller
-from memline.backends.claude.failures import CutOffError, OversizedError
-from memline.backends.claude.question import INTEGER, STRING, Question, array, choice, json_lines, record
-from memline.backends.claude.reply import Text
+from memline.backends.llm.caller import Caller
+from memline.backends.llm.failures import CutOffError, OversizedError
+from memline.backends.llm.question import Question, Text, json_lines, one_of
 from memline.domain.verdicts import Pair, Relation, Statement, Verdict
 from memline.errors import TransientError
 from memline.text.clock import day_of
@@ -39,31 +38,23 @@ it ("works at Norvik", "has started at Halden"; "tabs over spaces", "spaces over
 
 A wrong merge or replacement hides something true. In doubt, say coexists or unsure."""
 
-_SCHEMA = record(verdicts=array(record(pair=INTEGER, reason=STRING, verdict=choice(_VERDICTS))))
-
-
-def _known(verdict: str) -> str:
-    if verdict not in _VERDICTS:
-        raise ValueError("not a verdict")
-    return verdict
-
 
 class _Judgement(BaseModel):
     pair: int
     reason: Text
-    verdict: Annotated[str, AfterValidator(_known)]
+    verdict: Annotated[str, one_of(_VERDICTS)]
 
 
 class _Answer(BaseModel):
     verdicts: list[_Judgement]
 
 
-def judging_question(pairs: Sequence[Pair]) -> Question:
+def judging_question(pairs: Sequence[Pair]) -> Question[_Answer]:
     statements = dict.fromkeys(statement for pair in pairs for statement in (pair.earlier, pair.later))
     ids = {statement: f"s{number}" for number, statement in enumerate(statements, 1)}
     numbered = [[number, ids[pair.earlier], ids[pair.later]] for number, pair in enumerate(pairs, 1)]
     data = json_lines([*(_row(name, statement) for statement, name in ids.items()), numbered])
-    return Question(purpose="judge", instructions=_INSTRUCTIONS, schema=_SCHEMA, data=data)
+    return Question(purpose="judge", instructions=_INSTRUCTIONS, shape=_Answer, data=data)
 
 
 def _row(name: str, statement: Statement) -> list[str]:
@@ -71,7 +62,7 @@ def _row(name: str, statement: Statement) -> list[str]:
     return [*row, statement.person] if statement.person else row
 
 
-class ClaudeJudge:
+class LlmJudge:
     def __init__(self, caller: Caller) -> None:
         self._caller = caller
 
@@ -79,7 +70,7 @@ class ClaudeJudge:
         if not pairs:
             return []
         try:
-            answer = self._caller.ask(judging_question(pairs), _Answer)
+            answer = self._caller.ask(judging_question(pairs))
         except (CutOffError, OversizedError):
             if len(pairs) == 1:
                 raise
@@ -87,5 +78,5 @@ class ClaudeJudge:
             return self.judge(pairs[:middle]) + self.judge(pairs[middle:])
         judgements = sorted(answer.verdicts, key=lambda judgement: judgement.pair)
         if [judgement.pair for judgement in judgements] != list(range(1, len(pairs) + 1)):
-            raise TransientError(f"Claude did not give exactly one verdict for each of {len(pairs)} pairs")
+            raise TransientError(f"the model did not give exactly one verdict for each of {len(pairs)} pairs")
         return [replace(_VERDICTS[judgement.verdict], reason=judgement.reason) for judgement in judgements]

@@ -1,14 +1,13 @@
-"""Asking Claude to summarise memories, and to draw conclusions from a document."""
+"""Asking a model to summarise memories, and to draw conclusions from a document."""
 
 from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 
-from memline.backends.claude.caller import Caller
-from memline.backends.claude.failures import CutOffError, OversizedError
-from memline.backends.claude.question import INTEGER, STRING, Question, array, json_lines, record
-from memline.backends.claude.reply import FilledText
-from memline.backends.claude.split import SENTENCE_END
+from memline.backends.llm.caller import Caller
+from memline.backends.llm.failures import CutOffError, OversizedError
+from memline.backends.llm.question import FilledText, Question, json_lines
+from memline.backends.llm.split import SENTENCE_END
 from memline.errors import TransientError
 from memline.text.words import word_count
 
@@ -30,9 +29,6 @@ Give at least one conclusion and no more than the limit, in the document's order
 each, list the passages that support it, then state it in one sentence that is clear on its own. \
 Prefer findings, decisions and figures to background, and add nothing that the passages do not say."""
 
-_SUMMARY_SCHEMA = record(summary=STRING)
-_CONCLUSIONS_SCHEMA = record(conclusions=array(record(passages=array(INTEGER), conclusion=STRING)))
-
 
 class _Summary(BaseModel):
     summary: FilledText
@@ -47,7 +43,7 @@ class _Conclusions(BaseModel):
     conclusions: list[_Conclusion] = Field(min_length=1)
 
 
-class ClaudeSummariser:
+class LlmSummariser:
     def __init__(self, caller: Caller) -> None:
         self._caller = caller
 
@@ -55,9 +51,9 @@ class ClaudeSummariser:
         if not statements:
             return ""
         data = json_lines([{"topic": topic, "max_words": max_words}, *statements])
-        question = Question(purpose="summarise", instructions=_SUMMARISE, schema=_SUMMARY_SCHEMA, data=data)
+        question = Question(purpose="summarise", instructions=_SUMMARISE, shape=_Summary, data=data)
         try:
-            return _within(self._caller.ask(question, _Summary).summary, max_words)
+            return _within(self._caller.ask(question).summary, max_words)
         except (CutOffError, OversizedError):
             if len(statements) == 1:
                 raise
@@ -68,9 +64,9 @@ class ClaudeSummariser:
 
     def _conclude(self, passages: Sequence[str], span: range, limit: int) -> list[tuple[str, list[int]]]:
         data = json_lines([{"limit": limit}, *({"passage": i, "text": passages[i]} for i in span)])
-        question = Question(purpose="conclude", instructions=_CONCLUDE, schema=_CONCLUSIONS_SCHEMA, data=data)
+        question = Question(purpose="conclude", instructions=_CONCLUDE, shape=_Conclusions, data=data)
         try:
-            found = self._caller.ask(question, _Conclusions).conclusions[:limit]
+            found = self._caller.ask(question).conclusions[:limit]
         except (CutOffError, OversizedError):
             if len(span) == 1:
                 raise
@@ -79,7 +75,7 @@ class ClaudeSummariser:
             left = limit - len(first)
             return first + self._conclude(passages, span[middle:], left) if left else first
         if any(index not in span for item in found for index in item.passages):
-            raise TransientError("Claude cited a passage that the document does not have")
+            raise TransientError("the model cited a passage that the document does not have")
         return [(item.conclusion, sorted(set(item.passages))) for item in found]
 
 
@@ -89,4 +85,4 @@ def _within(summary: str, max_words: int) -> str:
     for end in reversed(ends):
         if word_count(summary[:end]) <= max_words:
             return summary[:end].rstrip()
-    raise TransientError(f"Claude's summary is longer than {max_words} words")
+    raise TransientError(f"the model's summary is longer than {max_words} words")

@@ -1,14 +1,13 @@
-"""Asking Claude what in a passage is worth remembering, and where the conversation was heading."""
+"""Asking a model what in a passage is worth remembering, and where the conversation was heading."""
 
 from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 
-from memline.backends.claude.caller import Caller
-from memline.backends.claude.failures import CutOffError, OversizedError
-from memline.backends.claude.question import INTEGER, STRING, Question, array, choice, json_lines, record
-from memline.backends.claude.reply import FilledText, Text
-from memline.backends.claude.split import smaller_passages
+from memline.backends.llm.caller import Caller
+from memline.backends.llm.failures import CutOffError, OversizedError
+from memline.backends.llm.question import FilledText, Question, Text, json_lines
+from memline.backends.llm.split import smaller_passages
 from memline.domain.extraction import Anchor, Candidate, Extraction, Passage, Turn
 from memline.domain.memory import MemoryType
 from memline.text.clock import is_undated
@@ -58,25 +57,6 @@ the shared work
 Then, in the user's language and under 20 words each: goal, what the conversation is for ("" if \
 nothing), and up to 3 follow_ups that are still open."""
 
-_SCHEMA = record(
-    memories=array(
-        record(
-            turn=INTEGER,
-            quote=STRING,
-            type=choice(kind.value for kind in MemoryType),
-            content=STRING,
-            subject=STRING,
-            person=STRING,
-            user_wide={"type": "boolean"},
-            tags=array(STRING),
-            reason=STRING,
-            confidence={"type": "number"},
-        )
-    ),
-    goal=STRING,
-    follow_ups=array(STRING),
-)
-
 
 class _Memory(BaseModel):
     turn: int
@@ -111,22 +91,22 @@ class ExtractionAnswer(BaseModel):
     follow_ups: list[Text]
 
     def extraction(self) -> Extraction:
-        """Turns and quotes are Claude's claims. The extract stage checks them and counts what it drops."""
+        """Turns and quotes are the model's claims. The extract stage checks them and counts what it drops."""
         follow_ups = [clip(line, _MAX_LINE_LENGTH) for line in self.follow_ups if line][:_MAX_FOLLOW_UPS]
         anchor = Anchor(clip(self.goal, _MAX_LINE_LENGTH), tuple(follow_ups)) if self.goal else None
         return Extraction(tuple(memory.candidate() for memory in self.memories), anchor)
 
 
-def extraction_question(passage: Passage) -> Question:
+def extraction_question(passage: Passage) -> Question[ExtractionAnswer]:
     title = [{"title": clip(passage.title, _MAX_LINE_LENGTH)}] if passage.title else []
     data = json_lines([*title, *map(_row, passage.turns)])
-    return Question(purpose="extract", instructions=_INSTRUCTIONS, schema=_SCHEMA, data=data)
+    return Question(purpose="extract", instructions=_INSTRUCTIONS, shape=ExtractionAnswer, data=data)
 
 
 def _row(turn: Turn) -> dict[str, object]:
     row: dict[str, object] = {"turn": turn.position, "role": turn.role}
     if not is_undated(turn.at):
-        # The weekday saves Claude from working out which day "next Friday" is.
+        # The weekday saves the model from working out which day "next Friday" is.
         row["at"] = f"{_WEEKDAYS[turn.at.weekday()]} {turn.at:%Y-%m-%d %H:%M}"
     if turn.name:
         row["name"] = turn.name
@@ -135,7 +115,7 @@ def _row(turn: Turn) -> dict[str, object]:
     return row | {"text": turn.text}
 
 
-class ClaudeExtractor:
+class LlmExtractor:
     def __init__(self, caller: Caller) -> None:
         self._caller = caller
 
@@ -146,7 +126,7 @@ class ClaudeExtractor:
         if not any(turn.new for turn in passage.turns):
             return Extraction()
         try:
-            return self._caller.ask(extraction_question(passage), ExtractionAnswer).extraction()
+            return self._caller.ask(extraction_question(passage)).extraction()
         except (CutOffError, OversizedError):
             smaller = smaller_passages(passage)
             if not smaller:

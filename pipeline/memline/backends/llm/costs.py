@@ -1,12 +1,12 @@
-"""What reading some passages with Claude is likely to cost, worked out offline."""
+"""What reading some passages with a language model is likely to cost, worked out offline."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from memline.backends.claude.extractor import extraction_question
-from memline.backends.claude.judge import judging_question
-from memline.backends.claude.prices import dollars
-from memline.config.settings import Settings
+from memline.backends.llm.caller import Transport
+from memline.backends.llm.extractor import extraction_question
+from memline.backends.llm.judge import judging_question
+from memline.backends.llm.question import Purpose
 from memline.domain.extraction import Passage
 from memline.text.tokens import estimate_tokens
 
@@ -37,16 +37,14 @@ class Estimate:
 
 
 def estimate(
-    passages: Iterable[Passage], settings: Settings, *, batch: bool = False, extracted: bool = False
+    passages: Iterable[Passage], transport: Transport, *, batch: bool = False, extracted: bool = False
 ) -> Estimate:
     """`batch` halves the price of extraction only. Passages already `extracted` cost only their judging."""
-    judging = judging_question([])
-    judging_tokens = judging.input_tokens()
+    judging_tokens = judging_question([]).input_tokens()
 
-    def call(model: str, read: int, written: int, *, batch: bool = False) -> Estimate:
-        written = min(_THINKING_TOKENS + written, settings.claude_max_tokens)
-        cost = dollars(settings, model, input_tokens=read, output_tokens=written, batch=batch)
-        return Estimate(read, written, cost)
+    def call(purpose: Purpose, read: int, written: int, *, batch: bool = False) -> Estimate:
+        written = min(_THINKING_TOKENS + written, transport.max_tokens)
+        return Estimate(read, written, transport.cost(purpose, read, written, batch=batch))
 
     total = Estimate()
     for passage in passages:
@@ -56,9 +54,7 @@ def estimate(
         memories = min(1 + said // _USER_TOKENS_PER_MEMORY, _MOST_MEMORIES)
         pairs = memories * _PAIRS_PER_MEMORY
         if not extracted:
-            question = extraction_question(passage)
-            total += call(
-                question.model(settings), question.input_tokens(), memories * _MEMORY_TOKENS, batch=batch
-            )
-        total += call(judging.model(settings), judging_tokens + pairs * _PAIR_TOKENS, pairs * _VERDICT_TOKENS)
+            read = extraction_question(passage).input_tokens()
+            total += call("extract", read, memories * _MEMORY_TOKENS, batch=batch)
+        total += call("judge", judging_tokens + pairs * _PAIR_TOKENS, pairs * _VERDICT_TOKENS)
     return total

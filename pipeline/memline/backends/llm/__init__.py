@@ -1,0 +1,1 @@
+"""What all language models share: the prompts, the splitting, the checks and the account."""

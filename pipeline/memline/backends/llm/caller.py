@@ -1,0 +1,65 @@
+"""One metered call to a language model, and what a vendor's transport must provide for it."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from pydantic import BaseModel
+
+from memline.backends.llm.failures import TimedOutError
+from memline.backends.llm.question import Purpose, Question, Shape, read_answer
+from memline.domain.usage import Meter, Usage
+from memline.errors import MemlineError
+
+# Input that is written to a prompt cache costs a quarter more.
+_DEAREST_INPUT = 1.25
+
+
+@dataclass(frozen=True, slots=True)
+class Completion:
+    text: str
+    usage: Usage
+    error: MemlineError | None
+    """Why the answer is not whole. One that was cut off or refused can still be valid JSON."""
+
+    def answer(self, shape: type[Shape]) -> Shape:
+        if self.error:
+            raise self.error
+        return read_answer(self.text, shape)
+
+
+class Transport(Protocol):
+    """It is shared between threads, never retries, and raises only memline's errors."""
+
+    max_tokens: int
+
+    def cost(self, purpose: Purpose, read: int, written: int, *, batch: bool = False) -> float:
+        """US dollars for so many tokens, worked out offline."""
+
+    def send(self, question: Question[BaseModel]) -> Completion: ...
+
+    def check(self) -> list[str]:
+        """The models that answer. It is free, sends nobody's text, and raises as a real call would."""
+
+
+def worst_cost(transport: Transport, question: Question[BaseModel], *, batch: bool = False) -> float:
+    read = round(_DEAREST_INPUT * question.input_tokens())
+    return transport.cost(question.purpose, read, transport.max_tokens, batch=batch)
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    transport: Transport
+    meter: Meter
+
+    def ask(self, question: Question[Shape]) -> Shape:
+        """An answer that turns out useless is still paid for, so it is settled before it is read."""
+        reservation = self.meter.reserve(worst_cost(self.transport, question))
+        try:
+            completion = self.transport.send(question)
+        except TimedOutError:
+            raise  # Its reservation stays counted, so that a cap stays hard.
+        except BaseException:
+            self.meter.settle(reservation, None)
+            raise
+        self.meter.settle(reservation, completion.usage)
+        return completion.answer(question.shape)
