@@ -89,6 +89,12 @@ def test_a_passage_with_nothing_new_costs_no_call(fake, backend):
     assert fake.requests == []
 
 
+def test_a_choice_in_another_case_and_a_confidence_out_of_range_cost_no_answer(fake, backend):
+    fake.extract = lambda turns: [{"content": "I work at Norvik.", "type": "Fact", "confidence": 1.2}]
+    [candidate] = backend.extractor.extract([said("I work at Norvik.")])[0].candidates
+    assert (candidate.type, candidate.confidence) == ("fact", 1)
+
+
 @pytest.mark.parametrize("text", ["", "{}", "[]", "null", '{"memories": [], "goal": ""', '{"memories": []}'])
 def test_a_malformed_answer_is_never_nothing_to_remember(fake, backend, text):
     fake.fail_next(RawAnswer(text))
@@ -96,9 +102,7 @@ def test_a_malformed_answer_is_never_nothing_to_remember(fake, backend, text):
         backend.extractor.extract([said("I work at Norvik.")])
 
 
-@pytest.mark.parametrize(
-    "wrong", [{"confidence": 90}, {"confidence": float("nan")}, {"type": "Norvik"}, {"quote": " "}]
-)
+@pytest.mark.parametrize("wrong", [{"confidence": float("nan")}, {"type": "Norvik"}, {"quote": " "}])
 def test_an_invalid_memory_fails_the_answer_without_repeating_it(fake, backend, wrong):
     fake.extract = lambda turns: [{"content": "The user works at Norvik."} | wrong]
     with pytest.raises(TransientError) as caught:

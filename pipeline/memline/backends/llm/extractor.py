@@ -1,8 +1,9 @@
 """Asking a model what in a passage is worth remembering, and where the conversation was heading."""
 
 from collections.abc import Sequence
+from typing import Annotated
 
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, FiniteFloat
 
 from memline.backends.llm.caller import Caller
 from memline.backends.llm.failures import CutOffError, OversizedError
@@ -68,7 +69,7 @@ class _Memory(BaseModel):
     user_wide: bool
     tags: list[str]
     reason: Text
-    confidence: float = Field(ge=0, le=1)
+    confidence: Annotated[FiniteFloat, AfterValidator(lambda given: min(max(given, 0.0), 1.0))]
 
     def candidate(self) -> Candidate:
         return Candidate(

@@ -1,13 +1,14 @@
 """A question for a language model. One pydantic class is both its answer's schema and the check on it."""
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, GetPydanticSchema, StringConstraints, ValidationError
-from pydantic_core import core_schema
+from pydantic_core import core_schema, from_json
 
 from memline.errors import TransientError
 from memline.text.tokens import estimate_tokens
@@ -21,6 +22,7 @@ FilledText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=
 
 # A service adds its own instructions about the schema to a prompt.
 _FRAMING_TOKENS = 200
+_WRAPPING = re.compile(r"\s*(?:<think>.*?</think>)?\s*(?:```(?:json)?)?", re.DOTALL | re.IGNORECASE)
 _COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 # JSON leaves these line breaks as they are.
 _LINE_BREAKS = {ord(character): f"\\u{ord(character):04x}" for character in "\x85\u2028\u2029"}
@@ -53,12 +55,29 @@ class Question(Generic[Shape]):
 
 
 def read_answer(text: str, shape: type[Shape]) -> Shape:
+    """Where no schema is enforced, a model may think aloud first or put a code fence around its JSON."""
+    wrapping = _WRAPPING.match(text)
     try:
-        return shape.model_validate_json(text)
+        given = from_json(text[wrapping.end() if wrapping else 0 :].rstrip().removesuffix("```"))
+    except ValueError:
+        raise TransientError("the model's answer is not valid (it is not JSON)") from None
+    try:
+        return shape.model_validate(_mended(given, schema_of(shape)))
     except ValidationError as error:
         problem = error.errors(include_input=False)[0]
         where = ".".join(map(str, problem["loc"])) or "answer"
         raise TransientError(f"the model's answer is not valid ({where}: {problem['type']})") from None
+
+
+def _mended(value: Any, schema: Schema) -> Any:
+    """A harmless slip, such as a choice in another case, must not waste a paid answer."""
+    if isinstance(value, dict) and (fields := schema.get("properties")):
+        return {name: _mended(value[name], fields[name]) for name in fields.keys() & value.keys()}
+    if isinstance(value, list) and "items" in schema:
+        return [_mended(item, schema["items"]) for item in value]
+    if isinstance(value, str) and "enum" in schema:
+        return next((each for each in schema["enum"] if each.lower() == value.strip().lower()), value)
+    return "" if value is None and schema["type"] == "string" else value
 
 
 @cache
