@@ -14,6 +14,7 @@ class Statement:
     type: MemoryType
     said_at: datetime
     person: str | None = None
+    tags: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memline.backends.protocols import Backend
+from memline.domain.health import guarded
 from memline.domain.memory import Origin
 from memline.domain.verdicts import Pair, Statement
 from memline.domain.work import Nomination, Stage, WorkItem
@@ -19,7 +20,8 @@ def conflicts(jobs: Sequence[WorkItem], database: Database, backend: Backend) ->
     with database.read() as connection:
         asked = [each for job in jobs for each in _pairs(connection, job)]
     verdicts = backend.judge.judge([pair for _, pair in asked]) if asked else []
-    for (nomination, _), verdict in zip(asked, verdicts, strict=True):
+    for (nomination, pair), judged in zip(asked, verdicts, strict=True):
+        verdict = guarded(pair, judged)
         nomination.verdict = replace(verdict, reason=clip(storable(verdict.reason), _MAX_REASON_CHARACTERS))
     for job in jobs:
         job.work.nominations = [each for each in job.work.nominations if each.verdict]
@@ -32,7 +34,11 @@ def _pairs(connection: Connection, job: WorkItem) -> list[tuple[Nomination, Pair
     unjudged = job.work.unjudged
     statements = {
         draft.digest: Statement(
-            draft.candidate.content, draft.candidate.type, draft.said_at, draft.candidate.person
+            draft.candidate.content,
+            draft.candidate.type,
+            draft.said_at,
+            draft.candidate.person,
+            draft.candidate.tags,
         )
         for draft in sorted(job.work.drafts, key=lambda draft: draft.said_at, reverse=True)
     }
@@ -48,7 +54,9 @@ def _pairs(connection: Connection, job: WorkItem) -> list[tuple[Nomination, Pair
                 )
                 # What was said before an edit may have meant something else.
                 said_at = first.said_at if first.origin is Origin.EDIT else record.first_said_at
-                statements[wording.digest] = Statement(wording.content, record.type, said_at, wording.person)
+                statements[wording.digest] = Statement(
+                    wording.content, record.type, said_at, wording.person, tuple(wording.tags)
+                )
     return [
         (each, Pair(statements[each.earlier], statements[each.later]))
         for each in unjudged
