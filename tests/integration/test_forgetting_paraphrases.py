@@ -103,3 +103,19 @@ def test_no_cache_keeps_a_forgotten_sentence(keyless):
     keyless.forget([each.id for each in keyless.memories(status=None) if word in each.content])
     gc.collect()
     assert [text for text in texts_in_this_process() if word in text and text != word] == []
+
+
+@sqlite_only
+@pytest.mark.parametrize(
+    ("forgotten", "other", "reported"),
+    [
+        ("I'm a smoker.", "I'm no longer a smoker.", False),
+        ("I'm no longer a smoker.", "I'm a smoker.", False),
+        ("I'm a smoker.", "I used to be a smoker.", False),
+        ("我喝咖啡。", "我不喝咖啡。", False),
+        ("I'm a smoker.", "I'm a smoker, and I don't drive.", True),
+    ],
+)
+def test_a_memory_that_says_the_opposite_is_not_reported_as_the_same(memline, forgotten, other, reported):
+    gone, kept = memline.remember(forgotten, project="here"), memline.remember(other, project="there")
+    assert memline.forget(gone.id).remaining == [kept.id] * reported

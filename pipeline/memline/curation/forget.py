@@ -176,7 +176,11 @@ def _scrub_others(editor: Editor, traces: Traces, paraphrases: Paraphrases) -> l
     remaining = []
     for record in editor.open(sorted(suspects)):
         stating = {key for key, wording in record.wordings.items() if traces.stated_in(wording.content)}
-        if stating or any(paraphrases.is_part_of_one(each.content) for each in record.wordings.values()):
+        if any(
+            (key in stating or paraphrases.is_part_of_one(each.content))
+            and not paraphrases.denied_by(each.content)
+            for key, each in record.wordings.items()
+        ):
             remaining.append(record.id)
         for wording in record.wordings.values():
             wording.cues = None if traces.echoed_in(wording.cues) else wording.cues

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from memline.errors import UnavailableError
 from memline.recall.keywords import telling_keywords
+from memline.text.negation import denies
 from memline.text.words import Span
 
 if TYPE_CHECKING:
@@ -52,6 +53,17 @@ class Paraphrases:
             return False
         self._compare([text])
         return self._says_one(text)
+
+    def denied_by(self, text: str) -> bool:
+        """Whether its closest clause says the opposite, as `I am no longer a vegetarian` does."""
+        matches = [
+            (len(set(telling_keywords(ours)) & set(telling_keywords(theirs))), denies(ours) == denies(theirs))
+            for statement in self._statements
+            for ours in _CLAUSE.findall(statement)
+            for theirs in _CLAUSE.findall(text)
+        ]
+        shared, agrees = max(matches, default=(0, True))
+        return bool(shared) and not agrees
 
     def may_be_in(self, text: str) -> bool:
         parts = [text[a:b] for a, b in _parts(text)]
