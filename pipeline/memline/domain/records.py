@@ -10,6 +10,7 @@ from enum import StrEnum
 from typing import Self
 
 from memline.domain.memory import Memory, MemoryType, Origin, Source, Status
+from memline.domain.profile import Importance, importance
 from memline.text.words import MAX_TAGS
 
 _TYPES_BY_STRENGTH = [MemoryType.TEMPORARY, MemoryType.FACT, MemoryType.PREFERENCE, MemoryType.DECISION]
@@ -101,6 +102,8 @@ class Record:
     archived_at: datetime | None = None
     used_at: datetime | None = None
     reviewed_at: datetime | None = None
+    in_profile: bool | None = None
+    """Set once a person has added it to the profile or taken it out."""
 
     @property
     def wording(self) -> Wording:
@@ -134,6 +137,13 @@ class Record:
         return self.wording.reason or next(iter(others), None)
 
     @property
+    def importance(self) -> int:
+        """Its claim to a place in the profile, which is none at 0."""
+        if self.in_profile is not None:
+            return int(Importance.CHOSEN if self.in_profile else Importance.NONE)
+        return int(importance(self.wording.content, self.type, self.tags, self.wording.person))
+
+    @property
     def first_said_at(self) -> datetime:
         return min(saying.said_at for saying in self.sayings.values())
 
@@ -145,7 +155,7 @@ class Record:
     def curated(self) -> bool:
         """A person has vouched for it as it stands."""
         by_hand = (Origin.EDIT, Origin.RESTORE)
-        vouched = self.pinned or self.reviewed_at is not None
+        vouched = self.pinned or self.in_profile or self.reviewed_at is not None
         return vouched or any(saying.origin in by_hand for saying in self.sayings.values())
 
     def until(self, moment: datetime) -> Self | None:

@@ -119,6 +119,7 @@ class Editor:
         kept.wordings |= merged.wordings
         kept.sayings |= merged.sayings
         kept.pinned |= merged.pinned
+        kept.in_profile = merged.in_profile if kept.in_profile is None else kept.in_profile
         kept.used_at = max(filter(None, (kept.used_at, merged.used_at)), default=None)
         for other_id, link in self._remove(merged).items():
             if other_id != kept.id:

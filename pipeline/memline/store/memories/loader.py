@@ -12,7 +12,7 @@ from memline.store.tables.memories import links, memories, sources, wordings
 
 RECORD_COLUMNS = (
     *("id", "project", "stored_at", "status", "superseded_by", "overruled"),
-    *("pinned", "downgraded", "archived_at", "used_at", "reviewed_at"),
+    *("pinned", "downgraded", "archived_at", "used_at", "reviewed_at", "in_profile"),
 )
 WORDING_COLUMNS = ("id", "digest", "content", "tags", "reason", "subject", "person", "cues", "general")
 SAYING_COLUMNS = tuple(column.name for column in sources.c)

@@ -29,7 +29,7 @@ class Rows:
         self.memories[record.id,] = _values(record, RECORD_COLUMNS) | {
             "overruled": sorted({at.isoformat() for at in record.overruled}),
             "wording_id": record.wording.id,
-            **_values(record, ("type", "confidence", "tags", "first_said_at", "last_said_at")),
+            **_values(record, ("type", "confidence", "tags", "first_said_at", "last_said_at", "importance")),
         }
         for wording in record.wordings.values():
             row = _values(wording, WORDING_COLUMNS) | {"memory_id": record.id, "tags": list(wording.tags)}

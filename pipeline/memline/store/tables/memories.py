@@ -37,6 +37,8 @@ memories = Table(
     Column("archived_at", Time),
     Column("used_at", Time),
     Column("reviewed_at", Time),
+    # A person's choice. NULL leaves it to `importance`.
+    Column("in_profile", Boolean),
     # The rest follows from the wordings, sources and links. It is kept here for filtering.
     Column("status", Text, nullable=False),
     Column("superseded_by", Text),
@@ -46,8 +48,11 @@ memories = Table(
     Column("tags", JSON, nullable=False),
     Column("first_said_at", Time, nullable=False),
     Column("last_said_at", Time, nullable=False),
+    # NULL only while an earlier version's rows are being migrated or imported.
+    Column("importance", Integer),
     Index(None, "user_id", "changed"),
     Index(None, "user_id", "last_said_at"),
+    Index(None, "user_id", "importance"),
 )
 
 wordings = Table(
