@@ -5,7 +5,7 @@ from dataclasses import replace
 from importlib import import_module
 
 from memline.config.context import AUTO, Template
-from memline.context.budget import fit
+from memline.context.budget import PROFILE_SHARE, fit, within_share
 from memline.context.deadline import Deadline
 from memline.context.layout import Layout
 from memline.context.lines import Line, memory_line
@@ -13,6 +13,7 @@ from memline.context.overview import Standing
 from memline.context.request import Request
 from memline.context.result import Context
 from memline.domain.memory import Hit, MemoryType
+from memline.domain.profile import asks_about_the_user
 from memline.recall.query import Query
 from memline.runtime.parts import Runtime
 from memline.store import references, users
@@ -42,17 +43,22 @@ def assemble(runtime: Runtime, request: Request, search: Search, deadline: Deadl
     template = runtime.settings.context_templates[name] if name else Template()
     types, tags = query.types or frozenset(template.types), query.tags or frozenset(template.tags)
     request = replace(request, query=replace(query, types=types, tags=tags))
+    layout, about_the_user = Layout(request.style, scale), asks_about_the_user(query.text)
 
     with database.read() as connection:
         standing = Standing(connection, request, runtime.timeline)
         pinned = standing.pinned()
+        # The caller's own filters apply to it, and a template's do not.
+        profile = standing.profile(query.types, query.tags) if request.profile else []
         anchor = standing.anchor() if request.resume else []
-        overview = [] if query.text else standing.overview()
+        overview = standing.overview() if about_the_user or not query.text else []
+    if not about_the_user:
+        profile = within_share(profile, int(PROFILE_SHARE * request.budget), layout)
     recalled = _recalled(request, template, search) if query.text else []
     entities, asked_for, document = _background(runtime, request) if with_references else ([], [], [])
-    lines = [*pinned, *asked_for, *recalled, *entities, *anchor, *document, *overview]
+    lines = [*pinned, *profile, *asked_for, *recalled, *entities, *anchor, *document, *overview]
     lines = [replace(each, said_at=each.said_at and in_zone(each.said_at, query.timezone)) for each in lines]
-    context = fit(lines, request.budget, Layout(request.style, scale), request.exclude)
+    context = fit(lines, request.budget, layout, request.exclude)
     return replace(context, template=name)
 
 

@@ -8,6 +8,7 @@ from memline.context.phrases import CHINESE, ENGLISH
 from memline.context.result import Context
 
 ANCHOR_TOKENS = 150
+PROFILE_SHARE = 0.25
 # The share of its token limit past which a request gets no memory.
 FULLEST_REQUEST = 0.92
 # A line longer than this is passed over when it does not fit, so that it cannot shut out all the rest.
@@ -38,13 +39,34 @@ def fit(lines: Iterable[Line], budget: int, layout: Layout, exclude: Container[s
     return context
 
 
+def within_share(lines: Iterable[Line], tokens: int, layout: Layout) -> list[Line]:
+    """Those that fit in so many tokens, and the first in any case.
+
+    What a conversation has already seen counts too, so that lesser lines do not follow it turn by turn.
+    """
+    taken: list[Line] = []
+    for line in lines:
+        # A later line can still change the block's language.
+        if not taken or all(layout.section_tokens([*taken, line], each) <= tokens for each in (ENGLISH, CHINESE)):
+            taken.append(line)
+    return taken
+
+
 def _is_wanted(line: Line, taken: list[Line], covered: set[str], layout: Layout) -> bool:
     if line.section is Section.PINNED_AGAIN:
         return line.memory_id in covered
     if line.memory_id in covered:
+        return False
+    # The same words can be a user-wide memory and a project's.
+    if line.memory_id and any(_says_the_same(line, each) for each in taken):
         return False
     if line.section is Section.ANCHOR:
         anchor = [each for each in (*taken, line) if each.section is Section.ANCHOR]
         # A later line can still change the block's language.
         return all(layout.section_tokens(anchor, each) <= ANCHOR_TOKENS for each in (ENGLISH, CHINESE))
     return True
+
+
+def _says_the_same(line: Line, other: Line) -> bool:
+    same_place = not (line.project and other.project) or line.project == other.project
+    return same_place and line.text.casefold().rstrip(".。") == other.text.casefold().rstrip(".。")

@@ -11,10 +11,12 @@ from memline.domain.memory import Memory
 class Section(Enum):
     """In the order that they are shown. The last two stand in the user's message."""
 
+    PROFILE = auto()
     PREFERENCE = auto()
     DECISION = auto()
     FACT = auto()
     TEMPORARY = auto()
+    FINDING = auto()
     SUMMARY = auto()
     ANCHOR = auto()
     DOCUMENT = auto()
@@ -53,8 +55,10 @@ class Line:
 
 def memory_line(memory: Memory, queue: str, *, within: str | None) -> Line:
     """Its project is shown unless the reader is `within` it."""
+    section = Section.FINDING if memory.is_finding else Section[memory.type.name]
     return Line(
-        section=Section.PINNED if memory.pinned else Section[memory.type.name],
+        section=Section.PINNED if memory.pinned else section,
+        label="finding" if memory.is_finding and memory.pinned else None,
         text=memory.content,
         queue=queue,
         memory_id=memory.id,

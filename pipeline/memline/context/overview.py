@@ -1,4 +1,4 @@
-"""The lines that need no question: pinned memories, the last conversation's anchor, and the overview."""
+"""The lines that need no question: pinned memories, the profile, the last conversation's anchor, and the overview."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,6 +8,7 @@ from memline.context.lines import Line, Section, memory_line
 from memline.context.request import Request
 from memline.domain.memory import Memory, MemoryType, Status
 from memline.domain.timeline import Timeline
+from memline.recall.profile import profile_of
 from memline.recall.visibility import View
 from memline.store import Connection
 from memline.store.memories import lists, overviews
@@ -15,8 +16,6 @@ from memline.text.clock import day_of, in_zone
 
 # Conversations that left nothing are passed over, but only so far back.
 _ANCHORS_TRIED = 10
-# Bounds the reading for an overview. Only the most recently said of each type are looked at.
-_RECENT = 500
 _PAGE = 24
 _LEAST_LINE_TOKENS = 10
 
@@ -26,16 +25,34 @@ class Standing:
         self._connection = connection
         self._request = request
         self._query = query = request.query
+        self._timeline = timeline
         self._expiry = query.now - timeline.temporary_life
         self._view = View(connection, query.user, timeline, now=query.now, project=query.project)
 
     def pinned(self) -> list[Line]:
         """A person chose these, so neither confidence nor a template filters them."""
-        ids = [each for each in self._ids(pinned=True) if each not in self._request.exclude]
+        query = self._query
+        ids = lists.ids(
+            self._connection, query.user, expiry=self._expiry, status=Status.ACTIVE, project=query.project, pinned=True
+        )
+        ids = [each for each in ids if each not in self._request.exclude]
         records = self._view.current(ids[: self._request.budget // _LEAST_LINE_TOKENS])
         lines = [self._line(record.as_memory(), "pinned") for record in records]
         again = [replace(line, section=Section.PINNED_AGAIN, queue="again", said_at=None) for line in lines]
         return lines + again if self._request.double_anchor else lines
+
+    def profile(self, types: frozenset[MemoryType], tags: frozenset[str]) -> list[Line]:
+        query = self._query
+        return [
+            replace(
+                self._line(memory, "profile"),
+                section=Section.PROFILE,
+                label="finding" if memory.is_finding else None,
+            )
+            for memory in profile_of(self._connection, query.user, query.project, self._timeline, query.now)
+            if not memory.pinned
+            if (not types or memory.type in types) and (not tags or not tags.isdisjoint(memory.tags))
+        ]
 
     def anchor(self) -> list[Line]:
         query = self._query
@@ -45,22 +62,24 @@ class Standing:
         return []
 
     def overview(self) -> list[Line]:
-        """Preferences, decisions and summaries take turns, so that none crowds out the others."""
+        """A project's own come before the user-wide ones, of which it gets no facts: the profile has those."""
         summaries = list(islice(self._summaries(), self._query.limit))
         summarised = frozenset().union(*(line.stands_for for line in summaries))
-        preferences, decisions, facts = (
-            self._recent(each, summarised)
-            for each in (MemoryType.PREFERENCE, MemoryType.DECISION, MemoryType.FACT)
-        )
-        lines = [line for turn in zip_longest(preferences, decisions, summaries) for line in turn if line]
+        lines = self._in_turn(summaries, summarised)
         # Members stand for themselves if their summary does not fit.
-        members = [
-            line
-            for each in (MemoryType.PREFERENCE, MemoryType.DECISION, MemoryType.FACT)
-            if summarised
-            for line in self._recent(each, frozenset())
-        ]
-        return lines + facts + members
+        return lines + self._in_turn([], frozenset()) if summarised else lines
+
+    def _in_turn(self, summaries: list[Line], without: frozenset[str]) -> list[Line]:
+        """Rules, decisions, findings and summaries take turns, so that none crowds out the others."""
+        preferences, decisions = (
+            self._recent(each, without) for each in (MemoryType.PREFERENCE, MemoryType.DECISION)
+        )
+        findings, facts = (self._recent(MemoryType.FACT, without, findings=each) for each in (True, False))
+        lines = _alternated(preferences, decisions, findings, summaries) + facts
+        if self._query.project:
+            types = (MemoryType.PREFERENCE, MemoryType.DECISION)
+            lines += _alternated(*(self._recent(each, without, user_wide=True) for each in types))
+        return lines
 
     def _anchor_lines(self, anchor: overviews.Derived) -> list[Line]:
         members = overviews.members(self._connection, anchor.id)
@@ -107,12 +126,17 @@ class Standing:
         unsteady = [memory_id for memory_id, can_lapse in members.items() if can_lapse]
         return len(self._view.current(unsteady)) == len(unsteady)
 
-    def _recent(self, type: MemoryType, without: frozenset[str]) -> list[Line]:
-        if self._query.types and type not in self._query.types:
+    def _recent(
+        self, type: MemoryType, without: frozenset[str], *, findings: bool | None = None, user_wide: bool = False
+    ) -> list[Line]:
+        query = self._query
+        if query.types and type not in query.types:
             return []
-        ids = self._ids(pinned=False, types=(type,), tags=self._query.tags, limit=_RECENT)
+        place = "" if user_wide else query.project
+        ids = overviews.recent(self._connection, query.user, place, type, query.tags, findings=findings)
         wanted = [each for each in ids if each not in without and each not in self._request.exclude]
-        return [self._line(memory, type) for memory in islice(self._shown(wanted), self._query.limit)]
+        queue = "findings" if findings else type
+        return [self._line(memory, queue) for memory in islice(self._shown(wanted), query.limit)]
 
     def _shown(self, ids: list[str]) -> Iterator[Memory]:
         for start in range(0, len(ids), _PAGE):
@@ -120,25 +144,9 @@ class Standing:
                 if record.confidence > self._query.min_confidence:
                     yield record.as_memory()
 
-    def _ids(
-        self,
-        *,
-        pinned: bool,
-        types: tuple[MemoryType, ...] = (),
-        tags: frozenset[str] = frozenset(),
-        limit: int | None = None,
-    ) -> list[str]:
-        return lists.ids(
-            self._connection,
-            self._query.user,
-            expiry=self._expiry,
-            status=Status.ACTIVE,
-            project=self._query.project,
-            pinned=pinned,
-            types=types,
-            tags=tags,
-            limit=limit,
-        )
-
     def _line(self, memory: Memory, queue: str) -> Line:
         return memory_line(memory, queue, within=self._query.project)
+
+
+def _alternated(*queues: list[Line]) -> list[Line]:
+    return [line for turn in zip_longest(*queues) for line in turn if line]

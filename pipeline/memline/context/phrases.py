@@ -45,10 +45,12 @@ ENGLISH = Phrases(
         "After a statement that rests on one, give its marker. Never invent a marker."
     ),
     headings={
+        Section.PROFILE: "Profile:",
         Section.PREFERENCE: "Preferences:",
         Section.DECISION: "Decisions:",
         Section.FACT: "Facts:",
         Section.TEMPORARY: "For now:",
+        Section.FINDING: "Found by the assistant, not confirmed by the user:",
         Section.SUMMARY: "Summaries:",
         Section.ANCHOR: "Last conversation ({}):",
         Section.DOCUMENT: "Document {}:",
@@ -60,6 +62,7 @@ ENGLISH = Phrases(
         "goal": "Goal: {text}",
         "confirmed": "Confirmed: {text}",
         "follow-up": "Left open: {text}",
+        "finding": "The assistant found: {text}",
         "summary": "Summary: {text}",
         "conclusion": "Conclusion {name}: {text}",
         "passage": "Passage {name}: {text}",
@@ -79,10 +82,12 @@ CHINESE = Phrases(
         "# 输出要求\n运用有帮助的记忆，不要复述。依据某条记忆作答时，在句后附上它的标记。不要编造标记。"
     ),
     headings={
+        Section.PROFILE: "用户概况：",
         Section.PREFERENCE: "偏好：",
         Section.DECISION: "决定：",
         Section.FACT: "事实：",
         Section.TEMPORARY: "近况：",
+        Section.FINDING: "助手的发现（未经用户确认）：",
         Section.SUMMARY: "摘要：",
         Section.ANCHOR: "上次对话（{}）：",
         Section.DOCUMENT: "文档 {}：",
@@ -94,6 +99,7 @@ CHINESE = Phrases(
         "goal": "目标：{text}",
         "confirmed": "已确认：{text}",
         "follow-up": "待跟进：{text}",
+        "finding": "助手发现：{text}",
         "summary": "摘要：{text}",
         "conclusion": "结论 {name}：{text}",
         "passage": "段落 {name}：{text}",

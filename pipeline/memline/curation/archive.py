@@ -133,7 +133,9 @@ def _models() -> dict[str, type[BaseModel]]:
     models: dict[str, type[BaseModel]] = {}
     for name, table in user_rows.tables().items():
         fields: dict[str, Any] = {
-            column: (kind, ...) for column, kind in user_rows.column_types(table).items()
+            # An export from before a column was added lacks it.
+            column: (kind, None if table.c[column].nullable else ...)
+            for column, kind in user_rows.column_types(table).items()
         }
         models[name] = create_model(name, __config__=_ROW, **fields)
     return models
@@ -141,8 +143,9 @@ def _models() -> dict[str, type[BaseModel]]:
 
 def _row(model: type[BaseModel], given: object, number: int) -> Values:
     try:
-        return dict(model.model_validate_json(to_json(given), strict=True))
+        row = model.model_validate_json(to_json(given), strict=True)
     except ValidationError as error:
         problem = error.errors(include_input=False)[0]
         field = ".".join([model.__name__, *map(str, problem["loc"])])[:80]
         raise InvalidInputError(f"line {number:,}, {field}: {problem['msg']}; export it again") from None
+    return {column: value for column, value in row if column in row.model_fields_set}

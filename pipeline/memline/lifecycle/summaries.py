@@ -47,6 +47,8 @@ def _outdated(turn: JobRun, user: str) -> dict[Topic, list[str]]:
                 members[topic].append(memory_id)
     most = max(MAX_MEMBERS, settings.summary_threshold + 1)
     crowded = {topic: ids[:most] for topic, ids in members.items() if len(ids) > settings.summary_threshold}
+    if crowded and not runtime.backend.remote:
+        crowded = {}  # Without a language model, a summary is only some of its members strung together.
     for topic in standing.keys() - crowded.keys():
         if not turn.dry_run:
             with runtime.database.write() as connection:

@@ -1,14 +1,23 @@
 """Reading summaries and anchors for a prompt."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, Select, exists, func, or_, select
 
-from memline.domain.memory import MemoryType
+from memline.domain.memory import MemoryType, Origin, Status
 from memline.store.tables.derived import derived, derived_members
-from memline.store.tables.memories import links, memories
+from memline.store.tables.memories import links, memories, sources, wordings
+
+# Bounds the reading for an overview. Only the most recently said of each type are looked at.
+_RECENT = 500
+SAID_BY_THE_USER = exists().where(
+    wordings.c.memory_id == memories.c.id,
+    sources.c.wording_id == wordings.c.id,
+    sources.c.origin != Origin.ASSISTANT,
+).correlate(memories)
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +27,30 @@ class Derived:
     key: str
     at: datetime
     body: dict[str, Any] | None
+
+
+def recent(
+    connection: Connection,
+    user: str,
+    project: str | None,
+    type: MemoryType,
+    tags: Collection[str],
+    *,
+    findings: bool | None,
+) -> list[str]:
+    """Active memories that are not pinned, latest first: one project's, the user-wide ones for "", or all."""
+    query = select(memories.c.id, memories.c.tags).filter_by(
+        user_id=user, type=type, status=Status.ACTIVE, pinned=False
+    )
+    if project is not None:
+        query = query.filter_by(project=project or None)
+    query = query.order_by(memories.c.last_said_at.desc(), memories.c.id)
+    latest = (query if tags else query.limit(_RECENT)).add_columns(SAID_BY_THE_USER.label("said"))
+    return [
+        row.id
+        for row in connection.execute(latest)
+        if findings in (None, not row.said) and (not tags or any(tag in tags for tag in row.tags))
+    ][:_RECENT]
 
 
 def anchors(connection: Connection, user: str, project: str | None, limit: int) -> list[Derived]:

@@ -8,8 +8,10 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, func, select, union
 
 from memline.domain.memory import MemoryType, Status
+from memline.domain.profile import Importance
 from memline.store.database import in_chunks
 from memline.store.memories import derived as derived_records
+from memline.store.memories.overviews import SAID_BY_THE_USER
 from memline.store.tables.derived import derived, derived_members
 from memline.store.tables.memories import memories, wordings
 
@@ -86,6 +88,10 @@ def replace(
 
 
 def _summarisable(min_confidence: float) -> ColumnElement[bool]:
-    """A summary would carry a doubtful memory into prompts, and a temporary one past its expiry."""
+    """A summary would carry a doubtful memory into prompts, and a temporary one past its expiry.
+
+    It would also repeat what is pinned or in the profile, and pass a finding off as the user's word.
+    """
     lasting = (memories.c.type != MemoryType.TEMPORARY) & (memories.c.confidence > min_confidence)
-    return lasting & (memories.c.status == Status.ACTIVE) & ~memories.c.pinned
+    shown_anyway = memories.c.pinned | (memories.c.importance > Importance.NONE)
+    return lasting & (memories.c.status == Status.ACTIVE) & ~shown_anyway & SAID_BY_THE_USER
