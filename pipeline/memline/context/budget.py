@@ -47,7 +47,9 @@ def within_share(lines: Iterable[Line], tokens: int, layout: Layout) -> list[Lin
     taken: list[Line] = []
     for line in lines:
         # A later line can still change the block's language.
-        if not taken or all(layout.section_tokens([*taken, line], each) <= tokens for each in (ENGLISH, CHINESE)):
+        if not taken or all(
+            layout.section_tokens([*taken, line], each) <= tokens for each in (ENGLISH, CHINESE)
+        ):
             taken.append(line)
     return taken
 

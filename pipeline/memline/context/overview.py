@@ -1,4 +1,4 @@
-"""The lines that need no question: pinned memories, the profile, the last conversation's anchor, and the overview."""
+"""The lines that need no question: pinned memories, the profile, the last anchor and the overview."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -33,7 +33,12 @@ class Standing:
         """A person chose these, so neither confidence nor a template filters them."""
         query = self._query
         ids = lists.ids(
-            self._connection, query.user, expiry=self._expiry, status=Status.ACTIVE, project=query.project, pinned=True
+            self._connection,
+            query.user,
+            expiry=self._expiry,
+            status=Status.ACTIVE,
+            project=query.project,
+            pinned=True,
         )
         ids = [each for each in ids if each not in self._request.exclude]
         records = self._view.current(ids[: self._request.budget // _LEAST_LINE_TOKENS])
@@ -62,7 +67,7 @@ class Standing:
         return []
 
     def overview(self) -> list[Line]:
-        """A project's own come before the user-wide ones, of which it gets no facts: the profile has those."""
+        """A project's own come before the user-wide ones, whose facts are left to the profile."""
         summaries = list(islice(self._summaries(), self._query.limit))
         summarised = frozenset().union(*(line.stands_for for line in summaries))
         lines = self._in_turn(summaries, summarised)
@@ -127,7 +132,12 @@ class Standing:
         return len(self._view.current(unsteady)) == len(unsteady)
 
     def _recent(
-        self, type: MemoryType, without: frozenset[str], *, findings: bool | None = None, user_wide: bool = False
+        self,
+        type: MemoryType,
+        without: frozenset[str],
+        *,
+        findings: bool | None = None,
+        user_wide: bool = False,
     ) -> list[Line]:
         query = self._query
         if query.types and type not in query.types:

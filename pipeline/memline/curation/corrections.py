@@ -60,7 +60,9 @@ def pin(editor: Editor, record: Record, pinned: bool) -> None:
 
 def set_in_profile(editor: Editor, record: Record, included: bool) -> None:
     if included and record.status is not Status.ACTIVE:
-        raise InvalidInputError(f"{record.id[:8]} is {record.status}; `memline restore` makes it current first")
+        raise InvalidInputError(
+            f"{record.id[:8]} is {record.status}; `memline restore` makes it current first"
+        )
     if record.in_profile is not included:
         record.in_profile = included
         editor.note(record, "added to profile" if included else "taken from profile")

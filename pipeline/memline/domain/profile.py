@@ -36,7 +36,7 @@ _THIRD_PERSON = (
     (r"\b(?:i'?ve|i have)\b", f"{_USER} has"),
     (r"\b(?:my|(?:the )?user's)\b|(?:我|该?用户)的", f"{_USER}'s"),
     (r"\b(?:i|me|the user)\b|^user\b|我(?!们)|^该?用户", _USER),
-    (r"\b(?:also|actually|currently|still|now|really|just|both)\s+", ""),
+    (r"\b(?:also|actually|currently|still|(?<!from )now|really|just|both)\s+", ""),
 )
 _CLAUSE = r"(?:^|[,;:.!—–]\s*|\s-\s|\b(?:and|but|so|please|pls)\s+)"
 _KIN = (
@@ -47,7 +47,8 @@ _KIN_ZH = "(?:老婆|妻子|太太|老公|丈夫|爱人|儿子|女儿|孩子|宝
 _SOMEONE_ELSE = (
     rf"{_USER}'s (?:\w+ )?(?:{_KIN}|m[ou]m|mother|dad|father|parents?|sister|brother|friend|colleague|boss"
     r"|aunt|uncle|cousin|nephew|niece|grand\w+|neighbou?r|dog|cat|[\w-]+-in-law)\b"
-    rf"|(?:^|{_USER}(?:'s|家)?)(?:{_KIN_ZH}|他|她|妈|爸|父|母(?!语)|哥|姐|弟|妹|朋友|同事|奶奶|爷爷|外婆|外公|婆婆|猫|狗)"
+    rf"|(?:^|{_USER}(?:'s|家)?)(?:{_KIN_ZH}|他|她|妈|爸|父|母(?!语)|哥|姐|弟|妹|朋友|同事|奶奶"
+    r"|爷爷|外婆|外公|婆婆|猫|狗)"
 )
 _SOFTWARE = (
     r"\b(?:apps?|code\w*|apis?|tests?|databases?|tables?|columns?|endpoints?|servers?|repos?|frameworks?"
@@ -76,12 +77,14 @@ _CONDITIONS = (
     r"|depression|anxiety|bipolar|ptsd|ocd|ana?emi[ac]|apno?ea|osteoporosis|sclerosis|fibromyalgia"
     r"|\w+thyroid\w*|\w+ (?:disease|disorder|syndrome)|(?:heart|kidney|liver|lung) (?:condition|failure)"
     r"|diagnosed with|chronic|medications?|antidepressants?|\d+ ?mg)\b"
-    r"|哮喘|色盲|色弱|失明|视障|听障|耳聋|助听器|读屏|轮椅|残疾|高血压|高血脂|心脏病|冠心病|肾病|痛风|抑郁症|焦虑症"
+    r"|哮喘|色盲|色弱|失明|视障|听障|耳聋|助听器|读屏|轮椅|残疾|高血压|高血脂|心脏病"
+    r"|冠心病|肾病|痛风|抑郁症|焦虑症"
     r"|多动症|自闭症|阅读障碍|偏头痛|关节炎|甲亢|甲减|贫血|癌|确诊|患有|慢性|长期[服吃]|服用"
 )
 _HAS = rf"{_USER} (?:is|has|was diagnosed|suffers?|lives? with|takes?|uses?|wears?|gets?|needs?)\b"
 _LASTING_AILMENT = (
-    rf"{_USER} (?:has (?!been|had|to|got|\w+ed\b|an? (?:appointment|cold))|takes? |suffers? |can'?t )|\b(?:is|and) on (?!the|an? )"
+    rf"{_USER} (?:has (?!been|had|to|got|\w+ed\b|an? (?:appointment|cold))|takes? |suffers? |can'?t )"
+    r"|\b(?:is|and) on (?!the|an? )"
     rf"|{_USER}(?:有|每天[吃服]|一直在[吃服])"
 )
 
@@ -96,7 +99,8 @@ _NOT_REPLIES = r"\b(?:apis?|endpoints?|json|http|servers?|emails?|phone|calls|te
 _ADDRESSED = (
     rf"{_CLAUSE}(?:please|pls|keep|be|answer|reply|respond|explain|use|give|skip|stop|avoid|no|don'?t|do not"
     rf"|write|talk|speak|show|cite|tell|ask)\b|\byour?\b|\bassistant\b|\bclaude\b"
-    rf"|{_USER} (?:would )?(?:prefers?|likes?|wants?|hates?|dislikes?|(?:don'?t|does not|doesn't) (?:like|want))"
+    rf"|{_USER} (?:would )?(?:prefers?|likes?|wants?|hates?|dislikes?|(?:don'?t"
+    r"|does not|doesn't) (?:like|want))"
     r"|请|你|别|不要|不用|尽量|喜欢|希望|偏好|要求|一点|一些"
     rf"|\bsuits? {_USER}|\b(?:with|for|to) {_USER}"
 )
@@ -105,7 +109,8 @@ _STANDING = (
     r"|\b(?:from now on|going forward|in (?:the )?future|from here on)\b"
     rf"|{_CLAUSE}(?:whenever|every time|any ?time) you\b|\b(?:assistant|claude) (?:should|must|to) "
     rf"|{_USER} (?:(?:always|never) wants?|wants? you to (?:always|never))\b"
-    r"|(?:^|[,。;请你])(?:以后|今后|从现在[起开]|永远[不别]|始终|一律|务必|千万[不别]|总是|每次[^,。]{0,12}[都先要])"
+    r"|(?:^|[,。;请你])(?:以后|今后|从现在[起开]|永远[不别]|始终|一律|务必|千万[不别]|总是"
+    r"|每次[^,。]{0,12}[都先要])"
 )
 _OPENS_AS_A_WISH = (
     r"^(?:please|always|never|don'?t|do not|keep|be|answer|reply|respond|explain|use|avoid|no|you should"
@@ -114,23 +119,33 @@ _OPENS_AS_A_WISH = (
 )
 _TO_THE_ASSISTANT = rf"\byour?\b|\b(?:give|ask|tell|show|teach|walk) {_USER}|你|[给问跟]{_USER}"
 _NAMES = (
-    rf"{_USER}'s (?:(?:first|full|preferred) )?(?:name is|name's|pronouns)|{_CLAUSE}(?:\w+ ){{0,2}}calls? {_USER} "
-    rf"(?!back|when|if|at|on|every|a )|{_USER} (?:go(?:es)? by|is (?:called|named)|(?:prefers?|likes?|wants?) to be called)"
-    rf"|{_USER} uses? \w+/\w+ pronouns|{_USER}叫(?!了|他|她|你|外卖|车)|{_USER}(?:'s)?名字[是叫]|(?:叫|称呼){_USER}"
+    rf"{_USER}'s (?:(?:first|full|preferred) )?(?:name is|name's|pronouns)"
+    rf"|{_CLAUSE}(?:\w+ ){{0,2}}calls? {_USER} "
+    rf"(?!back|when|if|at|on|every|a )|{_USER} (?:go(?:es)? by|is (?:called|named)|(?:prefers?"
+    r"|likes?|wants?) to be called)"
+    rf"|{_USER} uses? \w+/\w+ pronouns|{_USER}叫(?!了|他|她|你|外卖|车)"
+    rf"|{_USER}(?:'s)?名字[是叫]|(?:叫|称呼){_USER}"
 )
 _WHO = (
-    rf"{_USER} is an? (?!(?:bit|little|lot|few|big|huge|fan|total|sucker|mess)\b)(?!(?:\w+ ){{0,2}}(?:fan|person|lover)\b)"
-    rf"|{_USER} is (?:\d\d(?: years old|[,.](?!\d)|$| and| btw)|retired|self-employed|unemployed|new to |based in "
-    r"|(?:originally )?from |(?:the|our) (?:\w+ ){0,2}(?:lead|manager|founder|owner|maintainer|cto|ceo|head)\b)"
-    rf"|{_USER} (?:works? (?:as|at|for|in)|lives? in|teach(?:es)?(?! myself)|stud(?:y|ies) \w+ at|speaks?|was born in|has been an?"
+    rf"{_USER} is an? (?!(?:bit|little|lot|few|big|huge|fan|total|sucker"
+    rf"|mess)\b)(?!(?:\w+ ){{0,2}}(?:fan|person|lover)\b)"
+    rf"|{_USER} is (?:\d\d(?: years old|[,.](?!\d)|$| and| btw)|retired|self-employed"
+    r"|unemployed|new to |based in "
+    r"|(?:originally )?from |(?:the|our) (?:\w+ ){0,2}(?:lead|manager|founder|owner"
+    r"|maintainer|cto|ceo|head)\b)"
+    rf"|{_USER} (?:works? (?:as|at|for|in)|lives? in|teach(?:es)?(?! myself)|stud(?:y|ies) \w+ at"
+    r"|speaks?|was born in|has been an?"
     r"|(?:has )?moved to|(?:has )?started (?:a (?:new )?job|working) a[st])\b"
     rf"|{_USER}'s (?:(?:native|first) language|mother tongue|job|occupation|profession|role|time ?zone) is"
-    rf"|{_USER}(?:现在|目前)?(?:是一?[名位个]|是做|是[^,。]{{0,10}}(?:师|员|生|士|人|经理|开发|新手)(?:[,。]|$)|住在|来自|搬到"
-    rf"|今年[\d一二三四五六七八九十]|\d\d ?岁|在[^,。]{{1,14}}(?:工作|上班|任职|读研|读博|上学)|退休|(?:'s)?母语)"
+    rf"|{_USER}(?:现在|目前)?(?:是一?[名位个]|是做|是[^,。]{{0,10}}(?:师|员|生|士|人|经理|开发"
+    r"|新手)(?:[,。]|$)|住在|来自|搬到"
+    rf"|今年[\d一二三四五六七八九十]|\d\d ?岁|在[^,。]{{1,14}}(?:工作|上班|任职|读研"
+    r"|读博|上学)|退休|(?:'s)?母语)"
 )
 _HOUSEHOLD = (
     rf"(?:{_USER}|\bwe) (?:has|have|lives? with)(?: got)? (?:[\w-]+ ){{1,3}}{_KIN}\b"
-    rf"|{_USER} (?:is (?:married|widowed|divorced)|lives? alone)|{_USER}们?有[^,。]{{0,8}}{_KIN_ZH}|{_USER}(?:已婚|独居)"
+    rf"|{_USER} (?:is (?:married|widowed|divorced)|lives? alone)"
+    rf"|{_USER}们?有[^,。]{{0,8}}{_KIN_ZH}|{_USER}(?:已婚|独居)"
 )
 _OVER = (
     r"\b(?:used to|no longer|any ?more|is not|isn't|not (?:allergic|pregnant)|no (?:\w+ )?allerg\w+)\b"
@@ -195,9 +210,11 @@ def asks_about_the_user(question: str) -> bool:
         r"\b(?:know|knows|remember|recall|learn(?:ed|t)|stored|saved|got|have|tell me)(?: \w+){0,3} "
         r"(?:about|on|of) (?:me|myself|the user|this user)\b(?! (?:\w+ing|and)\b|')"
         r"|^\W*(?:who am i|who is (?:the|this) user|do you (?:know|remember) (?:me|who i am)|describe me"
-        r"|(?:show (?:me )?|what(?:'s| is) (?:in )?)?(?:my|(?:the )?user(?:'s)?) profile|about (?:me|the user))\W*$"
+        r"|(?:show (?:me )?|what(?:'s| is) (?:in )?)?(?:my|(?:the )?user(?:'s)?) profile"
+        r"|about (?:me|the user))\W*$"
         r"|(?:关于|对)我[,，]?你?(?:都|还)?(?:知道|了解|记得|有什么了解|有哪些了解)"
-        r"|(?:知道|了解|记得|记住了?)(?:哪些|多少|什么|些什么)?(?:关于)?我的?(?:吗|多少|什么|哪些|是谁|(?:事情?|信息)\W*$)"
+        r"|(?:知道|了解|记得|记住了?)(?:哪些|多少|什么|些什么)?(?:关于)?我的?(?:吗|多少|什么|哪些"
+        r"|是谁|(?:事情?|信息)\W*$)"
         r"|^\W*我是谁\W*$"
     )
     return word_count(question) <= _MOST_WORDS and re.search(asking, fold(question)) is not None

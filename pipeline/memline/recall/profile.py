@@ -21,7 +21,9 @@ def profile_of(
     """Most important first. Below safety the kinds take turns, so twenty rules cannot crowd out a name."""
     turns: dict[str, int] = {}
     taken: Counter[int] = Counter()
-    for memory_id, importance in profiles.ids_by_importance(connection, user, project, timeline.min_confidence):
+    for memory_id, importance in profiles.ids_by_importance(
+        connection, user, project, timeline.min_confidence
+    ):
         taken[importance] += 1
         turns[memory_id] = 0 if importance >= Importance.SAFETY else taken[importance]
     essential = sum(not turn for turn in turns.values())

@@ -40,6 +40,7 @@ def test_only_lasting_recallable_unpinned_memories_of_one_scope_count(memline):
     plant(memline, "cress", type="temporary")
     plant(memline, "yam", confidence=0.6)
     pin(memline, *plant(memline, "fig"))
+    memline.remember("I am allergic to wasps.", tags=["garden"])
     assert counts(memline.maintain(), "summarise") == {}
 
     members += plant(memline, "beet", type="decision")
@@ -171,17 +172,14 @@ def test_summaries_that_cost_money_wait_until_they_are_allowed(memline, claude):
     assert counts(memline.maintain_due(paid=True)) == {"written": 1}
 
 
-def test_without_a_key_it_quotes_its_members_and_loads_no_model_until_needed(claude, clock, open_memline):
-    members = [
-        open_memline(clock=clock).remember(text, tags=["garden"])
-        for text in ("I grow leeks.", "The shed needs a new roof.", "我每周六给菜园浇水。")
-    ]
+def test_without_a_key_there_is_none_and_no_model_is_loaded(claude, clock, open_memline):
+    plant(open_memline(clock=clock), "leek", "kale", "pea")
     idle = open_memline(clock=clock, extractor="local")
     assert "summarise" in idle.maintain_due().jobs
     assert not {"_embedder", "_backend"} & {build.__name__ for build in idle._runtime._parts}
 
+    open_memline(clock=clock, summary_threshold=2).maintain()
     clock.advance(days=1)
     keyless = open_memline(clock=clock, extractor="local", summary_threshold=2)
-    assert counts(keyless.maintain_due()) == {"written": 1}
-    assert all(each.content in summaries(keyless)[GARDEN][0] for each in members)
-    assert claude.requests_for("summarise") == []
+    assert counts(keyless.maintain_due()) == {"removed": 1}
+    assert summaries(keyless) == {}

@@ -86,7 +86,7 @@ def test_one_huge_memory_does_not_shut_out_the_rest():
 
 def test_markers_stay_unique_when_ids_start_alike():
     ids = ["abcd00000001", "abcd00000002", "123400000000"]
-    offered = [Line(section=Section.FACT, text="Something.", queue="q", memory_id=each) for each in ids]
+    offered = [Line(section=Section.FACT, text=each, queue="q", memory_id=each) for each in ids]
 
     context = fit(offered, 800, Layout(Style.MARKED))
 

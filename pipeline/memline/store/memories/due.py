@@ -60,7 +60,7 @@ def _last_said_by(outcome: Outcome, cutoff: datetime) -> ColumnElement[bool]:
     if outcome != "expired":
         # Nobody knows how old an undated decision is, so it ages from its import.
         dated = memories.c.last_said_at >= UNDATED.replace(year=UNDATED.year + 1)
-        ageing &= dated | (memories.c.stored_at <= cutoff)
+        ageing &= (dated | (memories.c.stored_at <= cutoff)) & memories.c.in_profile.is_not(True)
     return ageing & (memories.c.last_said_at <= cutoff)
 
 

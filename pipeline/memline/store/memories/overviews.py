@@ -13,11 +13,15 @@ from memline.store.tables.memories import links, memories, sources, wordings
 
 # Bounds the reading for an overview. Only the most recently said of each type are looked at.
 _RECENT = 500
-SAID_BY_THE_USER = exists().where(
-    wordings.c.memory_id == memories.c.id,
-    sources.c.wording_id == wordings.c.id,
-    sources.c.origin != Origin.ASSISTANT,
-).correlate(memories)
+SAID_BY_THE_USER = (
+    exists()
+    .where(
+        wordings.c.memory_id == memories.c.id,
+        sources.c.wording_id == wordings.c.id,
+        sources.c.origin != Origin.ASSISTANT,
+    )
+    .correlate(memories)
+)
 
 
 @dataclass(frozen=True, slots=True)
