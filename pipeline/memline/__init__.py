@@ -7,36 +7,65 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from memline.client import Memline
-    from memline.context.result import Context
-    from memline.domain.events import Conversation, Message
-    from memline.domain.memory import Hit, Memory, MemoryType, Source, Status
-    from memline.errors import InvalidInputError, MemlineError, NotFoundError
-    from memline.ingest.intake import Receipt
+    from memline.backends.llm.costs import Estimate as Estimate
+    from memline.backfill.run import Summary as Summary
+    from memline.chat.loop import Chat as Chat, ChatReply as ChatReply
+    from memline.client.memline import Memline as Memline
+    from memline.context.result import Context as Context
+    from memline.curation.exports import Loaded as Loaded
+    from memline.curation.forget import Erasure as Erasure
+    from memline.domain.events import Conversation as Conversation, Message as Message
+    from memline.domain.memory import (
+        Change as Change,
+        Hit as Hit,
+        Memory as Memory,
+        MemoryType as MemoryType,
+        Origin as Origin,
+        ReviewItem as ReviewItem,
+        Source as Source,
+        Status as Status,
+    )
+    from memline.domain.references import Document as Document, Entity as Entity
+    from memline.errors import (
+        ConfigError as ConfigError,
+        InvalidInputError as InvalidInputError,
+        LimitError as LimitError,
+        MemlineError as MemlineError,
+        NotFoundError as NotFoundError,
+        StoreError as StoreError,
+        UnavailableError as UnavailableError,
+    )
+    from memline.ingest.intake import Receipt as Receipt
+    from memline.lifecycle.report import JobResult as JobResult, Maintenance as Maintenance
+    from memline.monitoring.status import Report as Report
+    from memline.store.keys import Key as Key
+    from memline.store.queue.progress import EventState as EventState
 
-__all__ = [
-    "Context",
-    "Conversation",
-    "Hit",
-    "InvalidInputError",
-    "Memline",
-    "MemlineError",
-    "Memory",
-    "MemoryType",
-    "Message",
-    "NotFoundError",
-    "Receipt",
-    "Source",
-    "Status",
-]
-
-# Searched in order at first use, because a hook has milliseconds and needs none of them.
-_HOMES = ("errors", "domain.memory", "context.result", "domain.events", "ingest.intake", "client")
+# Each is imported at first use, because a hook has milliseconds and needs none of them.
+_NAMES = {
+    "backends.llm.costs": "Estimate",
+    "backfill.run": "Summary",
+    "chat.loop": "Chat ChatReply",
+    "client.memline": "Memline",
+    "context.result": "Context",
+    "curation.exports": "Loaded",
+    "curation.forget": "Erasure",
+    "domain.events": "Conversation Message",
+    "domain.memory": "Change Hit Memory MemoryType Origin ReviewItem Source Status",
+    "domain.references": "Document Entity",
+    "errors": "ConfigError InvalidInputError LimitError MemlineError NotFoundError "
+    "StoreError UnavailableError",
+    "ingest.intake": "Receipt",
+    "lifecycle.report": "JobResult Maintenance",
+    "monitoring.status": "Report",
+    "store.keys": "Key",
+    "store.queue.progress": "EventState",
+}
+_HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    if name in __all__:
-        for home in _HOMES:
-            if found := getattr(import_module(f"memline.{home}"), name, None):
-                return found
-    raise AttributeError(f"module 'memline' has no attribute {name!r}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'memline' has no attribute {name!r}")
+    return getattr(import_module(f"memline.{_HOMES[name]}"), name)

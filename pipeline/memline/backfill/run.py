@@ -4,11 +4,11 @@ import secrets
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 from memline.domain.events import Conversation
 from memline.domain.work import Outcome, Priority, State
-from memline.importers import Failed, Found, Skipped
+from memline.importers import Failed, Found, Skipped, read_events
 from memline.ingest import drain
 from memline.ingest.intake import Intake
 from memline.ingest.message_times import dated
@@ -126,6 +126,24 @@ class Run:
 
     def summary(self) -> Summary:
         return complete(self._summary, self._runtime, self._selection)
+
+
+def publish_file(
+    runtime: Runtime,
+    stream: IO[bytes],
+    name: str,
+    user: str,
+    project: str | None,
+    wait: bool,
+    on_progress: Progress | None,
+) -> Summary:
+    run = Run(runtime, Priority.LIVE, user=user, project=project)
+    for item in read_events(stream, name):
+        run.take(item)
+    run.finish_reading()
+    if wait or not runtime.broker:
+        run.finish(drain.PATIENCE_SECONDS, on_progress)
+    return run.summary()
 
 
 def work_through(

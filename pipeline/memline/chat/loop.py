@@ -2,22 +2,23 @@
 
 import json
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 from memline.backends.claude.stream import Block, BusyError, Streamer
 from memline.chat.messages import ChatMessages
 from memline.chat.outbox import Outbox
-from memline.context import token_check
+from memline.context import supply, token_check
 from memline.context.budget import FULLEST_REQUEST
 from memline.context.measures import Measurement, observe
 from memline.context.result import Context
 from memline.domain.events import Message
 from memline.domain.memory import Memory
 from memline.errors import InvalidInputError, LimitError, UnavailableError
-from memline.ingest.runner import Runner
+from memline.runtime.parts import Runtime
 from memline.store.operations.spend import StoreMeter
+from memline.store.queue.progress import EventState
 from memline.text.redaction import redact
 from memline.text.tokens import estimate_tokens
 from memline.text.words import storable
@@ -25,7 +26,6 @@ from memline.text.words import storable
 if TYPE_CHECKING:
     from anthropic import Anthropic
 
-    from memline.api.prompting import Prompting
 
 MAX_MESSAGE_CHARACTERS = 1_000_000
 _SEARCH_ROUNDS = 4
@@ -62,24 +62,22 @@ class Chat:
 
     def __init__(
         self,
-        memline: "Prompting",
+        runtime: Runtime,
         transcript: ChatMessages,
         client: "Anthropic | None",
         system: str,
-        context_options: Mapping[str, Any],
+        context: Callable[..., Context],
+        budget: int,
     ) -> None:
-        self._memline = memline
-        self._runtime = runtime = memline._runtime
-        self._settings = settings = memline.settings
+        self._runtime = runtime
+        self._settings = settings = runtime.settings
         self._transcript = transcript
         self._system = system
-        self._options = {**context_options, "user": transcript.user, "project": transcript.project}
+        self._supply, self._budget = context, budget
         meter = StoreMeter(runtime.database, runtime.clock, settings.daily_spend_limit)
         self._streamer = Streamer(settings, meter, client)
         for model in (settings.chat_model, settings.chat_fallback_model):
             self._streamer.check_price(model)
-        # Built here, because threads that raced to build them would each get their own.
-        _ = runtime.embedder, runtime.indexes, runtime.once(Runner)
         self._outbox = Outbox(runtime)
         self._calibration_checked = False
         self._closed = False
@@ -92,6 +90,10 @@ class Chat:
     def messages(self) -> list[Message]:
         """The conversation so far, without any memory. It can be another chat's `history`."""
         return list(self._transcript.messages)
+
+    def unfinished(self) -> list[EventState]:
+        """The exchanges that are stored, but not yet remembered."""
+        return self._outbox.unfinished()
 
     def send(
         self,
@@ -133,7 +135,7 @@ class Chat:
             kind="reply",
             seconds=(first_words_at or time.monotonic()) - began,
             memory_tokens=context.tokens,
-            budget=self._options["budget"],
+            budget=self._budget,
             skipped=context.skipped is not None,
             model=reply.model,
         )
@@ -210,7 +212,7 @@ class Chat:
             )
         text = "".join(pieces)
         markers = {marker: memory_id for each in shown[::-1] for marker, memory_id in each.markers.items()}
-        cited = self._memline.cited(text, replace(context, markers=markers), user=self._transcript.user)
+        cited = supply.cited(self._runtime, self._transcript.user, text, replace(context, markers=markers))
         return ChatReply(text=text, model=model, stop_reason=answer.stop_reason, context=context, cited=cited)
 
     def _request(self, context: Context, messages: list[Block]) -> Block:
@@ -243,12 +245,12 @@ class Chat:
         return result | {"content": text or "Nothing is remembered about that, beyond what the prompt holds."}
 
     def _context(self, question: str, messages: list[Block], **options: Any) -> Context:
-        return self._memline.context(question, prompt_tokens=self._size(messages), **self._options | options)
+        return self._supply(question, prompt_tokens=self._size(messages), **options)
 
     def _room_for_history(self, text: str) -> int:
         """Old messages give way to memory and searches, which bring back what mattered in them."""
         limit = self._settings.context_token_limit
-        for_memory: int = min(self._options["budget"] * (1 + _SEARCH_ROUNDS), limit // 4)
+        for_memory: int = min(self._budget * (1 + _SEARCH_ROUNDS), limit // 4)
         return int(FULLEST_REQUEST * limit) - for_memory - self._size([{"role": "user", "content": text}])
 
     def _size(self, messages: list[Block]) -> int:

@@ -14,7 +14,7 @@ from memline.cli.progress import Bars
 from memline.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from memline.backfill.run import Summary
+    from memline import Summary
 
 commands = typer.Typer()
 

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -60,7 +60,7 @@ def chat(
     Ctrl-D or /exit ends the chat.
     """
     require_key("chat")
-    models = {"chat_model": model, "chat_fallback_model": fallback_model}
+    models: dict[str, Any] = {"chat_model": model, "chat_fallback_model": fallback_model}
     interactive = message is None and sys.stdin.isatty()
     failures = 0
     with opened(logging=True, **{name: value for name, value in models.items() if value}) as memline:
@@ -79,7 +79,7 @@ def chat(
                 failures += not _exchange(conversation, text, project, interactive)
             if interactive and conversation.messages:
                 remark("Remembering this chat…")
-        unfinished = [] if memline.settings.broker_url else conversation._outbox.unfinished()
+        unfinished = [] if memline.settings.broker_url else conversation.unfinished()
     if unfinished:
         complain(
             f"{counted(len(unfinished), 'exchange')} stored but not yet remembered "

@@ -68,20 +68,14 @@ def context(
 @commands.command()
 def calibrate(as_json: Json = False) -> None:
     """Compare the token estimate with the API's counts, and correct it. Needs a key, and is free."""
-    from memline.backends.claude.stream import Streamer
-    from memline.context import token_check
-    from memline.store.operations.spend import StoreMeter
-
     chat.require_key("counting tokens")
     with opened() as memline:
-        runtime = memline._runtime
-        streamer = Streamer(runtime.settings, StoreMeter(runtime.database, runtime.clock, None))
-        scale = token_check.calibrate(runtime, streamer.count)
+        scale = memline.admin.calibrate()
     if as_json:
         print_json(scale)
     else:
         typer.echo(
-            f"Estimates for {runtime.settings.chat_model} are now multiplied by "
+            f"Estimates for {memline.settings.chat_model} are now multiplied by "
             f"{scale.latin:g} for Latin text and {scale.cjk:g} for Chinese, Japanese and Korean."
         )
 

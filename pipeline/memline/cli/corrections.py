@@ -10,7 +10,7 @@ from memline.domain.memory import Memory, MemoryType
 from memline.errors import NotFoundError
 
 if TYPE_CHECKING:
-    from memline.client import Memline
+    from memline import Memline
 
 commands = typer.Typer()
 
@@ -93,8 +93,10 @@ def merge(
 
 def in_reach(memline: "Memline", memory_id: str, user: str | None, project: str | None) -> Memory:
     """With a project, an id names only what `memline list --project` shows."""
+    from memline.client.arguments import project_id
+
     memory = memline.get(memory_id, user=user)
-    if (project := memline._project(project)) and memory.project not in (None, project):
+    if (project := project_id(project)) and memory.project not in (None, project):
         raise NotFoundError(f"{memory.id[:8]} belongs to the project {memory.project}, not {project}")
     return memory
 

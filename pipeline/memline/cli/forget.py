@@ -12,8 +12,7 @@ from memline.cli.output import counted, memory_line, print_json, printable, rema
 from memline.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from memline.client import Memline
-    from memline.curation.forget import Erasure
+    from memline import Erasure, Memline
 
 commands = typer.Typer()
 
@@ -36,9 +35,11 @@ def forget(
 
     --project by itself forgets that project, with everything that was said in it.
     """
+    from memline.client.arguments import user_id
+
     _check_choice(bool(memory_ids), conversation, everything, project)
     with opened() as memline:
-        whose = f"the user {memline._user(user)!r}"
+        whose = f"the user {user_id(memline.settings, user)!r}"
         if memory_ids:
             chosen = {m.id: m for m in (in_reach(memline, each, user, project) for each in memory_ids)}
             for memory in () if yes else chosen.values():
@@ -97,25 +98,18 @@ def say_what_is_left(memline: "Memline", erasure: "Erasure") -> None:
             f"{counted(len(doubtful), 'unfinished event')} may say it in other words. "
             "When `memline status` shows none left, search for it again and forget what you find."
         )
-    elif memline._runtime.database.is_sqlite:
+    elif memline.admin.is_sqlite:
         remark(
             "The store's files may still hold the text, because another process is busy with them "
             "or the disk is full. Run `memline wipe` later."
         )
-    if not memline._runtime.database.is_sqlite:
+    if not memline.admin.is_sqlite:
         remark("PostgreSQL keeps deleted rows in its files until VACUUM FULL, and in its WAL and backups.")
 
 
 @commands.command()
 def wipe() -> None:
     """Clear forgotten text out of the SQLite files, if `forget` said that it could not."""
-    from memline.errors import StoreError
-    from memline.store.erasure import free_pages
-
     with opened() as memline:
-        database = memline._runtime.open_database()
-        if not database.is_sqlite:
-            raise InvalidInputError("this is for SQLite; on PostgreSQL, run VACUUM FULL on the database")
-        if not free_pages.wipe(database):
-            raise StoreError("another process is busy with the store, or the disk is full; try again later")
+        memline.admin.wipe()
     typer.echo("The store's files hold no forgotten text.")

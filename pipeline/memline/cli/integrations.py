@@ -15,7 +15,7 @@ from memline.config.home import find_home
 from memline.integrations import environment
 
 if TYPE_CHECKING:
-    from memline.client import Memline
+    from memline import Memline
 
 commands = typer.Typer()
 hooks = typer.Typer(help="Add memline to Claude Code, or take it out.", no_args_is_help=True)
@@ -43,13 +43,14 @@ def install(
     prepare: Annotated[bool, typer.Option(help="Download the models now, and not in the background.")] = True,
 ) -> None:
     """Add memline's hooks to Claude Code's settings, and leave the rest of them as it is."""
+    from memline.client.arguments import user_id
     from memline.integrations.claude_code import settings
     from memline.integrations.claude_code.state import EVERY_PROJECT, State
 
     file = (file or settings.user_settings()).expanduser().absolute()
     before = settings.read(file)
     with opened() as memline:
-        owner, home = memline._user(user), memline.settings.home
+        owner, home = user_id(memline.settings, user), memline.settings.home
         earlier = saved_choice(home)
         if not (backend or earlier) and (backend := ask_for_backend(base_url, daily_limit)) == LOCAL:
             base_url = daily_limit = None

@@ -11,8 +11,7 @@ from memline.cli.output import complain, counted, print_fields, print_json, rema
 from memline.errors import MemlineError
 
 if TYPE_CHECKING:
-    from memline.client import Memline
-    from memline.lifecycle.report import JobResult
+    from memline import JobResult, Memline
 
 commands = typer.Typer()
 

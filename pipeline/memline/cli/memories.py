@@ -29,8 +29,7 @@ def recall(
     as_json: Json = False,
 ) -> None:
     """Find the memories that bear on a question."""
-    with opened() as memline:
-        memline._runtime.one_question = True
+    with opened(one_question=True) as memline:
         hits = memline.recall(
             query,
             user=user,

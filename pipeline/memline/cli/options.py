@@ -12,7 +12,7 @@ from memline.domain.memory import MemoryType
 from memline.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from memline.client import Memline
+    from memline import Memline
 
 
 def _project(value: str | None) -> str | None:
@@ -61,13 +61,15 @@ MemoryId = Annotated[
 
 
 @contextmanager
-def opened(*, logging: bool = False, **settings: Any) -> Iterator["Memline"]:
+def opened(*, logging: bool = False, one_question: bool = False, **settings: Any) -> Iterator["Memline"]:
     """`logging` is for commands that run the pipeline. The others spare themselves the import."""
-    from memline.client import Memline
+    from memline import Memline
     from memline.config.settings import load_settings
 
     # A command is run by one person, so without `--user` it means the configured user.
-    with Memline(**{"user": load_settings(**settings).user, **settings}) as memline:
+    with Memline(
+        one_question=one_question, **{"user": load_settings(**settings).user, **settings}
+    ) as memline:
         if logging:
             from memline.telemetry import logs
 

@@ -6,7 +6,6 @@ import typer
 
 from memline.cli.options import Json, opened
 from memline.cli.output import complain, counted, print_fields, print_json
-from memline.cli.runs import PATIENCE_SECONDS
 
 commands = typer.Typer()
 
@@ -65,6 +64,8 @@ def retry(
     user: OneUser = None,
 ) -> None:
     """Try failed and waiting events again."""
+    from memline.ingest.drain import PATIENCE_SECONDS
+
     with opened(logging=True) as memline:
         typer.echo(f"Queued {counted(memline.retry(event_ids or None, user=user), 'failed event')} again.")
         if memline.settings.broker_url:

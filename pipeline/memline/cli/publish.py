@@ -10,6 +10,7 @@ import typer
 from memline.cli import runs
 from memline.cli.corrections import print_result
 from memline.cli.options import Json, Project, User, Wait, opened, time_option, typed
+from memline.cli.progress import Bars
 from memline.domain.memory import MemoryType
 from memline.errors import InvalidInputError
 
@@ -28,18 +29,17 @@ def publish(
 
     --user and --project apply to events that name none.
     """
-    from memline.domain.work import Priority
-    from memline.importers import read_events
-
     try:
         stream = sys.stdin.buffer if file == "-" else Path(file).open("rb")  # noqa: SIM115
     except OSError as error:
         raise InvalidInputError(f"{file} cannot be read: {error.strerror}") from None
     with stream, opened(logging=True) as memline:
-        run = memline._run(Priority.LIVE, user=user, project=project)
-        for item in read_events(stream, "standard input" if file == "-" else file):
-            run.take(item)
-        runs.finish(memline, run, wait=wait, as_json=as_json)
+        name = "standard input" if file == "-" else file
+        with runs.resumable(), Bars() as bars:
+            summary = memline.publish_file(
+                stream, name, user=user, project=project, wait=wait, on_progress=bars.listener
+            )
+        runs.conclude(memline, summary, wait=wait, as_json=as_json)
 
 
 @commands.command()

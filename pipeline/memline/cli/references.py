@@ -92,7 +92,7 @@ def add_document(
             document = memline.add_document(
                 name or Path(file).name, text, user=user, project=project, markdown=markdown
             )
-    remark(f"Digested by the {memline._runtime.backend_name} back end.")
+    remark(f"Digested by the {memline.admin.backend} back end.")
     if as_json:
         print_json(document)
     else:

@@ -10,7 +10,7 @@ from memline.domain.memory import Memory, ReviewItem, ReviewReason, Status
 from memline.errors import InvalidInputError, NotFoundError
 
 if TYPE_CHECKING:
-    from memline.client import Memline
+    from memline import Memline
 
 _QUESTIONS = {
     ReviewReason.UNSURE_PAIR: "Does the newer replace the older?",

@@ -8,25 +8,11 @@ import typer
 
 from memline.cli.maintenance import maintain_in_passing
 from memline.cli.output import complain, counted, print_fields, print_json, remark
-from memline.cli.progress import Bars
 
 if TYPE_CHECKING:
-    from memline.backends.llm.costs import Estimate
-    from memline.backfill.run import Run, Summary
-    from memline.client import Memline
+    from memline import Estimate, Memline, Summary
 
-# Long enough for every retry of an event, and for a short outage.
-PATIENCE_SECONDS = 20
 _PROBLEMS_SHOWN = 20
-
-
-def finish(memline: "Memline", run: "Run", *, wait: bool, as_json: bool) -> None:
-    """Process or wait, then conclude."""
-    run.finish_reading()
-    if wait or not memline.settings.broker_url:
-        with resumable(), Bars() as bars:
-            run.finish(PATIENCE_SECONDS, bars.listener)
-    conclude(memline, run.summary(), wait=wait, as_json=as_json)
 
 
 def conclude(memline: "Memline", summary: "Summary", *, wait: bool, as_json: bool) -> None:

@@ -42,6 +42,7 @@ def open_page(
     import threading
     import webbrowser
 
+    from memline.client.arguments import user_id
     from memline.server import announcement
 
     def show(link: str) -> None:
@@ -52,7 +53,7 @@ def open_page(
             threading.Thread(target=webbrowser.open, args=(link,)).start()
 
     with opened() as memline:
-        settings, user = memline.settings, memline._user(user)
+        settings, user = memline.settings, user_id(memline.settings, user)
         if link := announcement.ask_for_link(settings.home, user):
             show(link)
             return

@@ -15,6 +15,8 @@ from memline.store.operations import heartbeats
 from memline.store.queue import pauses, progress
 from memline.store.queue.progress import EVERYTHING, Backlog, Selection
 
+# Long enough for every retry of an event, and for a short outage.
+PATIENCE_SECONDS = 20
 _BATCH = 16
 _POLL_SECONDS = 0.1
 _TICK_SECONDS = 0.25

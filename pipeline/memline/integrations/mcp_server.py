@@ -14,7 +14,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from memline.client import Memline
+from memline import Memline
+from memline.client.arguments import DEFAULT, project_id, user_id
 from memline.domain.memory import Change, Memory, Status
 from memline.errors import MemlineError, NotFoundError
 from memline.text import injected
@@ -48,7 +49,9 @@ MemoryId = Annotated[str, Field(description="A memory's id, as `search_memory` o
 def build_server(memline: Memline, *, user: str | None, project: str | None) -> MCPServer:
     """No tool takes a user or a project, so a model cannot reach beyond those given here."""
     tools = _Tools(
-        memline, memline._user(memline.settings.user if user is None else user), memline._project(project)
+        memline,
+        user_id(memline.settings, DEFAULT if user is None else user),
+        project_id(project),
     )
     server = MCPServer("memline", instructions=_INSTRUCTIONS, version=version("memline"), log_level="WARNING")
     for tool, title, annotations in (

@@ -3,11 +3,22 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
+from memline.recall import lookup
 from memline.runtime.parts import Runtime
 from memline.store.operations import series
 
 _A_MONDAY = datetime(2024, 1, 1, tzinfo=UTC)
+
+
+class Trends(NamedTuple):
+    """A figure for each step. Memories count from when they were said, by whether they are active today."""
+
+    active: list[int]
+    retired: list[int]
+    backlog: list[int]
+    spend: list[float]
 
 
 def edges_until(now: datetime, step: timedelta, steps: int) -> list[datetime]:
@@ -16,26 +27,19 @@ def edges_until(now: datetime, step: timedelta, steps: int) -> list[datetime]:
     return [end - step * back for back in range(steps, -1, -1)]
 
 
-def backlog(runtime: Runtime, user: str, edges: Sequence[datetime]) -> list[int]:
+def between(runtime: Runtime, user: str, edges: Sequence[datetime]) -> Trends:
     with runtime.database.read() as connection:
-        return peaks(series.waits(connection, user, edges[0]), edges)
-
-
-def memories(runtime: Runtime, user: str, edges: Sequence[datetime]) -> tuple[list[int], list[int]]:
-    """How many had been said by the end of each step: those that are active today, and the others."""
-    with runtime.database.read() as connection:
-        said = series.first_said(connection, user, runtime.clock() - runtime.timeline.temporary_life)
+        said = series.first_said(connection, user, lookup.expiry(runtime))
+        backlog, spend = (
+            peaks(series.waits(connection, user, edges[0]), edges),
+            series.spend(connection, edges),
+        )
 
     def running_total(active: bool) -> list[int]:
         times = sorted(time for time, is_active in said if is_active == active)
         return [bisect_left(times, end) for end in edges[1:]]
 
-    return running_total(active=True), running_total(active=False)
-
-
-def spend(runtime: Runtime, edges: Sequence[datetime]) -> list[float]:
-    with runtime.database.read() as connection:
-        return series.spend(connection, edges)
+    return Trends(running_total(active=True), running_total(active=False), backlog, spend)
 
 
 def peaks(waits: Iterable[tuple[datetime, datetime | None]], edges: Sequence[datetime]) -> list[int]:

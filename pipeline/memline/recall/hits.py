@@ -1,16 +1,31 @@
 """From a query to its hits, with this process's model and cached indexes."""
 
-from typing import TYPE_CHECKING
+import time
+from contextlib import suppress
 
 from memline.domain.memory import Hit
+from memline.errors import StoreError
 from memline.recall.query import Query
+from memline.runtime.parts import Runtime
 from memline.store import users
+from memline.store.memories import lists
+from memline.telemetry.metrics import RECALL_SECONDS
 
-if TYPE_CHECKING:
-    from memline.runtime.parts import Runtime
+
+def find(runtime: Runtime, query: Query, keywords_only: bool) -> list[Hit]:
+    began = time.perf_counter()
+    hits = _find(runtime, query, keywords_only)
+    runtime.recorder.observe(RECALL_SECONDS, time.perf_counter() - began)
+    return hits
 
 
-def find(runtime: "Runtime", query: Query, keywords_only: bool) -> list[Hit]:
+def record_use(runtime: Runtime, memory_ids: list[str]) -> None:
+    # A store that cannot be written costs the record of a use, not the answer.
+    with suppress(StoreError), runtime.database.write() as connection:
+        lists.touch(connection, memory_ids, runtime.clock())
+
+
+def _find(runtime: Runtime, query: Query, keywords_only: bool) -> list[Hit]:
     with runtime.database.read() as connection:
         user = users.find(connection, query.user)
     if not query.text or user is None or not user.changes:

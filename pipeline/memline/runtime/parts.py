@@ -27,18 +27,16 @@ Part = TypeVar("Part")
 
 
 class Runtime:
-    def __init__(self, settings: Settings, clock: Clock = utc_now) -> None:
+    def __init__(self, settings: Settings, clock: Clock = utc_now, *, one_question: bool = False) -> None:
         self.settings = settings
         self.clock = clock
         self.timeline = Timeline(settings.min_confidence, timedelta(days=settings.temporary_days))
         self._backend_offered = registry.offered(settings)
         self._choice = binding_choice(settings.home)
-        self.one_question = False
-        """Set by a command that embeds one text and ends, which then loads less of the model."""
+        self._one_question = one_question
         self._parts: dict[object, Any] = {}
         self._building: dict[object, threading.Lock] = {}
         self._model_checked = False
-        self._embedders: list[SentenceEmbedder] = []
         monitored = settings.record_metrics or settings.broker_url is not None
         self.recorder = Recorder(self.open_database, settings.monitor_seconds, enabled=monitored)
 
@@ -114,7 +112,7 @@ class Runtime:
         from memline.models.embedder import SentenceEmbedder
 
         settings = self.settings
-        return SentenceEmbedder(name, settings.model_cache, settings.model_threads, once=self.one_question)
+        return SentenceEmbedder(name, settings.model_cache, settings.model_threads, once=self._one_question)
 
     @property
     def backend(self) -> Backend:
@@ -132,8 +130,8 @@ class Runtime:
         """Let go of whatever this process still holds of a user's text. It builds no part to do so."""
         if _indexes in self._parts:
             self.indexes.drop(user)
-        for embedder in self._embedders:
-            embedder.drop_recent()
+        for build in self._parts.keys() & {_embedder, _default_embedder}:
+            self._parts[build].drop_recent()
         if _backend in self._parts and not self.backend_kind.remote:
             from memline.backends import local
 
@@ -159,8 +157,13 @@ def _database(runtime: Runtime) -> Database:
 
 
 def _embedder(runtime: Runtime) -> "SentenceEmbedder":
-    runtime._embedders.append(embedder := runtime.load_embedder(runtime.settings.embedding_model))
-    return embedder
+    return runtime.load_embedder(runtime.settings.embedding_model)
+
+
+def _default_embedder(runtime: Runtime) -> "SentenceEmbedder":
+    """The keyless heads were trained on the default model's vectors, whatever the store uses."""
+    shared = runtime.settings.embedding_model == DEFAULT_EMBEDDING_MODEL
+    return runtime.embedder if shared else runtime.load_embedder(DEFAULT_EMBEDDING_MODEL)
 
 
 def _backend(runtime: Runtime) -> Backend:
@@ -171,11 +174,7 @@ def _backend(runtime: Runtime) -> Backend:
         return kind.connect(settings, StoreMeter(runtime.database, runtime.clock, runtime.daily_limit))
     from memline.backends import local
 
-    # The keyless heads were trained on the default model's vectors, whatever the store uses.
-    shared = settings.embedding_model == DEFAULT_EMBEDDING_MODEL
-    embedder = runtime.embedder if shared else runtime.load_embedder(DEFAULT_EMBEDDING_MODEL)
-    runtime._embedders.append(embedder)
-    return local.build_backend(embedder, settings.model_cache, settings.model_threads)
+    return local.build_backend(runtime.once(_default_embedder), settings.model_cache, settings.model_threads)
 
 
 def _indexes(runtime: Runtime) -> "IndexCache":

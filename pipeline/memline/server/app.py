@@ -12,8 +12,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
 from memline.errors import MemlineError
-from memline.server.api import corrections, events, health, metrics
-from memline.server.api import memories as reading
+from memline.server.api import corrections, events, health, memories as reading, metrics
 from memline.server.edge import Edge
 from memline.server.page import activity, memories, render, review, sign_in
 from memline.server.refusals import refusal_for

@@ -9,12 +9,12 @@ from contextlib import suppress
 
 import uvicorn
 
-from memline.client import Memline
+from memline import Memline
+from memline.client.gate import SignIn
 from memline.errors import ConfigError
 from memline.server.announcement import announced
 from memline.server.app import create_app
 from memline.server.site import Site
-from memline.store.keys import SignIn
 from memline.telemetry.logs import log
 
 _GRACE_SECONDS = 10
@@ -50,7 +50,7 @@ def serve(
             signal.signal(getattr(signal, name), lambda *_: sys.exit(0))
     site, url = Site(memline), _local_url(listener)
     with listener, suppress(KeyboardInterrupt):
-        store = site.runtime.database.name
+        store = memline.admin.store
         server = uvicorn.Server(
             uvicorn.Config(
                 create_app(site),
@@ -62,7 +62,7 @@ def serve(
             )
         )
         with announced(memline.settings.home, url, site.gate.own_secret):
-            log.info("serving", url=url, store=store, backend=site.runtime.backend_name)
+            log.info("serving", url=url, store=store, backend=memline.admin.backend)
             if sign_in:
                 user, show = sign_in
                 show(site.gate.link(SignIn(site.gate.own_key.id, user, operator=True), url))

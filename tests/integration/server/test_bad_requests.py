@@ -4,8 +4,7 @@ from http.client import HTTPConnection
 
 import pytest
 import schemathesis
-from hypothesis import HealthCheck, Phase, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, Phase, given, settings, strategies as st
 
 from memline.domain.events import MAX_EVENT_BYTES
 from memline.server.bodies import SMALL_BODY_BYTES

@@ -1,8 +1,7 @@
 import re
 from datetime import UTC, datetime
 
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from memline import Context
 from memline.context.budget import fit

@@ -1,8 +1,15 @@
 import pytest
 
 from memline.text import injected
-from tests.support.exports import claude_code_record as record
-from tests.support.exports import conversations, failures, json_lines, read, said, skips
+from tests.support.exports import (
+    claude_code_record as record,
+    conversations,
+    failures,
+    json_lines,
+    read,
+    said,
+    skips,
+)
 
 REJECTED = "The user doesn't want to proceed with this tool use. The tool use was rejected. "
 

@@ -1,8 +1,7 @@
 from datetime import UTC, datetime
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from memline.backends.local.extractor import LocalExtractor
 from memline.domain.extraction import Passage, Turn

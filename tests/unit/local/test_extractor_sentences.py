@@ -1,6 +1,5 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from memline.backends.local.sentences import MAX_SENTENCE_WORDS, split_sentences
 from memline.text.words import word_count

@@ -13,7 +13,7 @@ from memline.integrations.claude_code.state import State
 from memline.telemetry import hook_log
 
 if TYPE_CHECKING:
-    from memline.client import Memline
+    from memline import Memline
     from memline.domain.events import Conversation
 
 _NAME = "background"
@@ -40,7 +40,7 @@ def collect(state: State) -> None:
     with _turn(state, "publishing") as ours:
         if not ours:
             return
-        from memline.client import Memline
+        from memline import Memline
 
         with Memline(home=state.home) as memline:
             publish_transcripts(memline, state)

@@ -91,7 +91,7 @@ class Asker:
     def _from_keywords(self, request: dict[str, Any]) -> Injection:
         # NumPy would start a thread for each core as it is imported, to do almost nothing with them.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        from memline.client import Memline
+        from memline import Memline
 
         with Memline(home=self._home) as memline:
             context = memline.context(**request, keywords_only=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 def paused_work(home: Path) -> str:
     """Read from the store, since a server or a worker may have met the trouble, or got past it."""
-    from memline.client import Memline
+    from memline import Memline
 
     with Memline(home=home) as memline:
         reasons = memline.pauses()

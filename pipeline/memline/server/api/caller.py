@@ -12,14 +12,13 @@ from fastapi.security import HTTPBearer
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 
-from memline.client import Memline
+from memline import Key, Memline
 from memline.domain.events import MAX_EVENT_BYTES, MAX_NESTING, Id
 from memline.importers.density import MAX_EVENT_VALUES, TOO_MANY_VALUES, overflow
 from memline.server.api.shapes import Problem
 from memline.server.bodies import SMALL_BODY_BYTES, limited
 from memline.server.refusals import invalid
 from memline.server.site import Site
-from memline.store.keys import Key
 
 _BEARER = HTTPBearer(auto_error=False, description="A key from `memline keys create`.")
 _REFUSALS = {

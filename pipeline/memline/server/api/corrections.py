@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Query
 
-from memline.curation.forget import Erasure
+from memline import Erasure
 from memline.domain.events import OptionalId
 from memline.domain.memory import Memory, ReviewItem
 from memline.server.api.caller import Caller, keyed_router

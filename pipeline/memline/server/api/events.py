@@ -4,13 +4,12 @@ from typing import Annotated
 
 from fastapi import HTTPException, Query, Response
 
+from memline import EventState, Receipt
 from memline.domain.events import Conversation
 from memline.domain.work import State
-from memline.ingest.intake import Receipt
 from memline.server.api.caller import Caller, keyed_router, refusals
 from memline.server.api.shapes import Requeued, Retry
 from memline.server.refusals import RETRY_SECONDS
-from memline.store.queue.progress import EventState
 
 router = keyed_router()
 
@@ -18,7 +17,7 @@ FULL = refusals({429: "The backlog is full. Send it again after `Retry-After` se
 
 
 def need_room(caller: Caller, user: str) -> None:
-    if not caller.site.has_room_for(user):
+    if not caller.memline.admin.has_room_for(user):
         detail = "the backlog is full, so this was not stored; send it again later"
         raise HTTPException(429, detail, {"Retry-After": str(RETRY_SECONDS)})
 

@@ -19,7 +19,7 @@ class Health(BaseModel):
 def health(request: Request, response: Response) -> Health:
     """Whether the store answers and work is moving."""
     try:
-        healthy = Site.of(request).is_healthy()
+        healthy = Site.of(request).memline.admin.is_healthy()
     except MemlineError:
         healthy = False
     response.status_code = 200 if healthy else 503

@@ -5,13 +5,12 @@ from typing import Annotated, Literal
 
 from fastapi import HTTPException, Query, Request
 
+from memline.client.gate import LINK_LIFE, SignIn
 from memline.context.result import Context
 from memline.domain.events import OptionalId
 from memline.domain.memory import Hit, Memory, MemoryType
 from memline.server.api.caller import Caller, keyed_router
 from memline.server.api.shapes import Link, LinkRequest, MemoryWithHistory, Prompt, Question
-from memline.server.gate import LINK_LIFE
-from memline.store.keys import SignIn
 
 router = keyed_router()
 
@@ -73,6 +72,6 @@ def create_sign_in_link(request: Request, caller: Caller, body: LinkRequest | No
     user = caller.user(body.user)
     if body.operator and caller.key.user is not None:
         raise HTTPException(403, "an operator's link needs a service key")
-    expires_at = caller.site.runtime.clock() + LINK_LIFE
+    expires_at = caller.memline.admin.now() + LINK_LIFE
     url = caller.site.gate.link(SignIn(caller.key.id, user, body.operator), str(request.base_url))
     return Link(url=url, expires_at=expires_at)

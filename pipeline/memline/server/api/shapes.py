@@ -6,9 +6,13 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
-from memline.api.prompting import MAX_RECALLED, MAX_TOKENS
-from memline.api.publishing import MAX_STATEMENT_CHARACTERS, MAX_STATEMENT_TAGS
-from memline.api.reading import MAX_HITS
+from memline.client.arguments import (
+    MAX_HITS,
+    MAX_RECALLED,
+    MAX_STATEMENT_CHARACTERS,
+    MAX_STATEMENT_TAGS,
+    MAX_TOKENS,
+)
 from memline.context.result import Style
 from memline.domain.events import Id, OptionalId
 from memline.domain.memory import Change, Memory, MemoryType

@@ -55,15 +55,15 @@ def try_again(visitor: Visitor, event_id: Annotated[int | None, Form()] = None) 
 
 
 def _charts(visitor: Visitor, span: Span) -> list[charts.Chart]:
-    runtime = visitor.site.runtime
-    edges = trends.edges_until(runtime.clock(), span.step, span.steps)
+    memline = visitor.memline
+    edges = trends.edges_until(memline.admin.now(), span.step, span.steps)
     labels = [span.label.format(start) for start in edges[:-1]]
-    active, retired = trends.memories(runtime, visitor.user, edges)
+    active, retired, waiting, spend = memline.admin.trends(visitor.user, edges)
     memories = {"Active today": active, "No longer active": retired}
-    backlog = {"Events": trends.backlog(runtime, visitor.user, edges)}
-    kept = timedelta(days=runtime.settings.ledger_days)
+    backlog = {"Events": waiting}
+    kept = timedelta(days=memline.settings.ledger_days)
     gap = (
-        f". Done events are kept {runtime.settings.ledger_days:g} days"
+        f". Done events are kept {memline.settings.ledger_days:g} days"
         if kept < span.step * span.steps
         else ""
     )
@@ -77,6 +77,6 @@ def _charts(visitor: Visitor, span: Span) -> list[charts.Chart]:
     ]
     # Spend is the whole store's, so it would tell a user how busy the others are.
     if visitor.operator:
-        caption, spend = f"Calls to Claude in each {span.unit}, for all users", trends.spend(runtime, edges)
+        caption = f"Calls to Claude in each {span.unit}, for all users"
         drawn.append(charts.stacked("Spend", caption, labels, {"Cost": spend}, charts.dollars))
     return drawn

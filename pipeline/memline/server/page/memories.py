@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from fastapi import Form, Query, Request, Response
 from pydantic import BaseModel, Field
 
-from memline.api.publishing import MAX_STATEMENT_CHARACTERS
+from memline.client.arguments import MAX_STATEMENT_CHARACTERS
 from memline.domain.memory import Memory, MemoryType, Status
 from memline.errors import InvalidInputError
 from memline.server.page.render import go_to, render
@@ -35,14 +35,15 @@ class Draft(BaseModel):
 @router.get("/")
 def browse(request: Request, visitor: Visitor, filters: Annotated[Filters, Query()]) -> Response:
     start = (filters.page - 1) * _PAGE
-    found, total = visitor.memline._browse(
+    found, total = visitor.memline.browse(
         filters.q,
         user=visitor.user,
         project=filters.project,
         status=None if filters.status == "all" else Status(filters.status),
         types=[filters.type] if filters.type else [],
         tags=[filters.tag] if filters.tag else [],
-        shown=slice(start, start + _PAGE),
+        limit=_PAGE,
+        offset=start,
     )
     return render(
         request,
@@ -52,7 +53,7 @@ def browse(request: Request, visitor: Visitor, filters: Annotated[Filters, Query
         start=start,
         filters=filters,
         chosen=filters.model_dump(mode="json", exclude={"page"}, exclude_defaults=True),
-        projects=visitor.memline._projects(visitor.user),
+        projects=visitor.memline.projects(user=visitor.user),
         statuses=list(Status),
         types=list(MemoryType),
     )
@@ -130,7 +131,7 @@ def _memory_page(
         status=422 if problem else 200,
         memory=memory,
         history=memline.history(memory.id, user=visitor.user),
-        lineage={each.id: each for each in memline._lineage(memory, user=visitor.user)},
+        lineage={each.id: each for each in memline.lineage(memory.id, user=visitor.user)},
         draft=draft,
         problem=problem,
         types=list(MemoryType),

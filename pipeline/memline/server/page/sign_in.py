@@ -4,11 +4,11 @@ from typing import Annotated
 
 from fastapi import Form, HTTPException, Request, Response
 
+from memline.client.gate import SignIn
 from memline.domain.events import OptionalId
 from memline.server.page.render import go_to
 from memline.server.page.visitor import COOKIE, Visitor, page_router
 from memline.server.site import Site
-from memline.store.keys import SignIn
 
 router = page_router(signed_in=False)
 leaving = page_router()

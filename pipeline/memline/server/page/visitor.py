@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.routing import APIRoute
 from starlette.concurrency import run_in_threadpool
 
-from memline.client import Memline
+from memline import Memline
 from memline.server.bodies import SMALL_BODY_BYTES, limited
 from memline.server.site import Site
 

@@ -68,7 +68,7 @@ _readers: WeakSet[PairReader] = WeakSet()
 
 def drop_recent() -> None:
     for reader in list(_readers):
-        reader._recent.cache_clear()
+        reader._recent.cache_clear()  # noqa: SLF001
 
 
 def _variant(exported: Path, name: str, edit: Callable[["GraphProto"], str]) -> Path:

@@ -7,6 +7,8 @@ from memline.runtime.parts import Runtime
 from memline.store import Connection, keys
 from memline.store.keys import Key, SignIn
 
+__all__ = ["LINK_LIFE", "Gate", "SignIn"]
+
 LINK_LIFE = timedelta(minutes=5)
 
 
@@ -23,6 +25,10 @@ class Gate:
             return self.own_key
         with self._runtime.database.read() as connection:
             return keys.by_secret(connection, secret)
+
+    def is_metrics_key(self, secret: str) -> bool:
+        own = self._runtime.settings.metrics_key
+        return own is not None and hmac.compare_digest(keys.digest(secret), keys.digest(own))
 
     def link(self, sign_in: SignIn, base_url: str) -> str:
         return f"{base_url.rstrip('/')}/enter?token={self._add(sign_in, LINK_LIFE, is_link=True)}"

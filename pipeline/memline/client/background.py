@@ -3,10 +3,10 @@
 import threading
 from collections.abc import Callable
 
-from memline.client import Memline
 from memline.errors import MemlineError
 from memline.ingest import drain
 from memline.ingest.runner import Runner
+from memline.runtime.parts import Runtime
 from memline.telemetry.logs import log
 
 # Other processes publish, and retries fall due, without telling this one.
@@ -16,17 +16,15 @@ _STOP_SECONDS = 5
 
 
 class Background:
-    def __init__(self, memline: Memline) -> None:
-        self._memline = memline
-        self._runtime = memline._runtime
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
         self._woken = threading.Event()
         self._stopping = threading.Event()
         self._threads: list[threading.Thread] = []
 
     def start(self) -> None:
         self._runtime.recorder.enabled = True
-        # Built here, because requests that raced to build them would each get their own.
-        _ = self._runtime.embedder, self._runtime.indexes, self._runtime.once(Runner)
+        self._runtime.once(Runner)  # A wrong setting stops the start.
         jobs = [self._warm] if self._runtime.broker else [self._warm, self._keep_draining, self._keep_tidy]
         self._threads = [threading.Thread(target=job, daemon=True) for job in jobs]
         for thread in self._threads:
@@ -54,8 +52,10 @@ class Background:
             self._woken.clear()
 
     def _keep_tidy(self) -> None:
+        from memline.lifecycle import rounds
+
         while not self._stopping.is_set():
-            _attempt("maintain", self._memline.maintain_due)
+            _attempt("maintain", lambda: rounds.run_due(self._runtime, paid=False))
             self._stopping.wait(_MAINTAIN_SECONDS)
 
     def _heed_stop(self) -> None:

@@ -1,1 +1,0 @@
-"""The methods of `Memline`, one module for each kind of work."""

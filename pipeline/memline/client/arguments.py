@@ -1,0 +1,83 @@
+"""Checking what a caller passes, and the limits on it."""
+
+from collections.abc import Iterable
+from enum import Enum, StrEnum
+from typing import Final, TypeVar
+
+from memline.config.settings import Settings
+from memline.domain.events import check_id
+from memline.errors import InvalidInputError, LimitError
+from memline.ingest.intake import user_for_none
+from memline.text import injected
+from memline.text.redaction import redact, redact_id
+from memline.text.words import normalise_tags, storable
+
+MAX_HITS = 1000
+MAX_RECALLED = 100
+MAX_TOKENS = 10_000_000
+MAX_STATEMENT_CHARACTERS = 2000
+MAX_STATEMENT_TAGS = 16
+LARGEST = 2**31 - 1
+
+Member = TypeVar("Member", bound=StrEnum)
+
+
+class Default(Enum):
+    """Tells a `user` that was left out from one that came out as None, as an anonymous visitor's does."""
+
+    USER = "the `user` setting"
+
+
+DEFAULT: Final = Default.USER
+User = str | Default | None
+
+
+def user_id(settings: Settings, user: User) -> str:
+    if user is DEFAULT:
+        return settings.user
+    return user_for_none(settings) if user is None else _named_id("user", user)
+
+
+def project_id(project: str | None) -> str | None:
+    return redact_id(_named_id("project", project)) if project else None
+
+
+def choice(kind: type[Member], value: str) -> Member:
+    try:
+        return kind(value)
+    except ValueError:
+        raise InvalidInputError(f"{str(value)[:40]!r} is not one of: {', '.join(kind)}") from None
+
+
+def several(values: str | Iterable[str]) -> list[str]:
+    """One string is one value, not its letters."""
+    return [values] if isinstance(values, str) else list(values)
+
+
+def within(name: str, value: float, least: float, most: float) -> None:
+    if not least <= value <= most:
+        raise InvalidInputError(f"{name} must be from {least:,} to {most:,}")
+
+
+def statement(text: str) -> str:
+    """A memory's text as a person or model gave it, made safe to store."""
+    if len(text) > MAX_STATEMENT_CHARACTERS:
+        raise LimitError(
+            f"a memory is limited to {MAX_STATEMENT_CHARACTERS:,} characters; publish longer text"
+        )
+    if not (text := redact(injected.strip(storable(text)))):
+        raise InvalidInputError("there is nothing to remember in an empty text")
+    return text
+
+
+def given_tags(tags: Iterable[str]) -> list[str]:
+    if len(tags := several(tags)) > MAX_STATEMENT_TAGS:
+        raise LimitError(f"a memory is limited to {MAX_STATEMENT_TAGS} tags")
+    return normalise_tags(map(redact, tags))
+
+
+def _named_id(name: str, value: str) -> str:
+    try:
+        return check_id(str(value))
+    except InvalidInputError as error:
+        raise type(error)(f"{name}: {error}") from None

@@ -1,0 +1,712 @@
+"""`Memline`. Each method checks its arguments and hands the work to the package that does it.
+
+Packages that few callers need are imported where they are used, so that a command starts quickly.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+from math import isfinite
+from os import PathLike
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, Self
+
+from memline.client.admin import Admin
+from memline.client.arguments import (
+    DEFAULT,
+    LARGEST,
+    MAX_HITS,
+    MAX_RECALLED,
+    MAX_TOKENS,
+    User,
+    choice,
+    given_tags,
+    project_id,
+    several,
+    statement,
+    user_id,
+    within,
+)
+from memline.config.context import AUTO
+from memline.config.core import full_model_name
+from memline.config.settings import Settings, load_settings
+from memline.context import supply
+from memline.context.request import Request
+from memline.context.result import Context, Style
+from memline.curation import corrections, edits, exports
+from memline.curation.exports import File, Format, Loaded
+from memline.domain.events import Conversation, Message, stored_id
+from memline.domain.extraction import Candidate
+from memline.domain.memory import Change, Hit, Memory, MemoryType, Origin, ReviewItem, Status
+from memline.domain.references import Document, Entity
+from memline.domain.work import State
+from memline.errors import InvalidInputError, NotFoundError
+from memline.ingest import drain, requeue, statements
+from memline.ingest.intake import Intake, Receipt
+from memline.ingest.message_times import dated
+from memline.lifecycle import review
+from memline.lifecycle.report import Maintenance
+from memline.monitoring import status
+from memline.monitoring.status import Report
+from memline.recall import hits, lookup
+from memline.recall.query import MAX_QUERY_CHARACTERS, Query
+from memline.runtime.parts import Runtime
+from memline.store import keys, references
+from memline.store.keys import Key
+from memline.store.memories import substring
+from memline.store.queue.progress import EventState
+from memline.text import injected
+from memline.text.clock import Clock, parse_stamp, parse_time, utc_now
+from memline.text.words import clip, normalise_tags, storable
+
+if TYPE_CHECKING:
+    from anthropic import Anthropic
+
+    from memline.backfill.run import Progress, Summary
+    from memline.chat.loop import Chat
+    from memline.curation.forget import Erasure
+
+_KEY_NAME_LENGTH = 80
+
+
+class Memline:
+    """Long-term memory over one store. Threads may share it.
+
+    Keyword arguments override settings, as in `Memline(home="/srv/memline", user="u1")`. The store
+    is opened, and models are loaded, when they are first needed. `one_question` is for a process that
+    asks once and ends: it loads less of the embedding model.
+    """
+
+    def __init__(self, *, clock: Clock = utc_now, one_question: bool = False, **settings: Any) -> None:
+        self._runtime = Runtime(load_settings(**settings), clock, one_question=one_question)
+        self.admin = Admin(self._runtime)
+
+    @property
+    def settings(self) -> Settings:
+        return self._runtime.settings
+
+    def close(self) -> None:
+        """Let go of the store and the models. Leaving a `with` block does this."""
+        self._runtime.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    # Putting things in
+
+    def publish(self, event: Conversation | Mapping[str, Any]) -> Receipt:
+        """Store a conversation's new messages for the pipeline, and return once they are safe on disk.
+
+        It loads no model. Without a broker, `drain` does the work.
+        """
+        return Intake(self._runtime, dated(self._runtime, Conversation.parse(event))).commit()
+
+    def publish_file(
+        self,
+        stream: IO[bytes],
+        name: str,
+        *,
+        user: User = DEFAULT,
+        project: str | None = None,
+        wait: bool = False,
+        on_progress: "Progress | None" = None,
+    ) -> "Summary":
+        """Publish the events in a stream of JSON or JSON Lines. A bad one is reported in the summary.
+
+        `user` and `project` are for events that name none. Without a broker, or with `wait`, the work
+        is done before returning.
+        """
+        from memline.backfill.run import publish_file
+
+        return publish_file(
+            self._runtime, stream, name, self._user(user), project_id(project), wait, on_progress
+        )
+
+    def drain(self, *, patience: float = 0) -> None:
+        """Return once the ledger has nothing left to do now.
+
+        With a broker this waits for the workers, and raises `UnavailableError` after 30 seconds without any.
+        An event that must wait for a retry or an outage stays pending, unless the wait is within
+        `patience` seconds.
+        """
+        drain.drain(self._runtime, patience=patience)
+
+    def remember(
+        self,
+        text: str,
+        *,
+        user: User = DEFAULT,
+        project: str | None = None,
+        type: str = "fact",
+        tags: Iterable[str] = (),
+        confidence: float = 1.0,
+        at: datetime | str | None = None,
+        by_model: bool = False,
+    ) -> Memory:
+        """Store a statement as typed, through dedupe and conflicts, and return the memory it ended in.
+
+        With `by_model`, it can add a memory but never reinforces or revives one.
+        """
+        within("confidence", confidence, 0, 1)
+        text, kind, tags = statement(text), choice(MemoryType, type), tuple(given_tags(tags))
+        candidate = Candidate(
+            type=kind, content=text, quote=text, confidence=confidence, position=0, tags=tags
+        )
+        at = self._runtime.clock() if at is None else parse_time(at)
+        origin = Origin.MODEL if by_model else Origin.REMEMBER
+        return statements.remember(
+            self._runtime, self._user(user), project_id(project), candidate, at, origin
+        )
+
+    def backfill(
+        self,
+        paths: str | PathLike[str] | Iterable[str | PathLike[str]],
+        *,
+        user: User = DEFAULT,
+        project: str | None = None,
+        since: datetime | str | None = None,
+        date: datetime | str | None = None,
+        again: bool = False,
+        dry_run: bool = False,
+        max_cost: float | None = None,
+        batch: bool = False,
+        wait: bool | None = None,
+        confirm: Callable[["Summary"], bool] | None = None,
+        on_progress: "Progress | None" = None,
+    ) -> "Summary":
+        """Import exports, transcripts, folders and zips. A bad file is reported in the summary, not raised.
+
+        `user`, `project` and `date` are for conversations that have none. Those that ended before
+        `since` are skipped. `again` reads known messages again and replaces what was made of them.
+
+        With Claude, `max_cost` caps this run in US dollars, and `batch` extracts through Message Batches.
+        If there is something to pay for, `confirm` is first given the dry run's summary with its
+        `estimate`; unless it answers True, nothing is stored and that summary is returned.
+
+        By default the work is done before returning if there is no broker, and batches are not waited
+        for. `wait=True` waits for workers and batches too. `wait=False` only stores and sends batches.
+        """
+        from memline.backfill.steps import Backfill
+
+        if max_cost is not None and not (isfinite(max_cost) and max_cost >= 0):
+            raise InvalidInputError("the cap must be a number of US dollars, 0 or more")
+        given = [paths] if isinstance(paths, str | PathLike) else paths
+        return Backfill(
+            runtime=self._runtime,
+            paths=[Path(path) for path in given],
+            user=self._user(user),
+            project=project_id(project),
+            since=None if since is None else parse_time(since),
+            date=None if date is None else parse_stamp(date),
+            again=again,
+            batch=batch,
+            max_cost=max_cost,
+            on_progress=on_progress,
+        ).run(dry_run=dry_run, confirm=confirm, wait=wait)
+
+    def collect_batches(
+        self, *, wait: bool | None = None, on_progress: "Progress | None" = None
+    ) -> "Summary":
+        """Take in the Message Batches that have ended and send those that wait. `wait` is as for `backfill`.
+
+        The summary covers the backfills that had batches.
+        """
+        from memline.backfill.steps import collect_batches
+
+        return collect_batches(self._runtime, wait=wait, on_progress=on_progress)
+
+    # Getting things out
+
+    def recall(
+        self,
+        query: str,
+        *,
+        user: User = DEFAULT,
+        project: str | None = None,
+        limit: int = 8,
+        as_of: datetime | str | None = None,
+        touch: bool = True,
+        types: Iterable[str] = (),
+        tags: Iterable[str] = (),
+        min_confidence: float | None = None,
+        keywords_only: bool = False,
+    ) -> list[Hit]:
+        """The current memories that bear on a question, best first, and none if nothing does.
+
+        `as_of` gives what was current at that time. `touch=False` leaves last-use times alone. A
+        memory needs one of `types` and one of `tags`. `keywords_only` loads no model.
+        """
+        within("limit", limit, 1, MAX_HITS)
+        asked = self._query(query, user, project, types, tags)
+        min_confidence = asked.min_confidence if min_confidence is None else min_confidence
+        within("min_confidence", min_confidence, 0, 1)
+        as_of = None if as_of is None else parse_time(as_of)
+        asked = replace(asked, limit=limit, as_of=as_of, min_confidence=min_confidence)
+        found = hits.find(self._runtime, asked, keywords_only)
+        if touch and found:
+            hits.record_use(self._runtime, [hit.memory.id for hit in found])
+        return found
+
+    def context(
+        self,
+        query: str | None = None,
+        *,
+        user: User = DEFAULT,
+        project: str | None = None,
+        budget: int = 800,
+        exclude: Iterable[str] = (),
+        keywords_only: bool = False,
+        limit: int = 8,
+        types: Iterable[str] = (),
+        tags: Iterable[str] = (),
+        template: str | None = None,
+        style: str = "plain",
+        double_anchor: bool = False,
+        resume: bool | None = None,
+        conversation_id: str | None = None,
+        document: str | None = None,
+        prompt_tokens: int = 0,
+        token_limit: int | None = None,
+        timeout: float | None = None,
+        touch: bool = True,
+    ) -> Context:
+        """Text for a request, within `budget` tokens: what bears on `query`, or an overview without one.
+
+        Pinned memories always come, and up to `limit` recalled ones, apart from the ids in `exclude`.
+        `keywords_only` loads no model, and neither does an overview. `resume` adds the anchor of the
+        project's last conversation other than `conversation_id`; an overview does so by default.
+
+        Only bad arguments raise. If recall fails, takes over `timeout` seconds, or would take a request
+        of `prompt_tokens` past 92% of `token_limit`, the context is empty and `skipped` says why.
+        """
+        timeout = self.settings.context_timeout_seconds if timeout is None else timeout
+        token_limit = self.settings.context_token_limit if token_limit is None else token_limit
+        within("budget", budget, 0, MAX_TOKENS)
+        within("limit", limit, 1, MAX_RECALLED)
+        within("prompt_tokens", prompt_tokens, 0, LARGEST)
+        within("token_limit", token_limit, 1, LARGEST)
+        within("timeout", timeout, 0.001, 3600)
+        asked = self._query(injected.strip(query or ""), user, project, types, tags)
+        request = Request(
+            query=replace(asked, limit=limit),
+            budget=int(budget),
+            exclude=frozenset(several(exclude)),
+            keywords_only=keywords_only,
+            style=choice(Style, style),
+            double_anchor=double_anchor,
+            resume=not asked.text if resume is None else resume,
+            conversation_id=conversation_id,
+            template=self._template(template),
+            document=document,
+        )
+        return supply.supply(
+            self._runtime,
+            request,
+            prompt_tokens=prompt_tokens,
+            token_limit=token_limit,
+            timeout=timeout,
+            touch=touch,
+        )
+
+    def cited(self, reply: str, context: Context, *, user: User = DEFAULT) -> list[Memory]:
+        """The memories whose markers a reply cites, in its order. Their use is recorded.
+
+        A marker that `context` did not hold is ignored, and so is a memory that was since forgotten.
+        """
+        return supply.cited(self._runtime, self._user(user), reply, context)
+
+    def chat(
+        self,
+        *,
+        user: User = DEFAULT,
+        project: str | None = None,
+        client: "Anthropic | None" = None,
+        system: str = "",
+        conversation_id: str | None = None,
+        history: Iterable[Message | Mapping[str, Any]] = (),
+        budget: int = 800,
+        template: str | None = None,
+        style: str = "plain",
+        double_anchor: bool = False,
+    ) -> "Chat":
+        """A conversation with Claude that uses memory and adds to it. Close it, or use it in a `with`.
+
+        `client` is the application's own; by default one is made from ANTHROPIC_API_KEY. `system` comes
+        before the memory. `history` and `conversation_id` carry an earlier conversation on.
+        """
+        from memline.chat.loop import Chat
+        from memline.chat.messages import ChatMessages
+
+        within("budget", budget, 0, MAX_TOKENS)
+        messages = ChatMessages(self._user(user), project_id(project), conversation_id, history)
+        context = partial(
+            self.context,
+            user=messages.user,
+            project=messages.project,
+            budget=budget,
+            template=self._template(template),
+            style=choice(Style, style),
+            double_anchor=double_anchor,
+        )
+        return Chat(self._runtime, messages, client, system, context, budget)
+
+    def memories(
+        self,
+        *,
+        user: User = DEFAULT,
+        project: str | None = None,
+        status: str | None = "active",
+        types: Iterable[str] = (),
+        tags: Iterable[str] = (),
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> list[Memory]:
+        """A user's memories, most recently said first. `status=None` gives every status.
+
+        With a project, they are that project's and the user-wide ones.
+        """
+        within("limit", limit or 0, 0, LARGEST)
+        within("offset", offset, 0, LARGEST)
+        wanted = None if status is None else choice(Status, status)
+        return lookup.listed(
+            self._runtime, self._query("", user, project, types, tags), wanted, limit, offset
+        )
+
+    def browse(
+        self,
+        query: str,
+        *,
+        user: User = DEFAULT,
+        project: str | None = None,
+        status: str | None = "active",
+        types: Iterable[str] = (),
+        tags: Iterable[str] = (),
+        limit: int = 50,
+        offset: int = 0,
+    ) -> tuple[list[Memory], int]:
+        """A page of the memories that match a query, of any status, and how many match in all."""
+        within("limit", limit, 1, MAX_HITS)
+        within("offset", offset, 0, LARGEST)
+        asked, wanted = self._query(query, user, project, types, tags), status and choice(Status, status)
+        return lookup.browse(self._runtime, asked, wanted or None, slice(offset, offset + limit))
+
+    def get(self, memory_id: str, *, user: User = DEFAULT) -> Memory:
+        """One memory, by its id or a unique start of it. Another user's is not found."""
+        return lookup.get(self._runtime, self._user(user), memory_id)
+
+    def history(self, memory_id: str, *, user: User = DEFAULT) -> list[Change]:
+        """What has happened to a memory, oldest first."""
+        return lookup.changes(self._runtime, self._user(user), memory_id)
+
+    def lineage(self, memory_id: str, *, user: User = DEFAULT) -> list[Memory]:
+        """A memory with those that it replaced or was replaced by, and theirs, most recently said first."""
+        return lookup.lineage(self._runtime, self._user(user), memory_id)
+
+    def projects(self, *, user: User = DEFAULT) -> list[str]:
+        """The projects in which a user has memories."""
+        with self._runtime.database.read() as connection:
+            return substring.projects(connection, self._user(user))
+
+    # Correcting and reviewing
+
+    def edit(
+        self,
+        memory_id: str,
+        *,
+        content: str | None = None,
+        type: str | None = None,
+        tags: Iterable[str] | None = None,
+        reason: str | None = None,
+        user: User = DEFAULT,
+    ) -> Memory:
+        """Change a memory's text, type, tags or reason (`""` removes it). It then counts as said now.
+
+        New text is compared with its neighbours, so it may supersede one or merge with one. If the
+        judge is away, the edit stands and the comparison waits in the ledger.
+        """
+        if all(each is None for each in (content, type, tags, reason)):
+            raise InvalidInputError("there is nothing to change; give new text, a type, tags or a reason")
+        change = corrections.Edit(
+            content=None if content is None else statement(content),
+            type=None if type is None else choice(MemoryType, type),
+            tags=None if tags is None else given_tags(tags),
+            reason=reason and reason.strip() and statement(reason),
+        )
+        return edits.edit(self._runtime, self._user(user), memory_id, change)
+
+    def pin(self, memory_id: str, *, pinned: bool = True, user: User = DEFAULT) -> Memory:
+        """Exempt a memory from expiry, downgrading and pruning. A later reversal still supersedes it."""
+        return edits.apply(
+            self._runtime, self._user(user), partial(corrections.pin, pinned=bool(pinned)), memory_id
+        )
+
+    def promote(self, memory_id: str, *, user: User = DEFAULT) -> Memory:
+        """Make a temporary memory a decision, even one that has expired."""
+        return edits.apply(self._runtime, self._user(user), corrections.promote, memory_id)
+
+    def restore(self, memory_id: str, *, user: User = DEFAULT) -> Memory:
+        """Make a superseded, expired or archived memory current. What had replaced it is superseded."""
+        return edits.restore(self._runtime, self._user(user), memory_id)
+
+    def merge(self, memory_id: str, other_id: str, *, user: User = DEFAULT) -> Memory:
+        """Make two memories of one scope into one, in the first one's words. Both ids go on naming it."""
+        return edits.apply(self._runtime, self._user(user), corrections.merge, memory_id, other_id)
+
+    def review_list(
+        self, *, user: User = DEFAULT, project: str | None = None, limit: int = 20
+    ) -> list[ReviewItem]:
+        """What a person should look at now: unsure pairs, then doubtful memories, then stale ones."""
+        within("limit", limit, 1, MAX_HITS)
+        return review.items(self._runtime, self._user(user), project_id(project), limit)
+
+    def confirm(self, memory_id: str, *, user: User = DEFAULT) -> Memory:
+        """Record that an active memory was reviewed and is still true. A doubtful one becomes recallable."""
+        return edits.apply(self._runtime, self._user(user), review.confirm, memory_id)
+
+    def resolve_pair(self, memory_id: str, other_id: str, *, replaces: bool, user: User = DEFAULT) -> None:
+        """Say that the newer of two memories replaces the older, or that both are true.
+
+        The ids come in either order. The pair is not asked about again.
+        """
+        answer = review.let_newer_replace if replaces else review.keep_both
+        edits.apply(self._runtime, self._user(user), answer, memory_id, other_id)
+
+    # Forgetting
+
+    def forget(self, memory_ids: str | Iterable[str], *, user: User = DEFAULT) -> "Erasure":
+        """Erase memories for good. If one id is unknown, none is forgotten.
+
+        Importing the same history again does not bring them back, and what they superseded stays so.
+        """
+        from memline.curation import erase
+
+        return erase.memories(self._runtime, self._user(user), several(memory_ids))
+
+    def forget_conversation(self, conversation_id: str, *, user: User = DEFAULT) -> "Erasure":
+        """Erase what a conversation has said so far. A memory that was also said elsewhere keeps that."""
+        from memline.curation import erase
+
+        return erase.within(self._runtime, self._user(user), conversation_id=stored_id(conversation_id))
+
+    def forget_project(self, project: str, *, user: User = DEFAULT) -> "Erasure":
+        """Erase a project's memories and documents, and whatever else was said in its conversations."""
+        from memline.curation import erase
+
+        return erase.within(self._runtime, self._user(user), project=stored_id(project))
+
+    def forget_user(self, user: User = DEFAULT) -> "Erasure":
+        """Erase everything of one user's, their API keys included. Only their id and keyed hashes stay."""
+        from memline.curation import erase
+
+        return erase.everything(self._runtime, self._user(user))
+
+    # Entities and documents
+
+    def add_entities(
+        self,
+        entities: Mapping[str, str] | Iterable[tuple[str, str]],
+        *,
+        user: User = DEFAULT,
+        project: str | None = None,
+    ) -> int:
+        """Store names with their descriptions, all or none. Returns how many were new or changed.
+
+        A name that is there already, in any case, gets the new description.
+        """
+        from memline.curation.references import add_entities
+
+        pairs = entities.items() if isinstance(entities, Mapping) else entities
+        return add_entities(self._runtime, self._user(user), project_id(project), pairs)
+
+    def entities(self, *, user: User = DEFAULT, project: str | None = None) -> list[Entity]:
+        """A user's entities by name. With a project, they are that project's and the user-wide ones."""
+        with self._runtime.database.read() as connection:
+            return list(references.list_entities(connection, self._user(user), project_id(project)).values())
+
+    def remove_entities(
+        self, names: Iterable[str], *, user: User = DEFAULT, project: str | None = None
+    ) -> int:
+        """Remove these entities of the project, or user-wide ones. If one is not there, none is removed."""
+        from memline.curation.references import remove_entities
+
+        return remove_entities(self._runtime, self._user(user), project_id(project), several(names))
+
+    def add_document(
+        self,
+        name: str,
+        text: str,
+        *,
+        user: User = DEFAULT,
+        project: str | None = None,
+        markdown: bool = True,
+    ) -> Document:
+        """Digest a text into a summary, conclusions and passages. It replaces a document of that name.
+
+        Adding the same text again costs no model call.
+        """
+        from memline.curation.references import add_document
+
+        return add_document(self._runtime, self._user(user), project_id(project), name, text, markdown)
+
+    def documents(self, *, user: User = DEFAULT, project: str | None = None) -> list[Document]:
+        """A user's documents, latest first. With a project, that project's and the user-wide ones."""
+        with self._runtime.database.read() as connection:
+            return references.list_documents(connection, self._user(user), project_id(project))
+
+    def remove_document(self, name: str, *, user: User = DEFAULT, project: str | None = None) -> None:
+        """Remove a document of the project, or a user-wide one, with its conclusions and passages."""
+        from memline.curation.references import remove_document
+
+        remove_document(self._runtime, self._user(user), project_id(project), name)
+
+    # Moving memories
+
+    def export(
+        self,
+        file: File,
+        *,
+        format: str = "jsonl",
+        user: User = DEFAULT,
+        project: str | None = None,
+        all_users: bool = False,
+    ) -> int:
+        """Write memories of every status to a path or text stream, and return how many.
+
+        `jsonl` is complete, and `load` reads it. `markdown` and `csv` are for people, and with a
+        project hold its memories and the user-wide ones. A path is replaced whole or not at all.
+        """
+        form = choice(Format, format)
+        if all_users and (isinstance(user, str) or form is not Format.JSONL):
+            raise InvalidInputError("an export of all users is in jsonl, and names no user")
+        return exports.export(
+            self._runtime, file, form, None if all_users else self._user(user), project_id(project)
+        )
+
+    def load(self, file: File) -> Loaded:
+        """Load a `jsonl` export, from a path or text stream, into a store that has nothing of its users.
+
+        A file that is cut off, changed or of another kind loads nothing.
+        """
+        return exports.load(self._runtime, file)
+
+    def reembed(
+        self, model: str, *, on_progress: Callable[[int, int], None] = lambda done, total: None
+    ) -> int:
+        """Move the whole store to another embedding model, and return how many vectors were replaced.
+
+        The store works on the old model until one switch at the end, and an interrupted run resumes.
+        This client follows the switch. Every other needs the `embedding_model` setting changed.
+        """
+        from memline.curation.reembed import reembed
+
+        if not model.strip():
+            raise InvalidInputError("name a sentence-transformers model, such as all-MiniLM-L6-v2")
+        runtime, model = self._runtime, full_model_name(model.strip())
+        replaced = reembed(runtime.open_database(), runtime.load_embedder(model), on_progress)
+        runtime.follow_embedding_model(model)
+        return replaced
+
+    # Running the pipeline
+
+    def status(self, *, user: str | None = None) -> Report:
+        """Events and memories of one user or, by default, of all. Spend and health are the store's."""
+        return status.report(self._runtime, self._one_or_all(user))
+
+    def pauses(self) -> list[str]:
+        """Why pending events are waiting on a service, such as a rejected key or the daily limit."""
+        return status.pause_reasons(self._runtime)
+
+    def resume(self) -> None:
+        """End every wait, once its cause is mended. Failed events stay failed."""
+        requeue.end_waits(self._runtime)
+
+    def event(self, event_id: int, *, user: str | None = None) -> EventState:
+        """How far an event has come. With `user`, another user's event is not found."""
+        return requeue.event(self._runtime, self._one_or_all(user), event_id)
+
+    def events(
+        self, *, user: str | None = None, state: str | None = None, limit: int = 100
+    ) -> list[EventState]:
+        """The newest events of one user or, by default, of all."""
+        within("limit", limit, 1, MAX_HITS)
+        return requeue.events(
+            self._runtime, self._one_or_all(user), choice(State, state) if state else None, limit
+        )
+
+    def retry(self, event_ids: Iterable[int] | None = None, *, user: str | None = None) -> int:
+        """Queue failed events again, and return how many. With no ids or user, also end every wait."""
+        return requeue.failed(self._runtime, self._one_or_all(user), event_ids)
+
+    def maintain(self, now: datetime | str | None = None, *, dry_run: bool = False) -> Maintenance:
+        """Run every lifecycle rule once, for all users, as if the time were `now`.
+
+        A job that fails does not stop the others or raise: see the report's `errors`. With Claude,
+        summaries cost money.
+        """
+        from memline.lifecycle import rounds
+
+        return rounds.run_all(self._runtime, None if now is None else parse_time(now), dry_run=dry_run)
+
+    def maintain_due(self, *, paid: bool = False) -> Maintenance:
+        """Run the jobs whose interval has passed. It is one query when none has, so call it freely.
+
+        Summaries by Claude are written only with `paid`.
+        """
+        from memline.lifecycle import rounds
+
+        return rounds.run_due(self._runtime, paid=paid)
+
+    # Keys to the HTTP server
+
+    def create_key(self, *, user: str | None = None, service: bool = False, name: str | None = None) -> str:
+        """A key to one user's memories or, with `service`, to everyone's. Only its hash is stored."""
+        if service == (user is not None):
+            raise InvalidInputError("a key is either for one user or for a service; give one of the two")
+        owner = None if service else self._user(user)
+        label = clip(storable(name), _KEY_NAME_LENGTH) if name else None
+        with self._runtime.database.write(durable=True) as connection:
+            return keys.add(connection, owner, label, self._runtime.clock())
+
+    def keys(self, *, user: str | None = None) -> list[Key]:
+        """The keys of one user or, by default, all of them, oldest first. Revoked ones are included."""
+        with self._runtime.database.read() as connection:
+            return keys.listed(connection, self._one_or_all(user))
+
+    def revoke_key(self, key: str) -> Key:
+        """End a key, given whole or by its id, and every sign-in that was made with it."""
+        with self._runtime.database.write(durable=True) as connection:
+            revoked = keys.revoke(connection, keys.id_of(storable(key.strip())), self._runtime.clock())
+        if revoked is None:
+            raise NotFoundError("there is no such key; `memline keys list` shows their ids")
+        return revoked
+
+    def _user(self, user: User) -> str:
+        return user_id(self.settings, user)
+
+    def _one_or_all(self, user: str | None) -> str | None:
+        return None if user is None else self._user(user)
+
+    def _query(
+        self, text: str, user: User, project: str | None, types: Iterable[str], tags: Iterable[str]
+    ) -> Query:
+        return Query(
+            text=storable(text[:MAX_QUERY_CHARACTERS]).strip(),
+            user=self._user(user),
+            project=project_id(project),
+            now=self._runtime.clock(),
+            timezone=self.settings.timezone,
+            min_confidence=self.settings.min_confidence,
+            types=frozenset(choice(MemoryType, each) for each in several(types)),
+            tags=frozenset(normalise_tags(several(tags))),
+        )
+
+    def _template(self, name: str | None) -> str | None:
+        name = self.settings.context_template if name is None else name
+        known = [*self.settings.context_templates, AUTO]
+        if name and name not in known:
+            raise InvalidInputError(f"there is no template {name[:40]!r}; use one of: {', '.join(known)}")
+        return name or None

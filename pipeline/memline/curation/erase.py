@@ -1,0 +1,49 @@
+"""Carrying out a request to forget: in the store, then in this process, then in the store's files."""
+
+import re
+from dataclasses import replace
+
+from memline.curation import forget
+from memline.curation.forget import Erasure
+from memline.errors import InvalidInputError, NotFoundError
+from memline.runtime.parts import Runtime
+from memline.store.erasure import free_pages
+from memline.store.erasure.owned_rows import Reach
+from memline.store.memories import lists
+
+
+def memories(runtime: Runtime, user: str, memory_ids: list[str]) -> Erasure:
+    if not memory_ids:
+        raise InvalidInputError("there is nothing to forget; give at least one memory's id")
+    paraphrases = forget.paraphrases_of(runtime, user, memory_ids)
+    with runtime.editing(user, actor="person", durable=True) as editor:
+        records = editor.open([lists.resolve(editor.connection, user, each) for each in memory_ids])
+        erasure = forget.forget_memories(editor, records, paraphrases)
+    return _wiped(runtime, user, erasure)
+
+
+def within(
+    runtime: Runtime, user: str, *, conversation_id: str | None = None, project: str | None = None
+) -> Erasure:
+    with runtime.editing(user, actor="person", durable=True) as editor:
+        if (
+            erasure := forget.forget_within(editor, Reach(conversation_id=conversation_id, project=project))
+        ) is None:
+            noun = "conversation" if project is None else "project"
+            raise NotFoundError(
+                f"this user has no {noun} by that name; `memline show ID` names a memory's {noun}"
+            )
+    return _wiped(runtime, user, erasure)
+
+
+def everything(runtime: Runtime, user: str) -> Erasure:
+    with runtime.editing(user, actor="person", durable=True) as editor:
+        if (erasure := forget.forget_user(editor)) is None:
+            raise NotFoundError(f"this store has nothing of the user {user!r}; check the name and the store")
+    return _wiped(runtime, user, erasure)
+
+
+def _wiped(runtime: Runtime, user: str, erasure: Erasure) -> Erasure:
+    runtime.drop_cached(user)
+    re.purge()  # A quote that had to be searched for loosely was compiled into a pattern.
+    return replace(erasure, wiped=free_pages.wipe(runtime.database) and not erasure.doubtful_events)

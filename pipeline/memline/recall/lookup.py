@@ -1,0 +1,97 @@
+"""Memories by id, in lists, and with what has happened to them."""
+
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+
+from memline.domain.memory import Change, Memory, Status
+from memline.domain.records import Record
+from memline.errors import NotFoundError
+from memline.recall.hits import find
+from memline.recall.query import Query
+from memline.runtime.parts import Runtime
+from memline.store.memories import lists, loader, substring
+
+_RECALLED = 25
+_SEARCH_WORDS = 16
+_WORD_LENGTH = 200
+_LONGEST_LINEAGE = 40
+
+
+def expiry(runtime: Runtime) -> datetime:
+    """A temporary memory that was last said by this time has expired."""
+    return runtime.clock() - runtime.timeline.temporary_life
+
+
+def as_memory(runtime: Runtime, record: Record) -> Memory:
+    if record.status is Status.ACTIVE and runtime.timeline.expired(record, runtime.clock()):
+        record.status = Status.EXPIRED
+    return record.as_memory()
+
+
+def get(runtime: Runtime, user: str, memory_id: str) -> Memory:
+    with runtime.database.read() as connection:
+        found = loader.records(connection, user, [lists.resolve(connection, user, memory_id)])
+    for record in found.values():
+        return as_memory(runtime, record)
+    raise NotFoundError("that memory has just been merged or forgotten")
+
+
+def changes(runtime: Runtime, user: str, memory_id: str) -> list[Change]:
+    with runtime.database.read() as connection:
+        return lists.changes(connection, lists.resolve(connection, user, memory_id))
+
+
+def listed(
+    runtime: Runtime, query: Query, status: Status | None, limit: int | None, offset: int
+) -> list[Memory]:
+    return _loaded(runtime, query.user, _ids(runtime, query, status, limit, offset))
+
+
+def browse(runtime: Runtime, query: Query, status: Status | None, shown: slice) -> tuple[list[Memory], int]:
+    """Recall finds only what is current, so its hits are followed by whatever holds the query's words."""
+    ids = _ids(runtime, query, status)
+    if words := [word[:_WORD_LENGTH] for word in query.text.split()[:_SEARCH_WORDS]]:
+        with runtime.database.read() as connection:
+            holding = substring.containing(connection, query.user, words)
+        hits = find(runtime, replace(query, limit=_RECALLED, min_confidence=0), keywords_only=False)
+        recalled = [hit.memory.id for hit in hits] if status in (None, Status.ACTIVE) else []
+        ids = list(dict.fromkeys(recalled + [each for each in ids if each in holding]))
+    return _loaded(runtime, query.user, ids[shown]), len(ids)
+
+
+def lineage(runtime: Runtime, user: str, memory_id: str) -> list[Memory]:
+    memory = get(runtime, user, memory_id)
+    found, waiting = {memory.id: memory}, [memory]
+    while waiting:
+        for change in changes(runtime, user, waiting.pop(0).id):
+            other_id = change.other_id if change.action in ("superseded", "replaced") else None
+            if other_id and other_id not in found and len(found) < _LONGEST_LINEAGE:
+                with suppress(NotFoundError):
+                    found[other_id] = get(runtime, user, other_id)
+                    waiting.append(found[other_id])
+    distinct = {each.id: each for each in found.values()}
+    return sorted(distinct.values(), key=lambda each: each.said_at, reverse=True)
+
+
+def _ids(
+    runtime: Runtime, query: Query, status: Status | None, limit: int | None = None, offset: int = 0
+) -> list[str]:
+    with runtime.database.read() as connection:
+        return lists.ids(
+            connection,
+            query.user,
+            expiry=expiry(runtime),
+            status=status,
+            project=query.project,
+            types=list(query.types),
+            tags=list(query.tags),
+            limit=limit,
+            offset=offset,
+        )
+
+
+def _loaded(runtime: Runtime, user: str, ids: list[str]) -> list[Memory]:
+    with runtime.database.read() as connection:
+        records = loader.records(connection, user, ids)
+    return [as_memory(runtime, records[each]) for each in ids if each in records]
