@@ -4,13 +4,14 @@ ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PATH=/opt/memline/bin:$PA
 RUN python -m venv /opt/memline
 WORKDIR /source
 
+# Only a model other than the default needs torch.
 # PyPI's torch brings gigabytes of CUDA with it. Its own dependencies come from PyPI in the next step.
 COPY constraints.txt ./
 RUN pip install --constraint constraints.txt --no-deps --index-url https://download.pytorch.org/whl/cpu torch
 
 # Dependencies get a layer of their own, so that a change to the code does not fetch them again.
 COPY pyproject.toml ./
-RUN python -c "import tomllib; p = tomllib.load(open('pyproject.toml', 'rb'))['project']; print(*p['dependencies'], *p['optional-dependencies']['postgres'], sep='\n')" > requirements.txt \
+RUN python -c "import tomllib; p = tomllib.load(open('pyproject.toml', 'rb'))['project']; extras = p['optional-dependencies']; print(*p['dependencies'], *extras['postgres'], *extras['sentence-transformers'], sep='\n')" > requirements.txt \
     && pip install --constraint constraints.txt --requirement requirements.txt
 
 COPY . .

@@ -1,4 +1,4 @@
-"""Export the models that the tests use, before they start, so that its progress can be seen."""
+"""Prepare the models that the tests use, before they start, so that its progress can be seen."""
 
 from concurrent.futures import ThreadPoolExecutor
 

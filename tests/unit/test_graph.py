@@ -23,6 +23,6 @@ def test_the_largest_int8_products_are_summed_without_overflow(tmp_path):
     model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
     onnx.save(model, tmp_path / "model.onnx")
 
-    (sums,) = _open_session(tmp_path / "model.onnx").run(None, {"input": np.full((4, 64), 255, np.uint8)})
+    (sums,) = _open_session(tmp_path).run(None, {"input": np.full((4, 64), 255, np.uint8)})
 
     assert np.unique(sums).tolist() == [64 * 255 * 127]

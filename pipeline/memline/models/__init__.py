@@ -1,1 +1,1 @@
-"""Local models: exported once to int8 ONNX, then run without torch."""
+"""Local models: prepared once as int8 ONNX, then run without torch."""

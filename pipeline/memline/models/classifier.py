@@ -1,11 +1,10 @@
 """A cross-encoder: a model that reads two texts together."""
 
-import json
 import threading
 from collections.abc import Sequence
 from pathlib import Path
 
-from memline.models.cache import MANIFEST, ensure_exported
+from memline.models.cache import ensure_exported, manifest_of
 from memline.models.graph import Floats, Graph
 
 
@@ -23,7 +22,7 @@ class PairClassifier:
     def labels(self) -> list[str]:
         """The lower-case name of each column of `logits`."""
         folder = ensure_exported(self._cache, "classifier", self.name)
-        return list(json.loads((folder / MANIFEST).read_text("utf-8"))["labels"])
+        return list(manifest_of(folder)["labels"])
 
     def logits(self, pairs: Sequence[tuple[str, str]]) -> Floats:
         """One row for each of one or more pairs."""

@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from memline.models.cache import GRAPH, ensure_exported, folder_of, is_ready
+from memline.models.cache import NO_GRAPH, ensure_exported, folder_of, is_ready, manifest_of, require_extra
 from memline.models.graph import Floats, Graph, run_once
 
 _RECENT_TEXTS = 4096
@@ -24,9 +24,12 @@ class Embedder(Protocol):
 class SentenceEmbedder:
     """A sentence-transformers model, loaded at first use so that a worker can fork before it."""
 
-    def __init__(self, name: str, cache: Path, threads: int = 0, *, once: bool = False) -> None:
-        """`once` is for a process that asks one question and ends."""
+    def __init__(
+        self, name: str, cache: Path, threads: int = 0, *, once: bool = False, revision: str | None = None
+    ) -> None:
+        """`once` is for a process that asks one question and ends. `revision` is a store's own."""
         self.name = name
+        self._revision = revision
         self._cache = cache
         self._threads = threads
         self._once = once
@@ -38,7 +41,16 @@ class SentenceEmbedder:
     @property
     def prepared(self) -> bool:
         """Whether it can be used without a download."""
-        return is_ready(folder_of(self._cache, "embedder", self.name))
+        return is_ready(self._folder)
+
+    @property
+    def revision(self) -> str | None:
+        """The publisher's commit. None for a model in a folder, and before the first use."""
+        return manifest_of(self._folder).get("revision")
+
+    @property
+    def _folder(self) -> Path:
+        return folder_of(self._cache, "embedder", self.name, self._revision)
 
     def embed(self, texts: Sequence[str]) -> Floats:
         recent = self._recent
@@ -56,13 +68,14 @@ class SentenceEmbedder:
     def _encoder(self) -> Callable[[Sequence[str]], Floats]:
         with self._loading:
             if self._encode is None:
-                folder = ensure_exported(self._cache, "embedder", self.name)
-                if (folder / GRAPH).exists():
+                folder = ensure_exported(self._cache, "embedder", self.name, self._revision)
+                if not manifest_of(folder).get(NO_GRAPH):
                     self._encode = (
                         partial(run_once, folder) if self._once else Graph(folder, self._threads).run
                     )
                 else:
+                    require_extra(self.name)
                     from sentence_transformers import SentenceTransformer
 
-                    self._encode = SentenceTransformer(self.name).encode
+                    self._encode = SentenceTransformer(self.name, revision=self.revision).encode
             return self._encode

@@ -1,4 +1,4 @@
-"""Download a model and write it as int8 ONNX. `cache.py` runs this as a child process."""
+"""Download any model and write it as int8 ONNX, with torch. `cache.py` runs this as a child process."""
 
 import errno
 import json
@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from huggingface_hub import try_to_load_from_cache
 
 from memline.models.cache import FAILURE, GRAPH, MANIFEST, NO_GRAPH, TOKENIZER
 from memline.models.graph import Graph
@@ -67,10 +68,10 @@ def _write_graph(module: Any, tokenizer: Any, max_tokens: int, folder: Path) -> 
     full_size.unlink()
 
 
-def export_embedder(name: str, folder: Path) -> dict[str, Any]:
+def export_embedder(name: str, revision: str | None, folder: Path) -> dict[str, Any]:
     from sentence_transformers import SentenceTransformer
 
-    model = SentenceTransformer(name, device="cpu")
+    model = SentenceTransformer(name, revision=revision, device="cpu")
     expected = model.encode(_SAMPLES, normalize_embeddings=True)
     try:
         _write_graph(_Embedding(model), model.tokenizer, model.max_seq_length, folder)
@@ -98,19 +99,30 @@ def _raise_if_the_machine_is_at_fault(error: Exception, folder: Path) -> None:
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
 
-def export_classifier(name: str, folder: Path) -> dict[str, Any]:
+def export_classifier(name: str, revision: str | None, folder: Path) -> dict[str, Any]:
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-    model = AutoModelForSequenceClassification.from_pretrained(name, dtype=torch.float32)
-    _write_graph(_Classification(model), AutoTokenizer.from_pretrained(name), _CLASSIFIER_TOKENS, folder)
+    model = AutoModelForSequenceClassification.from_pretrained(name, revision=revision, dtype=torch.float32)
+    tokenizer = AutoTokenizer.from_pretrained(name, revision=revision)
+    _write_graph(_Classification(model), tokenizer, _CLASSIFIER_TOKENS, folder)
     return {"labels": [label.lower() for _, label in sorted(model.config.id2label.items())]}
 
 
-def main(kind: str, name: str, folder: Path) -> None:
+EXPORTERS = {"embedder": export_embedder, "classifier": export_classifier}
+
+
+def _downloaded_revision(name: str) -> str | None:
+    """None for a model in a folder."""
+    file = None if Path(name).is_dir() else try_to_load_from_cache(name, "config.json")
+    return Path(file).parent.name if isinstance(file, str) else None
+
+
+def main(kind: str, name: str, revision: str | None, folder: Path) -> None:
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
     try:
-        details = (export_embedder if kind == "embedder" else export_classifier)(name, folder)
+        details = EXPORTERS[kind](name, revision, folder)
+        details["revision"] = revision or _downloaded_revision(name)
         (folder / MANIFEST).write_text(json.dumps({"model": name, **details}), "utf-8")
     except (OSError, ValueError) as error:
         for leftover in folder.iterdir():  # On a full disk, this makes room for the reason.
@@ -120,4 +132,4 @@ def main(kind: str, name: str, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
+    main(sys.argv[1], sys.argv[2], sys.argv[3] or None, Path(sys.argv[4]))

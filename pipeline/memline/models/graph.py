@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from memline.models.cache import GRAPH, TOKENIZER
+from memline.errors import ConfigError
+from memline.models.cache import GRAPH, TOKENIZER, manifest_of
+from memline.models.shipped import WEIGHTS, WHOLE, recipe_for
 from memline.models.tokenizer import Tokens, shared_vocabulary, tokens_once
 
 # onnxruntime reports to its makers unless this is set before it is imported.
@@ -26,7 +28,7 @@ def _has_vnni() -> bool:
     return processors.exists() and "_vnni" in processors.read_text("utf-8")
 
 
-def _open_session(file: Path) -> Any:
+def _open_session(folder: Path, graph: str = WHOLE) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -35,7 +37,15 @@ def _open_session(file: Path) -> Any:
     if not _has_vnni():
         # Or int8 sums overflow on x86, and vectors come out wrong. With VNNI it is slower, for nothing.
         options.add_session_config_entry("session.x64quantprecision", "1")
-    return onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
+    manifest = manifest_of(folder)
+    source: Path | bytes = folder / GRAPH
+    if WEIGHTS in manifest and (recipe := recipe_for(manifest["model"])):
+        # The weights are mapped from their file, so processes share the large embedding table.
+        options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(folder))
+        source = recipe.graph(graph)
+    elif graph != WHOLE:
+        raise ConfigError(f"only the default models have inner layers to read, and {folder.name} is not one")
+    return onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])
 
 
 def _infer(session: Any, tokens: Tokens) -> Floats:
@@ -47,7 +57,7 @@ def _infer(session: Any, tokens: Tokens) -> Floats:
 def run_once(folder: Path, texts: Sequence[str]) -> Floats:
     """What `Graph.run` gives, much sooner for a process that has a single text. Nothing stays loaded."""
     with ThreadPoolExecutor(1) as pool:
-        opening = pool.submit(_open_session, folder / GRAPH)
+        opening = pool.submit(_open_session, folder)
         tokens = [tokens_once(folder / TOKENIZER, text) for text in texts]
         return np.stack([_infer(opening.result(), each) for each in tokens])
 
@@ -59,8 +69,8 @@ class Graph:
     neighbours, and what is remembered would depend on import order.
     """
 
-    def __init__(self, folder: Path, threads: int) -> None:
-        self._session = _open_session(folder / GRAPH)
+    def __init__(self, folder: Path, threads: int, graph: str = WHOLE) -> None:
+        self._session = _open_session(folder, graph)
         self._vocabulary = shared_vocabulary(folder / TOKENIZER)
         self._threads = threads or min(4, os.cpu_count() or 1)
 

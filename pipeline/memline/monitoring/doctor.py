@@ -174,7 +174,7 @@ class _Doctor:
         from memline.models.graph import Graph
 
         # A model without a graph runs on sentence-transformers, which would go to the network.
-        for folder in (each for each in folders.values() if (each / cache.GRAPH).exists()):
+        for folder in (each for each in folders.values() if cache.NO_GRAPH not in cache.manifest_of(each)):
             try:
                 Graph(folder, 1)
             except Exception:  # noqa: BLE001 - onnxruntime and tokenizers share no narrower class

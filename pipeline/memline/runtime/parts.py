@@ -37,6 +37,7 @@ class Runtime:
         self._parts: dict[object, Any] = {}
         self._building: dict[object, threading.Lock] = {}
         self._model_checked = False
+        self._revision_recorded = False
         monitored = settings.record_metrics or settings.broker_url is not None
         self.recorder = Recorder(self.open_database, settings.monitor_seconds, enabled=monitored)
 
@@ -93,6 +94,9 @@ class Runtime:
         self.settings = self.settings.model_copy(update={"embedding_model": name})
         for part in (_embedder, _indexes):
             self._parts.pop(part, None)
+        if revision := self.embedder.revision:
+            with self.open_database().write() as connection:
+                users.adopt_model_revision(connection, name, revision)
 
     @contextmanager
     def editing(
@@ -103,6 +107,10 @@ class Runtime:
 
         with self.database.write(durable=durable) as connection:
             yield Editor(connection, user, self.timeline, now or self.clock(), actor)
+            embedder = None if self._revision_recorded else self._parts.get(_embedder)
+            if embedder and (revision := embedder.revision):
+                users.adopt_model_revision(connection, embedder.name, revision)
+                self._revision_recorded = True
 
     @property
     def embedder(self) -> "SentenceEmbedder":
@@ -112,7 +120,11 @@ class Runtime:
         from memline.models.embedder import SentenceEmbedder
 
         settings = self.settings
-        return SentenceEmbedder(name, settings.model_cache, settings.model_threads, once=self._one_question)
+        with self.open_database().read() as connection:
+            revision = users.model_revision(connection, name)
+        return SentenceEmbedder(
+            name, settings.model_cache, settings.model_threads, once=self._one_question, revision=revision
+        )
 
     @property
     def backend(self) -> Backend:

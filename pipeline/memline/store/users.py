@@ -85,6 +85,19 @@ def adopt_embedding_model(connection: Connection, model: str) -> str | None:
     return embedding_model(connection)
 
 
+def model_revision(connection: Connection, model: str) -> str | None:
+    """The publisher's commit that the store's vectors come from. Every process loads that one."""
+    revision: str | None = connection.scalar(
+        select(properties.c.value).filter_by(name=f"revision of {model}")
+    )
+    return revision
+
+
+def adopt_model_revision(connection: Connection, model: str, revision: str) -> None:
+    first = upsert(connection, properties).on_conflict_do_nothing()
+    connection.execute(first, {"name": f"revision of {model}", "value": revision})
+
+
 def check_embedding_model(stored: str | None, wanted: str) -> None:
     if stored not in (None, wanted):
         raise ConfigError(
