@@ -19,8 +19,10 @@ from memline.store.tables import whole_schema
 def test_the_migrations_build_the_schema_that_the_code_describes(memline):
     with memline._runtime.database.read() as connection:
         scripts = ScriptDirectory.from_config(schema.alembic_config(connection)).walk_revisions()
+        # The full-text index is each database's own, and only the migration describes it.
+        described = {"include_name": lambda name, *_: not str(name).startswith("excerpt_index")}
 
-        assert compare_metadata(MigrationContext.configure(connection), whole_schema()) == []
+        assert compare_metadata(MigrationContext.configure(connection, opts=described), whole_schema()) == []
         assert tuple(script.revision for script in scripts)[::-1] == schema.REVISIONS
 
 

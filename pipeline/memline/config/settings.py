@@ -8,6 +8,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 from memline.config.claude import ClaudeSettings
 from memline.config.context import ContextSettings
 from memline.config.core import CoreSettings
+from memline.config.history import HistorySettings
 from memline.config.home import SETTINGS_FILE, find_home, saved_settings
 from memline.config.hooks import HookSettings
 from memline.config.lifecycle import LifecycleSettings
@@ -20,6 +21,7 @@ from memline.errors import ConfigError
 class Settings(
     CoreSettings,
     RecallSettings,
+    HistorySettings,
     LifecycleSettings,
     ClaudeSettings,
     ContextSettings,

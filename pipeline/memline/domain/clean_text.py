@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from memline.domain.events import Message
 from memline.text import injected
-from memline.text.pastes import without_pastes
+from memline.text.pastes import without_dumps, without_pastes
 from memline.text.redaction import privacy
 from memline.text.redaction.editions import CURRENT, Edition, plainly_spaced
 from memline.text.redaction.mark import REDACTED, removed
@@ -43,6 +43,7 @@ class CleanConversation:
         """The user's secrets, each with the positions at which a repeat of it is removed."""
         self.off_the_record: set[int] = set()
         """The positions of what the user asked not to be remembered, and of replies to anything private."""
+        self.wholly_off_the_record = False
         self._confided: set[str] = set()
         """The names and amounts that the user gave only in private, which no reply may repeat."""
         if edition.reads_context:
@@ -62,6 +63,7 @@ class CleanConversation:
                 self.off_the_record.update(range(start, following))
                 if privacy.covers_the_conversation(typed):
                     self.off_the_record.update(range(len(messages)))
+                    self.wholly_off_the_record = True
                     break
             previous = position
         if self.off_the_record:
@@ -79,15 +81,27 @@ class CleanConversation:
             self._texts[position] = self._without_confidences(self._without_repeats(alone, position))
         return self._texts[position]
 
+    def in_full(self, position: int) -> str:
+        """For history, which keeps pasted prose and the assistant's code. It ignores `off_the_record`."""
+        message, edition = self._messages[position], self._edition
+        text = edition.hide(injected.strip(message.content)).strip()
+        if len(text) > _SEARCHED_WHOLE:
+            text = without_pastes(without_private_keys(text))
+        redacted = edition.redact(text)
+        text = without_dumps(redacted, typed=message.role == "user")
+        text = text if text == redacted else edition.redact(text)
+        if message.role == "user":
+            return self._without_repeats(without_answer(text, self._question_before(position)), position)
+        text = self._without_repeats(text, position)
+        return text if position in self.off_the_record else self._without_confidences(text)
+
     def title(self, given: str) -> str:
         """A title is made from the messages, so there is none if any of them is off the record."""
         return "" if self.off_the_record else self._without_repeats(cleaned(given), len(self._messages))
 
     def _read(self, position: int, typed: str, following: int) -> None:
         text, secrets = _cleaning(typed, self._edition)
-        before = self._messages[position - 1]
-        question = before.content if position and before.role == "assistant" else ""
-        answer = without_answer(text, question)
+        answer = without_answer(text, self._question_before(position))
         self._texts[position] = self._without_repeats(answer, position)
         for secret in (*secrets, *removed(text, answer)):
             if len(secret) in _SECRET_LENGTHS and secret != REDACTED:
@@ -97,6 +111,10 @@ class CleanConversation:
                 end = following if is_word else len(self._messages) + 1
                 if secret in self._secrets or len(self._secrets) < _MOST_SECRETS:
                     self._secrets[secret] = known or range(position, end)
+
+    def _question_before(self, position: int) -> str:
+        before = self._messages[position - 1]
+        return before.content if position and before.role == "assistant" else ""
 
     def _without_confidences(self, text: str) -> str:
         if not self._confided:

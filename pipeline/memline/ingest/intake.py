@@ -9,6 +9,7 @@ from memline.domain.extraction import Passage
 from memline.domain.passages import Passages
 from memline.domain.work import MessageKey, Priority, Stage, State, Work
 from memline.errors import InvalidInputError
+from memline.ingest.history import HistoryUpdate
 from memline.ingest.identity import NO_MESSAGE, Identity
 from memline.runtime.parts import Runtime
 from memline.store import Connection, users
@@ -41,6 +42,7 @@ class Intake:
         self._positions: dict[str, int] = {}
         self._seen: dict[str, Seen] = {}
         self._transcript = Passages(conversation, runtime.clock())
+        self._history = HistoryUpdate(runtime, self._transcript)
         is_null = conversation.user is None and "user" in conversation.model_fields_set
         unnamed = user_for_none(runtime.settings) if is_null else runtime.settings.user
         self._user_id = conversation.user or unnamed
@@ -62,6 +64,10 @@ class Intake:
         return [
             n for digest, n in self._positions.items() if n != NO_MESSAGE and unread(self._seen.get(digest))
         ]
+
+    def changes_history(self) -> bool:
+        with self._runtime.database.read() as connection:
+            return bool(self._history.changes(connection, self._identity.user, self._found))
 
     def unfinished(self, *, except_for: str | None = None) -> dict[int, int]:
         """The ledger row of each position that is pending or failed, but for those of one run."""
@@ -96,9 +102,9 @@ class Intake:
         """With `batch`, its passages wait for a Message Batch and no worker takes them."""
         runtime = self._runtime
         adopting = self._events(State.PENDING) if run_id else set()
-        if not (self.new or self._events(State.FAILED) or adopting) and len(self._seen) == len(
-            self._positions
-        ):
+        known = len(self._seen) == len(self._positions)
+        # History is asked first, so that its cleaning is done before the lock is taken.
+        if not (self.changes_history() or self.new or self._events(State.FAILED) or adopting) and known:
             return Receipt(self._known_event(), self._conversation_id, 0)
         passages = list(self.passages())
         with runtime.database.write(durable=True) as connection:
@@ -117,12 +123,14 @@ class Intake:
             event_id = self._known_event()
             if passages or not self._seen:
                 event_id = self._add(connection, passages, priority, run_id, batch)
+            to_embed = self._history.apply(connection, user, self._found)
         if runtime.broker and not batch:
-            runtime.broker.wake([Stage.EXTRACT] * len(passages) + [stage for _, stage in requeued])
+            due = [Stage.EXTRACT] * len(passages) + [stage for _, stage in requeued]
+            runtime.broker.wake(due + [Stage.EMBED] * (to_embed and priority is Priority.LIVE))
         return Receipt(event_id, self._conversation_id, len(self.new), bool(requeued))
 
     def _look(self, connection: Connection) -> None:
-        found = self._identity.look_up(connection)
+        self._found = found = self._identity.look_up(connection)
         self._conversation_id, self._positions, self._seen = (
             found.conversation_id,
             found.positions,

@@ -12,6 +12,8 @@ OMITTED = "[pasted text left out]"
 MAX_MESSAGE_CHARACTERS = 20_000
 
 _SNIPPET_CHARACTERS = 600
+# Room for a traceback, or for a table or an example in a pasted plan.
+_DUMP_CHARACTERS = 2_000
 _LONG_LINE = 1_000
 # Nobody types this much, so text of this size is a paste even if it reads like prose.
 _UNTYPABLE = 5 * MAX_MESSAGE_CHARACTERS
@@ -92,6 +94,15 @@ def without_pastes(text: str) -> str:
     return text
 
 
+def without_dumps(text: str, *, typed: bool) -> str:
+    """Milder than `without_pastes`: prose stays, and so does all but encoded data unless it was `typed`."""
+    text = _BLOB.sub(OMITTED, text)
+    if not typed or len(text) <= _DUMP_CHARACTERS:
+        return text
+    lines = "\n".join(map(_shortened, _without_middle_lines(text).split("\n"))).split("\n")
+    return "\n".join(_without_long_runs(lines, _DUMP_CHARACTERS))
+
+
 def _without_middle_lines(text: str) -> str:
     if text.count("\n") <= 2 * _EDGE_LINES:
         return text
@@ -163,11 +174,11 @@ def _judged(lines: list[str]) -> Iterator[tuple[bool, str]]:
             yield not in_paste, line
 
 
-def _without_long_runs(lines: list[str]) -> Iterator[str]:
+def _without_long_runs(lines: list[str], longest: int = _SNIPPET_CHARACTERS) -> Iterator[str]:
     for is_typed, group in groupby(_judged(lines), itemgetter(0)):
         run = "\n".join(line for _, line in group)
         body = run.strip()
-        if not is_typed and len(body) > _SNIPPET_CHARACTERS:
+        if not is_typed and len(body) > longest:
             blank_before = run.count("\n", 0, len(run) - len(run.lstrip())) > 0
             blank_after = run.count("\n", len(run.rstrip())) > 0
             run = "\n" * blank_before + OMITTED + "\n" * blank_after

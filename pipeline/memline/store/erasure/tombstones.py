@@ -1,7 +1,7 @@
 """What forgetting leaves behind, so that what was forgotten does not come back."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import Any
 
@@ -78,3 +78,15 @@ def bury_quotes(connection: Connection, user: str, quotes: Iterable[tuple[str, i
     """Each is a message's fingerprint, and a span in that message."""
     if rows := [{"digest": digest, "start": start, "end": end} for digest, start, end in set(quotes)]:
         connection.execute(tombstones.insert().values(user_id=user), rows)
+
+
+def bury_digests(connection: Connection, user: str, digests: Iterable[str]) -> None:
+    """Each is a version of a message that history must not keep again."""
+    if rows := [{"digest": digest} for digest in set(digests)]:
+        connection.execute(tombstones.insert().values(user_id=user), rows)
+
+
+def among(connection: Connection, user: str, digests: Collection[str]) -> set[str]:
+    """Those that have a tombstone."""
+    buried = Tombstones(connection, user, digests)
+    return {digest for digest in digests if digest in buried}

@@ -1,0 +1,55 @@
+"""History as a caller sees it: conversations, their messages, and the excerpts that a search finds."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+Speaker = Literal["user", "assistant"]
+
+FORGOTTEN = "[forgotten]"
+"""Stands in a kept message where forgotten words were."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Excerpt:
+    """Whole sentences of one message."""
+
+    text: str
+    conversation_id: str
+    message_id: str
+    """The id that the message came with, or else one that memline gave it."""
+    role: Speaker
+    name: str | None
+    said_at: datetime
+    project: str | None
+    title: str | None
+    score: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class KeptMessage:
+    message_id: str
+    role: Speaker
+    name: str | None
+    said_at: datetime
+    text: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class KeptConversation:
+    conversation_id: str
+    title: str | None
+    project: str | None
+    started_at: datetime
+    ended_at: datetime
+    message_count: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Transcript(KeptConversation):
+    """A conversation with its messages, or with a stretch of them."""
+
+    messages: list[KeptMessage]
+    earlier: int
+    """How many messages come before these."""
+    later: int

@@ -1,0 +1,53 @@
+"""The database's own full-text index, which holds terms that memline has made."""
+
+import json
+import zlib
+from collections.abc import Iterable
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Select, Text, cast, column, func, literal_column, select, table
+
+from memline.store.tables.history import excerpts
+from memline.store.users import User
+
+_FTS5 = table("excerpt_index", column("rowid"), column("excerpt_index"))
+# Spelled as in the migration, or PostgreSQL would not see that its index fits.
+_TSVECTOR = literal_column("array_to_tsvector(string_to_array(excerpts.terms, ' '))", Text)
+
+
+class Terms:
+    """Spells one user's terms for the index. A few are shared by chance, so a reader checks the owner."""
+
+    def __init__(self, user: User) -> None:
+        self._seed = int(user.digest("terms")[:8], 16)
+
+    def of(self, term: str) -> str:
+        return f"{zlib.crc32(term.encode(), self._seed):08x}"
+
+    def joined(self, terms: Iterable[str]) -> str:
+        return " ".join(sorted(set(map(self.of, terms))))
+
+
+def postings(connection: Connection, user: User, term: str) -> list[int]:
+    """The ids of the excerpts that hold a term, in no order. On SQLite it reads the index alone."""
+    ids = holding(connection, user, term).subquery().c[0]
+    if connection.dialect.name == "sqlite":
+        found: list[int] = json.loads(connection.execute(select(func.json_group_array(ids))).scalar_one())
+        return found
+    return connection.scalar(select(func.array_agg(ids))) or []
+
+
+def holding(connection: Connection, user: User, term: str) -> Select[Any]:
+    spelled = Terms(user).of(term)
+    if connection.dialect.name == "sqlite":
+        return select(_FTS5.c.rowid).where(_FTS5.c.excerpt_index.match(spelled))
+    from sqlalchemy.dialects.postgresql import TSQUERY
+
+    matches: ColumnElement[bool] = _TSVECTOR.bool_op("@@")(cast(spelled, TSQUERY))
+    return select(excerpts.c.id).where(matches)
+
+
+def purge(connection: Connection) -> None:
+    """FTS5 only notes a deletion, and keeps the deleted terms until it merges its parts."""
+    if connection.dialect.name == "sqlite":
+        connection.execute(_FTS5.insert().values(excerpt_index="optimize"))

@@ -1,0 +1,61 @@
+"""The excerpts that await a vector. They are a queue of their own, which is served when the ledger's is empty."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, bindparam, func, or_, select
+
+from memline.store.tables.history import conversations, excerpts, messages
+from memline.text.clock import UNDATED
+from memline.text.excerpts import embedded_text
+
+_AWAITING = excerpts.c.due_at.is_not(None)
+_BY_ID = excerpts.update().where(excerpts.c.id == bindparam("row"), _AWAITING)
+
+
+class Lease(NamedTuple):
+    now: datetime
+    until: datetime
+
+    def may_take(self) -> ColumnElement[bool]:
+        # A lease that ends far ahead was given by a wrong clock.
+        far_ahead = self.until + (self.until - self.now)
+        return _AWAITING & or_(excerpts.c.due_at <= self.now, excerpts.c.due_at > far_ahead)
+
+
+def awaiting(connection: Connection, user: str | None = None) -> int:
+    # Spelled so that SQLite counts in the small index of those that wait, and not in all the user's rows.
+    own = [] if user is None else [excerpts.c.user_id + "" == user]
+    return connection.scalar(select(func.count()).select_from(excerpts).where(_AWAITING, *own)) or 0
+
+
+def any_due(connection: Connection, lease: Lease) -> bool:
+    return connection.scalar(select(excerpts.c.id).where(lease.may_take()).limit(1)) is not None
+
+
+def claim(connection: Connection, lease: Lease, limit: int) -> dict[int, str]:
+    """The texts to embed. The newest go first, so that a live conversation overtakes a backfill."""
+    due = select(excerpts.c.id).where(lease.may_take()).order_by(excerpts.c.id.desc()).limit(limit)
+    ids = connection.scalars(due.with_for_update(skip_locked=True)).all()
+    chosen = excerpts.c.id.in_(ids)
+    connection.execute(excerpts.update().where(chosen).values(due_at=lease.until))
+    parts = select(excerpts.c.id, messages.c.text, excerpts.c.start, excerpts.c.end, conversations.c.title)
+    rows = connection.execute(parts.select_from(excerpts.join(messages).join(conversations)).where(chosen))
+    return {row[0]: embedded_text(*row[1:]) for row in rows}
+
+
+def put(connection: Connection, vectors: Mapping[int, bytes]) -> None:
+    """An excerpt that was deleted meanwhile stays deleted."""
+    rows = [{"row": row, "vector": vector, "due_at": None} for row, vector in sorted(vectors.items())]
+    connection.execute(_BY_ID, rows)
+
+
+def give_back(connection: Connection, ids: list[int]) -> None:
+    connection.execute(excerpts.update().where(excerpts.c.id.in_(ids), _AWAITING).values(due_at=UNDATED))
+
+
+def discard(connection: Connection, *conditions: ColumnElement[bool]) -> None:
+    """Have vectors made again."""
+    stale = excerpts.update().where(excerpts.c.vector.is_not(None), *conditions)
+    connection.execute(stale.values(vector=None, due_at=UNDATED))

@@ -1,0 +1,167 @@
+"""Adding, replacing and removing kept messages. Every call is made under the user's lock."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, bindparam, func, select
+
+from memline.domain.history import FORGOTTEN, Speaker
+from memline.store import users
+from memline.store.database import in_chunks
+from memline.store.history.full_text import Terms
+from memline.store.tables.history import conversations, excerpts, messages
+from memline.store.users import User
+from memline.text.clock import UNDATED
+from memline.text.excerpts import cut, search_terms
+from memline.text.words import word_count
+
+_BY_ID = messages.update().where(messages.c.id == bindparam("row"))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class NewMessage:
+    key: str
+    version: str
+    fingerprint: str | None
+    message_id: str | None
+    role: Speaker
+    name: str | None
+    project: str | None
+    said_at: datetime
+    text: str
+
+
+class Held(NamedTuple):
+    """A message that the store has."""
+
+    id: int
+    conversation: int
+    version: str
+    said_at: datetime
+
+
+def held(connection: Connection, user: str, keys: Iterable[str]) -> dict[str, Held]:
+    query = select(messages.c.key, *messages.c[Held._fields]).where(messages.c.user_id == user)
+    return {
+        key: Held(*rest)
+        for chunk in in_chunks(keys)
+        for key, *rest in connection.execute(query.where(messages.c.key.in_(chunk)))
+    }
+
+
+def texts(connection: Connection, rows: Iterable[int]) -> dict[int, str]:
+    query = select(messages.c.id, messages.c.text)
+    return {
+        row.id: row.text
+        for chunk in in_chunks(rows)
+        for row in connection.execute(query.where(messages.c.id.in_(chunk)))
+    }
+
+
+def begin(connection: Connection, user: str, conversation_id: str, now: datetime) -> int:
+    """A conversation's row, for `refresh` to fill in once it has messages."""
+    row = {"user_id": user, "conversation_id": conversation_id, "message_count": 0}
+    row |= dict.fromkeys(("stored_at", "started_at", "ended_at"), now)
+    added: int = connection.execute(conversations.insert().returning(conversations.c.id), row).scalar_one()
+    return added
+
+
+def describe(connection: Connection, conversation: int, **columns: Any) -> None:
+    connection.execute(conversations.update().filter_by(id=conversation), columns)
+
+
+def order(connection: Connection, conversation: int) -> dict[str, datetime]:
+    """When each of a conversation's messages was said, by key and in order."""
+    query = select(messages.c.key, messages.c.said_at).filter_by(conversation=conversation)
+    return {key: said_at for key, said_at in connection.execute(query.order_by(messages.c.position))}
+
+
+def add(
+    connection: Connection, user: User, conversation: int, new: Sequence[NewMessage], keys: Sequence[str]
+) -> None:
+    """`keys` are those of all the conversation's messages, old and new, in order."""
+    positions = {key: position for position, key in enumerate(keys)}
+    stored = select(*messages.c["id", "key", "position"]).filter_by(conversation=conversation)
+    moved = [
+        {"row": row.id, "position": positions[row.key]}
+        for row in connection.execute(stored)
+        if row.position != positions[row.key]
+    ]
+    if moved:
+        connection.execute(_BY_ID, moved)
+    place = {"user_id": user.id, "conversation": conversation}
+    rows = [asdict(each) | place | {"position": positions[each.key]} for each in new]
+    ids = dict(connection.execute(messages.insert().returning(messages.c.key, messages.c.id), rows).all())
+    _index(connection, user, [(ids[each.key], each.role, each.text) for each in new])
+
+
+def rewrite(connection: Connection, user: User, changes: Mapping[int, Mapping[str, Any]]) -> None:
+    """Give messages a new `text`, and any other columns, and cut them afresh."""
+    rewritten = []
+    for row, columns in changes.items():
+        role = connection.execute(_BY_ID.returning(messages.c.role), {"row": row, **columns}).scalar_one()
+        rewritten.append((row, role, columns["text"]))
+    for chunk in in_chunks(changes):
+        connection.execute(excerpts.delete().where(excerpts.c.message.in_(chunk)))
+    _index(connection, user, rewritten)
+    if changes:
+        count_deletion(connection, user.id)
+
+
+def remove(connection: Connection, user: str, rows: Collection[int]) -> set[int]:
+    """Returns the conversations that they were in, which are refreshed."""
+    touched: set[int] = set()
+    for chunk in in_chunks(rows):
+        deletion = messages.delete().where(messages.c.id.in_(chunk))
+        touched.update(connection.scalars(deletion.returning(messages.c.conversation)))
+    refresh(connection, touched)
+    if touched:
+        count_deletion(connection, user)
+    return touched
+
+
+def refresh(connection: Connection, rows: Iterable[int]) -> None:
+    """Work out what follows from their messages. A conversation that has none goes."""
+
+    def of_messages(value: Any) -> Any:
+        return select(value).where(messages.c.conversation == conversations.c.id)
+
+    latest = of_messages(messages.c.project).where(messages.c.project.is_not(None))
+    following = {
+        "project": latest.order_by(messages.c.position.desc()).limit(1).scalar_subquery(),
+        "started_at": of_messages(func.min(messages.c.said_at)).scalar_subquery(),
+        "ended_at": of_messages(func.max(messages.c.said_at)).scalar_subquery(),
+        "message_count": of_messages(func.count()).scalar_subquery(),
+    }
+    for chunk in in_chunks(rows):
+        chosen = conversations.c.id.in_(chunk)
+        connection.execute(conversations.delete().where(chosen, ~of_messages(messages.c.id).exists()))
+        connection.execute(conversations.update().where(chosen).values(following))
+
+
+def count_deletion(connection: Connection, user: str) -> None:
+    """Tell caches that some of the user's excerpts or vectors are gone."""
+    users.count_change(connection, users.get(connection, user), deletion=True)
+
+
+def _index(connection: Connection, user: User, written: Iterable[tuple[int, str, str]]) -> None:
+    terms = Terms(user)
+    rows = [
+        {
+            "user_id": user.id,
+            "message": message,
+            "start": start,
+            "end": end,
+            "words": word_count(text[start:end]),
+            "weight": weight,
+            "due_at": UNDATED if weight else None,
+            "terms": spelled,
+        }
+        for message, role, text in written
+        for start, end, weight in cut(text, role)
+        if (spelled := terms.joined(search_terms(text[start:end].replace(FORGOTTEN, " "))))
+    ]
+    if rows:
+        connection.execute(excerpts.insert(), rows)
