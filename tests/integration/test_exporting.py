@@ -124,7 +124,7 @@ def test_a_file_that_is_not_a_whole_export_is_refused_with_the_cause(lived_in, e
         "".join(line for line in lines if not line.startswith('{"memories"')): "do not fit together",
         whole.replace("MySQL", "Oracle"): "checksum",
         whole.replace('"pinned":true', '"pinned":"very"'): "memories.pinned",
-        whole.replace('"version":1', '"version":2'): "upgrade",
+        whole.replace('"version":2', '"version":3'): "upgrade",
         whole.replace("paraphrase-multilingual", "another"): "MEMLINE_EMBEDDING_MODEL",
         whole + whole: "one export at a time",
     }

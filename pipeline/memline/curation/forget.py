@@ -7,11 +7,13 @@ from memline.curation.paraphrases import Paraphrases
 from memline.curation.traces import Forgotten, Traces
 from memline.domain.memory import Origin
 from memline.domain.records import Record, Saying
+from memline.ingest.history import erasure as history
+from memline.ingest.history.echoes import EchoFinder, Unsaid
 from memline.recall.keywords import telling_keywords
 from memline.runtime.parts import Runtime
 from memline.store import users
 from memline.store.database import in_chunks
-from memline.store.erasure import echoes, owned_rows, tombstones
+from memline.store.erasure import echoes, history_rows, owned_rows, tombstones
 from memline.store.erasure.owned_rows import Reach
 from memline.store.memories import lists, loader
 from memline.store.memories.editor import Editor
@@ -32,6 +34,8 @@ class Erasure:
     """Unfinished events that were cancelled, or had the text taken out."""
     remaining: list[str]
     """After forgetting by id, other memories that still say the same, such as one in another project."""
+    messages: int = 0
+    """Messages of history that were erased, or had the words taken out."""
     doubtful_events: list[int] = field(default_factory=list)
     """Unfinished events that were kept, and may say it in other words. With any, `wiped` is false."""
     wiped: bool = False
@@ -73,12 +77,13 @@ def forget_within(editor: Editor, reach: Reach) -> Erasure | None:
     connection, user = editor.connection, editor.user
     records = editor.open(owned_rows.memory_ids(connection, user.id, reach))
     cancelled = owned_rows.unfinished_events(connection, user.id, reach)
+    messages = history_rows.clear(connection, user.id, reach)
     known = owned_rows.mark_messages(connection, user, reach) + owned_rows.clear(connection, user.id, reach)
-    if not (records or known):
+    if not (records or known or messages):
         return None
     forgotten = [(record, _said_within(record, reach)) for record in records]
     erasure = _erase(editor, forgotten, None)
-    return replace(erasure, events=erasure.events + cancelled)
+    return replace(erasure, events=erasure.events + cancelled, messages=erasure.messages + messages)
 
 
 def forget_user(editor: Editor) -> Erasure | None:
@@ -93,13 +98,14 @@ def forget_user(editor: Editor) -> Erasure | None:
         tombstones.bury(connection, user, [(record, record.sayings.values()) for record in records])
         sources += sum(len(record.sayings) for record in records)
     cancelled = owned_rows.unfinished_events(connection, user.id, everything)
+    messages = history_rows.clear(connection, user.id, everything)
     known = owned_rows.mark_messages(connection, user, everything) + owned_rows.clear(
         connection, user.id, everything
     )
     if not (known or user.changes):
         return None
     owned_rows.clear_memories(connection, user)
-    return Erasure(memories=len(ids), sources=sources, events=cancelled, remaining=[])
+    return Erasure(memories=len(ids), sources=sources, events=cancelled, messages=messages, remaining=[])
 
 
 def _said_within(record: Record, reach: Reach) -> list[Saying]:
@@ -117,7 +123,8 @@ def _erase(editor: Editor, forgotten: Forgotten, paraphrases: Paraphrases | None
     connection, user = editor.connection, editor.user.id
     traces = Traces(forgotten, wherever_said=paraphrases is not None)
     tombstones.bury(connection, editor.user, forgotten)
-    events, doubtful = _scrub_ledger(editor, traces, paraphrases)
+    events, doubtful, queued = _scrub_ledger(editor, traces, paraphrases)
+    messages = _scrub_history(editor, forgotten, queued, paraphrases)
     for record, sayings in forgotten:
         editor.erase(record, sayings, overrule=True)
         if record.sayings:
@@ -134,6 +141,7 @@ def _erase(editor: Editor, forgotten: Forgotten, paraphrases: Paraphrases | None
         memories=sum(not record.sayings for record, _ in forgotten),
         sources=sum(len(sayings) for _, sayings in forgotten),
         events=events,
+        messages=messages,
         remaining=remaining,
         doubtful_events=doubtful,
     )
@@ -149,9 +157,11 @@ def _keep_what_is_still_said(record: Record, gone: list[Saying]) -> None:
             wording.reason = None
 
 
-def _scrub_ledger(editor: Editor, traces: Traces, paraphrases: Paraphrases | None) -> tuple[int, list[int]]:
-    """Returns how many events were changed, and those that may still say it."""
-    changed, doubtful = set(), set()
+def _scrub_ledger(
+    editor: Editor, traces: Traces, paraphrases: Paraphrases | None
+) -> tuple[int, list[int], list[Unsaid]]:
+    """Returns how many events were changed, those that may still say it, and the words that went."""
+    changed, doubtful, gone = set(), set(), list[Unsaid]()
     for row in owned_rows.unfinished_rows(editor.connection, editor.user.id, editor.now):
         work = row.work.model_copy(deep=True)
         found = unfinished.scrub(work, row.conversation_id, traces, paraphrases)
@@ -159,9 +169,33 @@ def _scrub_ledger(editor: Editor, traces: Traces, paraphrases: Paraphrases | Non
             tombstones.bury_quotes(editor.connection, editor.user.id, found)
             owned_rows.replace_work(editor.connection, row, work, editor.now)
             changed.add(row.event_id)
+            gone += unfinished.words_at(row.work, row.conversation_id, found)
         if paraphrases and any(map(paraphrases.may_be_in, unfinished.texts(work))):
             doubtful.add(row.event_id)
-    return len(changed), sorted(doubtful)
+    return len(changed), sorted(doubtful), gone
+
+
+def _scrub_history(
+    editor: Editor, forgotten: Forgotten, queued: list[Unsaid], paraphrases: Paraphrases | None
+) -> int:
+    """A memory that is still said elsewhere may be repeated there too."""
+    statements = [
+        Unsaid(
+            content=record.wordings[saying.wording_id].content,
+            quote=saying.quote,
+            said_at=saying.said_at,
+            conversation_id=saying.conversation_id,
+            fingerprint=saying.fingerprint,
+        )
+        for record, sayings in forgotten
+        if len(sayings) == len(record.sayings)
+        for saying in sayings
+    ]
+    in_other_words = paraphrases.spans_in if paraphrases else None
+    finder = EchoFinder(
+        statements + queued, wherever_said=paraphrases is not None, paraphrases=in_other_words
+    )
+    return history.erase(editor.connection, editor.user, finder)
 
 
 def _scrub_others(editor: Editor, traces: Traces, paraphrases: Paraphrases) -> list[str]:

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from memline.errors import UnavailableError
+from memline.ingest.history.echoes import SENTENCE
 from memline.recall.keywords import telling_keywords
 from memline.text.negation import denies
 from memline.text.words import Span
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 _SAYS_PART, _SAYS_THE_SAME, _MAY_SAY_IT = 0.55, 0.85, 0.5
 # A whole backfill can be waiting. What lies past this many sentences and clauses is in doubt.
 _MOST_COMPARED = 4000
-SENTENCE = re.compile(r"\S.*?(?:[。！？；]+|[.!?;]+(?=\s)|$)", re.MULTILINE)
 _CLAUSE = re.compile(r"\S.*?(?:[。！？；，]+|[.!?;,:]+(?=\s)|(?= (?:and|but|so|because) )|$)", re.MULTILINE)
 _NAME_OR_NUMBER = re.compile(r"(?<=\w )[A-Z]\w+|\d+")
 

@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from memline.curation.paraphrases import SENTENCE
 from memline.domain.records import Record, Saying
+from memline.ingest.history.echoes import SENTENCE
 from memline.recall.keywords import telling_keywords
 from memline.text.terms import keywords
 from memline.text.words import Span

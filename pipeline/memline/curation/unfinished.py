@@ -7,6 +7,7 @@ from memline.curation.traces import Traces
 from memline.domain.extraction import Passage, Turn
 from memline.domain.verdicts import Relation
 from memline.domain.work import Draft, Work
+from memline.ingest.history.echoes import Unsaid
 from memline.text.words import blank
 
 Quoted = tuple[str, int, int]
@@ -46,6 +47,19 @@ def scrub(
     if work.anchor and (found or any(map(traces.echoed_in, (work.anchor.goal, *work.anchor.follow_ups)))):
         work.anchor = None
     return found
+
+
+def words_at(work: Work, conversation_id: str | None, places: list[Quoted]) -> list[Unsaid]:
+    """What the event had at the places that `scrub` found, so that history can lose it too."""
+    quotes = {(d.message.fingerprint, d.start, d.end): (d.candidate.quote, d.said_at) for d in work.drafts}
+    for turn in work.passage.turns if work.passage else ():
+        own = [place for place in places if turn.new and place[0] == work.messages[turn.position].fingerprint]
+        quotes |= {place: (turn.text[place[1] : place[2]], turn.at) for place in own}
+    return [
+        Unsaid(content=quote, quote=quote, said_at=at, conversation_id=conversation_id, fingerprint=place[0])
+        for place, (quote, at) in quotes.items()
+        if place in places
+    ]
 
 
 def _passage(

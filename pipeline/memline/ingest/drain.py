@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 
 from memline.domain.work import Stage
 from memline.errors import UnavailableError
+from memline.ingest.history import excerpt_vectors
 from memline.ingest.runner import Runner
 from memline.ingest.sweep import correct_times
 from memline.runtime.parts import Runtime
@@ -36,6 +37,7 @@ def drain(
     `patience` is how many seconds a retry or an outage is waited out. The work is done `here`
     unless there is a broker. Then it is the workers' alone, whose back end may not be this process's,
     and their absence raises `UnavailableError`. `on_tick` is called a few times a second.
+    Unless one event is selected, history's vectors are made too, whenever no event is due.
     """
     here = runtime.broker is None if here is None else here
     check_at, unserved = time.monotonic() + _WORKER_GRACE_SECONDS, set[Stage]()
@@ -45,15 +47,22 @@ def drain(
         with runtime.database.read() as connection:
             backlog = progress.backlog(connection, now, selection)
             paused = pauses.current(connection)
-        if not any(_worth_waiting(each, paused.get(stage), now, patience) for stage, each in backlog.items()):
+        events = any(
+            _worth_waiting(each, paused.get(stage), now, patience) for stage, each in backlog.items()
+        )
+        vectors = selection.event_id is None and excerpt_vectors.are_due(runtime, or_taken=not here)
+        if not (events or vectors):
             return
         if not here and time.monotonic() >= check_at:
-            unserved = _check_workers(runtime, set(backlog), unserved)
+            unserved = _check_workers(runtime, {*backlog, *[Stage.EMBED] * vectors}, unserved)
             check_at = time.monotonic() + _WORKER_GRACE_SECONDS
         if here and any(each.leased for each in backlog.values()):
             runtime.once(Runner).leases.take_from_the_dead()
-        if not (here and _work(runtime, backlog, selection.event_id, on_tick)):
-            on_tick()
+        if here and events and _work(runtime, backlog, selection.event_id, on_tick):
+            continue
+        embedded = here and vectors and excerpt_vectors.embed_some(runtime)
+        on_tick()
+        if not embedded:
             time.sleep(_POLL_SECONDS)
 
 

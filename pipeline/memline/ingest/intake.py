@@ -9,7 +9,9 @@ from memline.domain.extraction import Passage
 from memline.domain.passages import Passages
 from memline.domain.work import MessageKey, Priority, Stage, State, Work
 from memline.errors import InvalidInputError
-from memline.ingest.history import HistoryUpdate
+from memline.ingest.history import erasure
+from memline.ingest.history.echoes import EchoFinder, Unsaid
+from memline.ingest.history.update import HistoryUpdate
 from memline.ingest.identity import NO_MESSAGE, Identity
 from memline.runtime.parts import Runtime
 from memline.store import Connection, users
@@ -45,9 +47,9 @@ class Intake:
         self._history = HistoryUpdate(runtime, self._transcript)
         is_null = conversation.user is None and "user" in conversation.model_fields_set
         unnamed = user_for_none(runtime.settings) if is_null else runtime.settings.user
-        self._user_id = conversation.user or unnamed
+        self.user_id = conversation.user or unnamed
         with runtime.database.read() as connection:
-            user = users.find(connection, self._user_id) or users.stranger(self._user_id)
+            user = users.find(connection, self.user_id) or users.stranger(self.user_id)
             self._identity = Identity(user, self._transcript)
             self._look(connection)
 
@@ -64,6 +66,11 @@ class Intake:
         return [
             n for digest, n in self._positions.items() if n != NO_MESSAGE and unread(self._seen.get(digest))
         ]
+
+    @property
+    def unsaid(self) -> list[Unsaid]:
+        """After `commit`, the statements in it that were forgotten before history had them."""
+        return self._history.unsaid
 
     def changes_history(self) -> bool:
         with self._runtime.database.read() as connection:
@@ -83,7 +90,7 @@ class Intake:
         due = {*self.new, *self.unfinished()}
         for digest in [digest for digest, position in self._positions.items() if position in due]:
             # Users who have no row yet share one key.
-            if (name := digest + self._user_id) in counted:
+            if (name := digest + self.user_id) in counted:
                 self._seen.pop(digest, None)
                 del self._positions[digest]
             counted.add(name)
@@ -108,7 +115,7 @@ class Intake:
             return Receipt(self._known_event(), self._conversation_id, 0)
         passages = list(self.passages())
         with runtime.database.write(durable=True) as connection:
-            user = users.lock(connection, self._user_id)
+            user = users.lock(connection, self.user_id)
             if user.salt != self._identity.user.salt:
                 self._identity = Identity(user, self._transcript)
             seen = self._seen
@@ -124,6 +131,8 @@ class Intake:
             if passages or not self._seen:
                 event_id = self._add(connection, passages, priority, run_id, batch)
             to_embed = self._history.apply(connection, user, self._found)
+            if self.unsaid:
+                erasure.erase(connection, user, EchoFinder(self.unsaid, wherever_said=False))
         if runtime.broker and not batch:
             due = [Stage.EXTRACT] * len(passages) + [stage for _, stage in requeued]
             runtime.broker.wake(due + [Stage.EMBED] * (to_embed and priority is Priority.LIVE))
@@ -168,7 +177,7 @@ class Intake:
         rows = ledger.add(
             connection,
             parts or [None],
-            user=self._user_id,
+            user=self.user_id,
             now=self._runtime.clock(),
             priority=priority,
             conversation_id=self._conversation_id,

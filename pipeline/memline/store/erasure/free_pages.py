@@ -2,6 +2,7 @@
 
 from memline.errors import StoreError
 from memline.store.database import Database
+from memline.store.history import full_text
 
 # Writers queue behind a checkpoint that is waiting for a reader.
 _READER_PATIENCE_MS = 2000
@@ -12,6 +13,8 @@ def wipe(database: Database) -> bool:
     if not database.is_sqlite:
         return False
     try:
+        with database.write() as connection:
+            full_text.purge(connection)
         with database.read() as connection:
             # secure_delete misses the copies that rebalancing a tree leaves in a page's unused space.
             connection.exec_driver_sql("VACUUM")

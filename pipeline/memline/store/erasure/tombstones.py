@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, select
+from sqlalchemy import Connection, Row, bindparam, func, select
 
 from memline.domain.records import Record, Saying
 from memline.store.database import in_chunks
@@ -90,3 +90,16 @@ def among(connection: Connection, user: str, digests: Collection[str]) -> set[st
     """Those that have a tombstone."""
     buried = Tombstones(connection, user, digests)
     return {digest for digest in digests if digest in buried}
+
+
+def bury_sentences(connection: Connection, user: str, sentences: Iterable[tuple[str, datetime]]) -> None:
+    """Each is the digest of a sentence that has left history, and when it was said."""
+    if rows := [{"digest": digest, "said_at": said_at} for digest, said_at in set(sentences)]:
+        connection.execute(tombstones.insert().values(user_id=user), rows)
+
+
+def said_since(connection: Connection, user: str, since: datetime) -> dict[str, datetime]:
+    """When each forgotten wording or sentence was last said, for those that were said since a time."""
+    recent = select(tombstones.c.digest, func.max(tombstones.c.said_at)).group_by(tombstones.c.digest)
+    rows = connection.execute(recent.where(tombstones.c.user_id == user, tombstones.c.said_at >= since))
+    return {row[0]: row[1] for row in rows}

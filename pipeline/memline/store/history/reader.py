@@ -39,7 +39,9 @@ def listed(
     if until:
         query = query.where(conversations.c.started_at <= until)
     query = query.order_by(conversations.c.ended_at.desc(), conversations.c.id.desc())
-    return [KeptConversation(**row) for row in connection.execute(query.limit(limit).offset(offset)).mappings()]
+    return [
+        KeptConversation(**row) for row in connection.execute(query.limit(limit).offset(offset)).mappings()
+    ]
 
 
 def transcript(

@@ -1,4 +1,4 @@
-"""The excerpts that await a vector. They are a queue of their own, which is served when the ledger's is empty."""
+"""The excerpts that await a vector. They are a queue of their own, which comes after the ledger."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -11,7 +11,7 @@ from memline.text.clock import UNDATED
 from memline.text.excerpts import embedded_text
 
 _AWAITING = excerpts.c.due_at.is_not(None)
-_BY_ID = excerpts.update().where(excerpts.c.id == bindparam("row"), _AWAITING)
+_BY_ID = excerpts.update().where(excerpts.c.id == bindparam("row"))
 
 
 class Lease(NamedTuple):
@@ -30,8 +30,10 @@ def awaiting(connection: Connection, user: str | None = None) -> int:
     return connection.scalar(select(func.count()).select_from(excerpts).where(_AWAITING, *own)) or 0
 
 
-def any_due(connection: Connection, lease: Lease) -> bool:
-    return connection.scalar(select(excerpts.c.id).where(lease.may_take()).limit(1)) is not None
+def any_awaiting(connection: Connection, lease: Lease | None) -> bool:
+    """With a lease, only those that it could take count."""
+    waiting = select(excerpts.c.id).where(lease.may_take() if lease else _AWAITING)
+    return connection.scalar(waiting.limit(1)) is not None
 
 
 def claim(connection: Connection, lease: Lease, limit: int) -> dict[int, str]:
@@ -46,9 +48,10 @@ def claim(connection: Connection, lease: Lease, limit: int) -> dict[int, str]:
 
 
 def put(connection: Connection, vectors: Mapping[int, bytes]) -> None:
-    """An excerpt that was deleted meanwhile stays deleted."""
-    rows = [{"row": row, "vector": vector, "due_at": None} for row, vector in sorted(vectors.items())]
-    connection.execute(_BY_ID, rows)
+    """It passes over an excerpt that is being deleted, since waiting for that could end in a deadlock."""
+    waiting = select(excerpts.c.id).where(excerpts.c.id.in_(vectors), _AWAITING)
+    if ids := connection.scalars(waiting.with_for_update(skip_locked=True)).all():
+        connection.execute(_BY_ID, [{"row": row, "vector": vectors[row], "due_at": None} for row in ids])
 
 
 def give_back(connection: Connection, ids: list[int]) -> None:

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, bindparam, func, select
 from memline.domain.history import FORGOTTEN, Speaker
 from memline.store import users
 from memline.store.database import in_chunks
+from memline.store.history import vectors
 from memline.store.history.full_text import Terms
 from memline.store.tables.history import conversations, excerpts, messages
 from memline.store.users import User
@@ -62,7 +63,7 @@ def texts(connection: Connection, rows: Iterable[int]) -> dict[int, str]:
 
 def begin(connection: Connection, user: str, conversation_id: str, now: datetime) -> int:
     """A conversation's row, for `refresh` to fill in once it has messages."""
-    row = {"user_id": user, "conversation_id": conversation_id, "message_count": 0}
+    row = {"user_id": user, "conversation_id": conversation_id, "message_count": 0, "partial": False}
     row |= dict.fromkeys(("stored_at", "started_at", "ended_at"), now)
     added: int = connection.execute(conversations.insert().returning(conversations.c.id), row).scalar_one()
     return added
@@ -72,10 +73,19 @@ def describe(connection: Connection, conversation: int, **columns: Any) -> None:
     connection.execute(conversations.update().filter_by(id=conversation), columns)
 
 
+def mark_partial(connection: Connection, rows: Iterable[int]) -> None:
+    """Drop what is said about these conversations for good, with the vectors that a title went into."""
+    for chunk in in_chunks(rows):
+        chosen = conversations.c.id.in_(chunk)
+        titled = select(messages.c.id).join(conversations).where(chosen, conversations.c.title.is_not(None))
+        vectors.discard(connection, excerpts.c.message.in_(titled))
+        connection.execute(conversations.update().where(chosen).values(partial=True, title=None))
+
+
 def order(connection: Connection, conversation: int) -> dict[str, datetime]:
     """When each of a conversation's messages was said, by key and in order."""
     query = select(messages.c.key, messages.c.said_at).filter_by(conversation=conversation)
-    return {key: said_at for key, said_at in connection.execute(query.order_by(messages.c.position))}
+    return {row.key: row.said_at for row in connection.execute(query.order_by(messages.c.position))}
 
 
 def add(
@@ -93,7 +103,8 @@ def add(
         connection.execute(_BY_ID, moved)
     place = {"user_id": user.id, "conversation": conversation}
     rows = [asdict(each) | place | {"position": positions[each.key]} for each in new]
-    ids = dict(connection.execute(messages.insert().returning(messages.c.key, messages.c.id), rows).all())
+    added = connection.execute(messages.insert().returning(messages.c.key, messages.c.id), rows)
+    ids = {row.key: row.id for row in added}
     _index(connection, user, [(ids[each.key], each.role, each.text) for each in new])
 
 

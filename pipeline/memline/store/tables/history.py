@@ -3,7 +3,7 @@
 The full-text index over `excerpts.terms` differs between the databases, so only the migration describes it.
 """
 
-from sqlalchemy import Column, Double, ForeignKey, Index, Integer, LargeBinary, Table, Text, text
+from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, LargeBinary, Table, Text, text
 
 from memline.store.tables import metadata
 from memline.store.types import RowNumber, Time
@@ -15,6 +15,8 @@ conversations = Table(
     Column("user_id", Text, nullable=False),
     Column("conversation_id", Text, nullable=False),
     Column("title", Text),
+    # Some of it was forgotten or is off the record, so it has no title, which could repeat that.
+    Column("partial", Boolean, nullable=False),
     Column("stored_at", Time, nullable=False),
     # The rest follows from the messages. It is kept here for listing.
     Column("project", Text),

@@ -117,7 +117,8 @@ history = Table(
 )
 
 # What forgetting leaves. `digest` is a message's fingerprint, with the span that was quoted, or a
-# wording's digest, with when it was last said and the newest event at the time of forgetting.
+# wording's digest, with when it was last said and the newest event at the time of forgetting. History
+# leaves the digest of a sentence, with when it was said, and the version of a message.
 tombstones = Table(
     "tombstones",
     metadata,
@@ -129,4 +130,5 @@ tombstones = Table(
     Column("said_at", Time),
     Column("last_event_id", BigInteger),
     Index(None, "user_id", "digest"),
+    Index(None, "user_id", "said_at"),
 )

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Column, ColumnElement, Connection, Select, Text, cast, func, select, true
 
 from memline.store.database import upsert
+from memline.store.history import vectors as excerpt_vectors
 from memline.store.owners import owned_by
 from memline.store.tables import whole_schema
 from memline.store.tables.memories import memories
@@ -83,7 +84,9 @@ def switch(connection: Connection, model: str) -> int:
         staged = select(staged_vectors.c.vector).where(*_staged_for(model, target, column))
         update = column.table.update().where(column.is_not(None)).values({column: staged.scalar_subquery()})
         replaced += connection.execute(update).rowcount
-    connection.execute(users.update().values(changes=users.c.changes + 1))
+    # History's are too many to stage. Keywords find its excerpts until they have new ones.
+    excerpt_vectors.discard(connection)
+    connection.execute(users.update().values(changes=users.c.changes + 1, last_deletion=users.c.changes + 1))
     changes = select(users.c.changes).where(users.c.id == memories.c.user_id)
     connection.execute(memories.update().values(changed=changes.scalar_subquery()))
     connection.execute(

@@ -32,6 +32,7 @@ def upgrade() -> None:
         sa.Column("user_id", sa.Text(), nullable=False),
         sa.Column("conversation_id", sa.Text(), nullable=False),
         sa.Column("title", sa.Text()),
+        sa.Column("partial", sa.Boolean(), nullable=False),
         sa.Column("stored_at", Time, nullable=False),
         sa.Column("project", sa.Text()),
         sa.Column("started_at", Time, nullable=False),
@@ -94,5 +95,6 @@ def upgrade() -> None:
         sqlite_where=awaiting,
         postgresql_where=awaiting,
     )
+    op.create_index("ix_tombstones_user_id_said_at", "tombstones", ["user_id", "said_at"])
     for statement in _SQLITE_INDEX if op.get_bind().dialect.name == "sqlite" else _POSTGRESQL_INDEX:
         op.execute(statement)

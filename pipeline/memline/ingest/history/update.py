@@ -1,12 +1,14 @@
 """What a conversation adds to history, or changes in it."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 
-from memline.domain.history import FORGOTTEN
 from memline.domain.passages import Passages
+from memline.ingest.history.echoes import EchoFinder, Unsaid, without
+from memline.ingest.history.erasure import BuriedSentences
+from memline.ingest.history.order import merged
 from memline.ingest.identity import Recognition
 from memline.runtime.parts import Runtime
 from memline.store import Connection
@@ -16,24 +18,25 @@ from memline.store.history.writer import Held, NewMessage
 from memline.store.users import User
 from memline.text.clock import UNDATED
 from memline.text.redaction import REDACTED, redact
-from memline.text.words import clip
+from memline.text.words import Span, clip
 
 _TITLE_CHARACTERS = 200
 
 
 @dataclass(slots=True)
 class Changes:
+    keys: list[str] = field(default_factory=list)
+    """Of all the messages that were sent, in order."""
     added: list[NewMessage] = field(default_factory=list)
     edited: dict[Held, NewMessage] = field(default_factory=dict)
     withdrawn: list[Held] = field(default_factory=list)
     """Kept earlier, and since then taken off the record."""
     described: dict[str, object] = field(default_factory=dict)
     """The columns of the conversation's row that are to change."""
-    keys: list[str] = field(default_factory=list)
-    """Of all the messages that were sent, in order."""
+    now_partial: bool = False
 
     def __bool__(self) -> bool:
-        return bool(self.added or self.edited or self.withdrawn or self.described)
+        return bool(self.added or self.edited or self.withdrawn or self.described or self.now_partial)
 
 
 class HistoryUpdate:
@@ -43,6 +46,8 @@ class HistoryUpdate:
         self._settings, self._now = runtime.settings, runtime.clock()
         self._transcript = transcript
         self._texts: dict[int, str] = {}
+        self.unsaid: list[Unsaid] = []
+        """After `apply`, what was forgotten before history had it. Its echoes elsewhere are still to go."""
 
     def changes(self, connection: Connection, user: User, found: Recognition) -> Changes:
         """It only reads."""
@@ -51,25 +56,29 @@ class HistoryUpdate:
         if not (self._settings.keep_history or (stored and clean.off_the_record)):
             return Changes()
         sent = dict(self._messages(user, found))
-        held = writer.held(connection, user.id, [each.key for each in sent.values()])
-        changes = Changes(keys=[each.key for each in sent.values()])
-        changes.withdrawn = [held[each.key] for n, each in sent.items() if self._is_private(n, each, held)]
-        if clean.wholly_off_the_record and stored:
-            changes.withdrawn += writer.held(connection, user.id, writer.order(connection, stored.id)).values()
+        changes = Changes([each.key for each in sent.values()])
+        held = writer.held(connection, user.id, changes.keys)
+        private = {each.key for n, each in sent.items() if n in clean.off_the_record or not each.text}
+        if stored and clean.wholly_off_the_record:
+            held |= writer.held(connection, user.id, writer.order(connection, stored.id))
+            private = set(held)
+        changes.withdrawn = [old for key, old in held.items() if key in private]
         buried = tombstones.among(connection, user.id, [each.version for each in sent.values()])
         withheld = clean.off_the_record | self._forgotten(found)
-        withheld |= {n for n, each in sent.items() if each.version in buried}
-        for position, message in sent.items():
-            if position in withheld or not self._is_wanted(message):
-                continue
-            if (old := held.get(message.key)) is None:
-                changes.added.append(message)
-            elif old.version != message.version:
-                changes.edited[old] = replace(message, said_at=old.said_at)
-        _leave_redactions(connection, changes.edited)
-        if stored or changes.added:
-            whole = not (withheld or any(seen.forgotten_quotes for seen in found.seen.values()))
-            wanted = self._description(whole=whole)
+        withheld |= {n for n, each in sent.items() if each.version in buried and each.key not in held}
+        fresh = {
+            position: replace(each, said_at=old.said_at) if old else each
+            for position, each in sent.items()
+            if position not in withheld and each.version not in buried and self._is_wanted(each)
+            if (old := held.get(each.key)) is None or old.version != each.version
+        }
+        kept = self._without_the_forgotten(connection, user, found, sent, fresh) if fresh else {}
+        changes.added = [each for each in kept.values() if each.key not in held]
+        changes.edited = _true_edits(connection, {held[m.key]: m for m in kept.values() if m.key in held})
+        if (stored or changes.added) and not (stored and stored.partial):
+            quoted = any(seen.forgotten_quotes for seen in found.seen.values())
+            changes.now_partial = bool(withheld or quoted or kept != fresh)
+            wanted = {} if changes.now_partial else self._description()
             changes.described = {k: v for k, v in wanted.items() if v != getattr(stored, k, None)}
         return changes
 
@@ -91,20 +100,55 @@ class HistoryUpdate:
         row = stored.id if stored else None
         if changes.added:
             row = row or writer.begin(connection, user.id, found.conversation_id, self._now)
-            order = _merged(writer.order(connection, row), changes.keys, changes.added)
+            order = merged(writer.order(connection, row), changes.keys, changes.added)
             writer.add(connection, user, row, changes.added, order)
             writer.refresh(connection, [row])
+        if row and changes.now_partial:
+            writer.mark_partial(connection, [row])
         if row and changes.described:
             writer.describe(connection, row, **changes.described)
+        arrived = {each.fingerprint for each in changes.added}
+        self.unsaid = [each for each in self._forgotten_quotes(found) if each.fingerprint in arrived]
         return bool(changes.added or changes.edited)
 
-    def _description(self, *, whole: bool) -> dict[str, object]:
-        """What is said about the conversation. Unless it is `whole`, that may repeat what was left out."""
-        if not whole:
-            return {"title": None}
+    def _description(self) -> dict[str, object]:
+        """What is said about a conversation of which nothing is withheld, by column."""
         given = self._transcript.conversation.title
         title = given and clip(" ".join(self._transcript.clean.title(given).split()), _TITLE_CHARACTERS)
-        return {"title": title} if title and self._settings.keep_history else {}
+        return {"title": title} if title else {}
+
+    def _without_the_forgotten(
+        self,
+        connection: Connection,
+        user: User,
+        found: Recognition,
+        sent: dict[int, NewMessage],
+        fresh: dict[int, NewMessage],
+    ) -> dict[int, NewMessage]:
+        echoed: dict[int, list[Span]] = {}
+        if quotes := self._forgotten_quotes(found):
+            spans = EchoFinder(quotes, wherever_said=False).spans(found.conversation_id, list(sent.values()))
+            echoed = dict(zip(sent, spans, strict=True))
+        buried = BuriedSentences(connection, user, min(each.said_at for each in fresh.values()))
+        return {
+            position: replace(each, text=without(each.text, echoed.get(position, []) + buried.spans(each)))
+            for position, each in fresh.items()
+        }
+
+    def _forgotten_quotes(self, found: Recognition) -> list[Unsaid]:
+        """The store knows only where they were. Their words are in the conversation that was sent."""
+        messages = self._transcript.conversation.messages
+        return [
+            Unsaid(
+                content=(quote := self._transcript.text(found.positions[digest])[start:end]),
+                quote=quote,
+                said_at=messages[found.positions[digest]].at or self._now,
+                conversation_id=found.conversation_id,
+                fingerprint=digest,
+            )
+            for digest, seen in found.seen.items()
+            for start, end in seen.forgotten_quotes
+        ]
 
     def _messages(self, user: User, found: Recognition) -> Iterator[tuple[int, NewMessage]]:
         """A message without an id is known by its text, and by how often that was said before."""
@@ -139,9 +183,6 @@ class HistoryUpdate:
                 ),
             )
 
-    def _is_private(self, position: int, message: NewMessage, held: Mapping[str, Held]) -> bool:
-        return message.key in held and (position in self._transcript.clean.off_the_record or not message.text)
-
     def _forgotten(self, found: Recognition) -> set[int]:
         """The user's forgotten messages with the replies to them, and with a greeting that came first."""
         forgotten = {found.positions[digest] for digest, seen in found.seen.items() if seen.forgotten}
@@ -160,17 +201,15 @@ class HistoryUpdate:
         return self._settings.keep_history and bool(message.text) and not expired
 
 
-def _leave_redactions(connection: Connection, edited: dict[Held, NewMessage]) -> None:
-    """A message that is sent without its neighbours can show a secret that they gave away. That is no edit."""
-    stored = writer.texts(connection, [old.id for old in edited])
-    for old, new in list(edited.items()):
-        if _fills_in(new.text, stored[old.id]):
-            del edited[old]
+def _true_edits(connection: Connection, changed: dict[Held, NewMessage]) -> dict[Held, NewMessage]:
+    """A message that is sent without its neighbours can show a secret that they gave away."""
+    stored = writer.texts(connection, [old.id for old in changed])
+    return {old: new for old, new in changed.items() if not _fills_in(new.text, stored[old.id])}
 
 
 def _fills_in(text: str, stored: str) -> bool:
-    """Whether a text is the stored one with other words where that has gaps."""
-    first, *others = stored.replace(FORGOTTEN, REDACTED).split(REDACTED)
+    """Whether a text is the stored one with words in place of its redactions."""
+    first, *others = stored.split(REDACTED)
     if not (others and text.startswith(first) and text.endswith(others[-1])):
         return False
     at = len(first)
@@ -179,24 +218,3 @@ def _fills_in(text: str, stored: str) -> bool:
             return False
         at += len(piece)
     return text.count(REDACTED) < len(others)
-
-
-def _merged(stored: Mapping[str, datetime], sent: Sequence[str], added: Sequence[NewMessage]) -> list[str]:
-    """The order of a conversation's keys. New messages go before the next known one that they were sent with.
-
-    Those that no known one follows go by their time, so that parts may arrive in any order.
-    """
-    times = {each.key: each.said_at for each in added}
-    before: defaultdict[str | None, list[str]] = defaultdict(list)
-    waiting: list[str] = []
-    known = None
-    for key in sent:
-        if key in stored:
-            before[key], waiting, known = waiting, [], key
-        elif key in times:
-            waiting.append(key)
-    if waiting:
-        keys = list(stored)
-        rest = keys[keys.index(known) + 1 :] if known else keys
-        before[next((key for key in rest if stored[key] > times[waiting[0]]), None)][:0] = waiting
-    return [each for key in stored for each in (*before[key], key)] + before[None]

@@ -1,0 +1,77 @@
+"""Taking forgotten statements out of history, and keeping their sentences from coming in again."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from functools import cache, partial
+
+from memline.ingest.history.echoes import LEAST_SHARE, SENTENCE, EchoFinder, without
+from memline.recall.keywords import telling_keywords
+from memline.store import Connection
+from memline.store.erasure import history_rows, tombstones
+from memline.store.history import full_text, writer
+from memline.store.history.writer import NewMessage
+from memline.store.users import User
+from memline.text.words import Span, normalise
+
+# Excerpts. A word that more hold is part of the user's everyday work, and gives no statement away.
+_RARE = 20
+
+
+def erase(connection: Connection, user: User, echoes: EchoFinder) -> int:
+    """Under the user's lock. Returns how many messages lost words."""
+    places = {each.conversation_id for each in echoes.statements if each.conversation_id}
+    suspects = history_rows.suspects(connection, user.id, places, _likely_excerpts(connection, user, echoes))
+    changes, buried, touched = {}, [], set()
+    for conversation_id, messages in suspects:
+        for message, spans in zip(messages, echoes.spans(conversation_id, messages), strict=True):
+            if (text := without(message.text, spans)) != message.text:
+                changes[message.id] = {"text": text}
+                buried += [(digest, message.said_at) for digest in _digests(user, message.text, spans)]
+                touched.add(message.conversation)
+    writer.rewrite(connection, user, changes)
+    tombstones.bury_sentences(connection, user.id, buried)
+    touched |= {row for row, label in history_rows.labels(connection, user.id) if echoes.in_label(label)}
+    writer.mark_partial(connection, touched)
+    return len(changes)
+
+
+class BuriedSentences:
+    """What was forgotten, for messages that are older than it: in a copy, an edit or a late import."""
+
+    def __init__(self, connection: Connection, user: User, since: datetime) -> None:
+        self._user = user
+        self._last_said = tombstones.said_since(connection, user.id, since)
+
+    def spans(self, message: NewMessage) -> list[Span]:
+        if not self._last_said:
+            return []
+        return [each.span() for each in SENTENCE.finditer(message.text) if self._covers(each[0], message)]
+
+    def _covers(self, sentence: str, message: NewMessage) -> bool:
+        as_memory = (self._user.wording_digest(scope, None, sentence) for scope in {None, message.project})
+        times = filter(None, map(self._last_said.get, (_digest(self._user, sentence), *as_memory)))
+        return any(message.said_at <= last_said for last_said in times)
+
+
+def _likely_excerpts(connection: Connection, user: User, echoes: EchoFinder) -> set[int]:
+    holding = cache(partial(full_text.postings, connection, user))
+    words = {keyword for phrase in echoes.phrases for keyword in phrase.keywords}
+    echoes.rare = {keyword for keyword in words if len(holding(keyword)) <= _RARE}
+    likely = {each for keyword in echoes.rare for each in holding(keyword)}
+    for keywords in {phrase.keywords for phrase in echoes.phrases}:
+        counts = Counter(each for keyword in keywords for each in holding(keyword))
+        likely.update(each for each, count in counts.items() if count >= LEAST_SHARE * len(keywords))
+    return likely
+
+
+def _digests(user: User, text: str, spans: Iterable[Span]) -> Iterator[str]:
+    """Of the sentences that lose words. One like "Got it" is left, since it means nothing elsewhere."""
+    for sentence in SENTENCE.finditer(text):
+        cut = any(start < sentence.end() and sentence.start() < end for start, end in spans)
+        if cut and len(telling_keywords(sentence[0])) > 1:
+            yield _digest(user, sentence[0])
+
+
+def _digest(user: User, sentence: str) -> str:
+    return user.digest("sentence", normalise(sentence))
