@@ -15,6 +15,12 @@ if TYPE_CHECKING:
     from memline.curation.exports import Loaded as Loaded
     from memline.curation.forget import Erasure as Erasure
     from memline.domain.events import Conversation as Conversation, Message as Message
+    from memline.domain.history import (
+        Excerpt as Excerpt,
+        KeptConversation as KeptConversation,
+        KeptMessage as KeptMessage,
+        Transcript as Transcript,
+    )
     from memline.domain.memory import (
         Change as Change,
         Hit as Hit,
@@ -51,6 +57,7 @@ _NAMES = {
     "curation.exports": "Loaded",
     "curation.forget": "Erasure",
     "domain.events": "Conversation Message",
+    "domain.history": "Excerpt KeptConversation KeptMessage Transcript",
     "domain.memory": "Change Hit Memory MemoryType Origin ReviewItem Source Status",
     "domain.references": "Document Entity",
     "errors": "ConfigError InvalidInputError LimitError MemlineError NotFoundError "

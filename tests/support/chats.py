@@ -16,6 +16,20 @@ def chat(*said, id="c1", at="2026-03-01T10:00:00Z", **fields):
     return {"conversation_id": id, "completed_at": at, "messages": messages, **fields}
 
 
+def talk(*said, id="c1", at="2026-03-01T10:00:00Z", ids=True, **fields):
+    """An event in which the user and the assistant say the texts in turn."""
+    messages = [
+        {"id": f"m{n}" if ids else None, "role": "assistant" if n % 2 else "user", "content": text}
+        for n, text in enumerate(said)
+    ]
+    return {"conversation_id": id, "completed_at": at, "messages": messages, **fields}
+
+
+def kept(memline, conversation_id="c1", **options):
+    """The texts that history has of a conversation."""
+    return [message.text for message in memline.conversation(conversation_id, **options).messages]
+
+
 def ingest(memline, *events):
     receipts = [memline.publish(event) for event in events]
     memline.drain()

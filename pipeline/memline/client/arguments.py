@@ -1,14 +1,17 @@
 """Checking what a caller passes, and the limits on it."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from enum import Enum, StrEnum
 from typing import Final, TypeVar
 
 from memline.config.settings import Settings
 from memline.domain.events import check_id
+from memline.domain.history import Bounds
 from memline.errors import InvalidInputError, LimitError
 from memline.ingest.intake import user_for_none
 from memline.text import injected
+from memline.text.clock import period_bound
 from memline.text.redaction import redact, redact_id
 from memline.text.words import normalise_tags, storable
 
@@ -40,6 +43,16 @@ def user_id(settings: Settings, user: User) -> str:
 
 def project_id(project: str | None) -> str | None:
     return redact_id(_named_id("project", project)) if project else None
+
+
+def bounds(
+    settings: Settings, project: str | None, since: datetime | str | None, until: datetime | str | None
+) -> Bounds:
+    start = None if since is None else period_bound(since, settings.timezone, end=False)
+    end = None if until is None else period_bound(until, settings.timezone, end=True)
+    if start and end and end < start:
+        raise InvalidInputError("until is before since, so nothing lies between them")
+    return Bounds(project_id(project), start, end)
 
 
 def choice(kind: type[Member], value: str) -> Member:

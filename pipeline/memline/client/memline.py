@@ -20,6 +20,7 @@ from memline.client.arguments import (
     MAX_RECALLED,
     MAX_TOKENS,
     User,
+    bounds,
     choice,
     given_tags,
     project_id,
@@ -38,6 +39,7 @@ from memline.curation import corrections, edits, exports
 from memline.curation.exports import File, Format, Loaded
 from memline.domain.events import Conversation, Message, stored_id
 from memline.domain.extraction import Candidate
+from memline.domain.history import Excerpt, KeptConversation, Transcript
 from memline.domain.memory import Change, Hit, Memory, MemoryType, Origin, ReviewItem, Status
 from memline.domain.references import Document, Entity
 from memline.domain.work import State
@@ -53,6 +55,7 @@ from memline.recall import hits, lookup
 from memline.recall.query import MAX_QUERY_CHARACTERS, Query
 from memline.runtime.parts import Runtime
 from memline.store import keys, references
+from memline.store.history import reader
 from memline.store.keys import Key
 from memline.store.memories import substring
 from memline.store.queue.progress import EventState
@@ -127,7 +130,7 @@ class Memline:
         )
 
     def drain(self, *, patience: float = 0) -> None:
-        """Return once the ledger has nothing left to do now.
+        """Return once the ledger has nothing left to do now, and history has its vectors.
 
         With a broker this waits for the workers, and raises `UnavailableError` after 30 seconds without any.
         An event that must wait for a retry or an outage stays pending, unless the wait is within
@@ -410,6 +413,64 @@ class Memline:
         """The projects in which a user has memories."""
         with self._runtime.database.read() as connection:
             return substring.projects(connection, self._user(user))
+
+    # History
+
+    def search(
+        self,
+        query: str,
+        *,
+        user: User = DEFAULT,
+        project: str | None = None,
+        limit: int = 8,
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
+    ) -> list[Excerpt]:
+        """Excerpts of past conversations, from both sides, that bear on a question. Best first.
+
+        With a project, they are from that project or from none. `since` and `until` are inclusive.
+        """
+        from memline.recall.history.search import search
+
+        within("limit", limit, 1, MAX_RECALLED)
+        asked = replace(self._query(query, user, project, (), ()), limit=limit)
+        return search(self._runtime, asked, bounds(self.settings, project, since, until))
+
+    def conversations(
+        self,
+        *,
+        user: User = DEFAULT,
+        project: str | None = None,
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> list[KeptConversation]:
+        """The conversations in history that were going on in the period, newest first."""
+        within("limit", limit or 0, 0, LARGEST)
+        within("offset", offset, 0, LARGEST)
+        wanted = bounds(self.settings, project, since, until)
+        with self._runtime.database.read() as connection:
+            return reader.listed(connection, self._user(user), wanted, limit=limit, offset=offset)
+
+    def conversation(
+        self,
+        conversation_id: str,
+        *,
+        user: User = DEFAULT,
+        around: str | None = None,
+        before: int = 3,
+        after: int = 3,
+    ) -> Transcript:
+        """The kept text of a conversation, by its id or a unique start of it.
+
+        `around` is a message's id, as an excerpt gives it, and leaves that message with its neighbours.
+        """
+        within("before", before, 0, LARGEST)
+        within("after", after, 0, LARGEST)
+        name, around = stored_id(conversation_id), None if around is None else stored_id(around)
+        with self._runtime.database.read() as connection:
+            return reader.transcript(connection, self._user(user), name, around, before=before, after=after)
 
     # Correcting and reviewing
 

@@ -14,7 +14,7 @@ from memline.store.transfer import user_rows
 from memline.store.transfer.user_rows import Values
 
 FORMAT = "memline-export"
-VERSION = 1
+VERSION = 2
 _MAX_LINE_MIB = 64
 _ROW = ConfigDict(extra="forbid", val_json_bytes="base64", allow_inf_nan=False)
 
@@ -114,9 +114,9 @@ def _header(line: str) -> Header:
     try:
         given = from_json(line)
         if isinstance(given, dict) and given.get("format") == FORMAT:
-            if given.get("version") != VERSION:
+            if given.get("version") not in range(1, VERSION + 1):
                 raise InvalidInputError(
-                    f"it is not in version {VERSION} of the export format; upgrade memline to import it"
+                    f"it is not in version 1 to {VERSION} of the export format; upgrade memline to import it"
                 )
             return Header.model_validate(given)
     except InvalidInputError:

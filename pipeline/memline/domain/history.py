@@ -10,6 +10,15 @@ FORGOTTEN = "[forgotten]"
 """Stands in a kept message where forgotten words were."""
 
 
+@dataclass(frozen=True, slots=True)
+class Bounds:
+    """The part of history that is meant. Both times are inclusive."""
+
+    project: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Excerpt:
     """Whole sentences of one message."""

@@ -75,6 +75,15 @@ def in_zone(moment: datetime, zone: str | None) -> datetime:
     return _with_fixed_offset(there)
 
 
+def period_bound(value: object, zone: str | None, *, end: bool) -> datetime:
+    """A date alone means the start of that day in the zone or, at a period's `end`, its last moment."""
+    moment = parse_stamp(value)
+    if moment.tzinfo is _WHOLE_DAY:
+        moment += timedelta(days=1, microseconds=-1) if end else timedelta(0)
+        moment = moment.replace(tzinfo=_zone(zone) if zone else UTC)
+    return moment.astimezone(UTC)
+
+
 def is_undated(moment: datetime) -> bool:
     return moment.year <= UNDATED.year
 

@@ -4,25 +4,26 @@ import math
 from collections import defaultdict
 from dataclasses import replace
 
-from memline.domain.history import Excerpt
+from memline.domain.history import Bounds, Excerpt
+from memline.recall.query import Query
 from memline.runtime.parts import Runtime
 from memline.store import users
 from memline.store.database import in_chunks
 from memline.store.history import excerpt_rows, full_text
-from memline.store.history.excerpt_rows import Bounds
 from memline.text.excerpts import search_terms
 
 _MOST_TERMS = 64
 
 
-def search(runtime: Runtime, user_id: str, query: str, bounds: Bounds, limit: int) -> list[Excerpt]:
+def search(runtime: Runtime, query: Query, bounds: Bounds) -> list[Excerpt]:
     """Best first. An excerpt scores by how rare the terms are that it shares with the query."""
+    user_id, limit = query.user, query.limit
     with runtime.database.read() as connection:
         if (user := users.find(connection, user_id)) is None:
             return []
         total = excerpt_rows.count(connection, user_id)
         scores: defaultdict[int, float] = defaultdict(float)
-        for term in search_terms(query)[:_MOST_TERMS]:
+        for term in search_terms(query.text)[:_MOST_TERMS]:
             holding = full_text.postings(connection, user, term)
             for each in holding:
                 scores[each] += math.log(1 + total / len(holding))

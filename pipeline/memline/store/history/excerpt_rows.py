@@ -1,34 +1,25 @@
 """What a search reads about excerpts."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, func, or_, select
 
-from memline.domain.history import Excerpt
+from memline.domain.history import Bounds, Excerpt
 from memline.store.database import in_chunks
 from memline.store.history.reader import MESSAGE_ID
 from memline.store.tables.history import conversations, excerpts, messages
 
 
-@dataclass(frozen=True, slots=True)
-class Bounds:
-    """What a search may find. From inside a project, that includes what was said in none."""
-
-    project: str | None = None
-    since: datetime | None = None
-    until: datetime | None = None
-
-    def conditions(self) -> list[ColumnElement[bool]]:
-        conditions = []
-        if self.project:
-            conditions.append(or_(messages.c.project == self.project, messages.c.project.is_(None)))
-        if self.since:
-            conditions.append(messages.c.said_at >= self.since)
-        if self.until:
-            conditions.append(messages.c.said_at <= self.until)
-        return conditions
+def within(bounds: Bounds) -> list[ColumnElement[bool]]:
+    """Conditions on messages. From inside a project, a search also finds what was said in none."""
+    conditions = []
+    if bounds.project:
+        conditions.append(or_(messages.c.project == bounds.project, messages.c.project.is_(None)))
+    if bounds.since:
+        conditions.append(messages.c.said_at >= bounds.since)
+    if bounds.until:
+        conditions.append(messages.c.said_at <= bounds.until)
+    return conditions
 
 
 def count(connection: Connection, user: str) -> int:
@@ -42,7 +33,7 @@ def load(connection: Connection, user: str, ids: Iterable[int], bounds: Bounds) 
         select(excerpts.c.id, text, MESSAGE_ID, *messages.c["role", "name", "said_at", "project"])
         .add_columns(*conversations.c["conversation_id", "title"])
         .select_from(excerpts.join(messages).join(conversations))
-        .where(excerpts.c.user_id == user, *bounds.conditions())
+        .where(excerpts.c.user_id == user, *within(bounds))
     )
     found = {}
     for chunk in in_chunks(ids):

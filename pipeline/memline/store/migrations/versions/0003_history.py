@@ -5,8 +5,8 @@ from alembic import op
 
 from memline.store.types import RowNumber, Time
 
-revision = "0002"
-down_revision = "0001"
+revision = "0003"
+down_revision = "0002"
 
 # Triggers keep the index true, whether rows are written, copied, imported or deleted along with others.
 _SQLITE_INDEX = (
