@@ -9,7 +9,6 @@ from celery.exceptions import Reject
 from memline.domain.events import Conversation
 from memline.domain.work import Stage
 from memline.errors import ConfigError, InvalidInputError, StoreError
-from memline.ingest.history import excerpt_vectors
 from memline.ingest.intake import Intake, record_refusal
 from memline.ingest.message_times import dated
 from memline.ingest.runner import Runner
@@ -32,8 +31,6 @@ def task(name: str, *, queue: str | None = None, **options: Any) -> Callable[[Fu
 def _run(stage: Stage) -> None:
     try:
         due = runtime().once(Runner).step(stage, limit=_BATCH)
-        if stage is Stage.EMBED and not due and excerpt_vectors.embed_some(runtime()):
-            due = [Stage.EMBED]
     except (StoreError, ConfigError) as error:
         log.error("the store cannot be used", stage=stage.value, reason=str(error))
         return

@@ -9,6 +9,7 @@ from structlog.contextvars import bound_contextvars
 from memline.domain.work import Stage, WorkItem
 from memline.errors import ConfigError, LeaseLostError, StoreError
 from memline.ingest import controls, retry
+from memline.ingest.history import excerpt_vectors
 from memline.ingest.leases import Leases
 from memline.ingest.stages.conflicts import conflicts
 from memline.ingest.stages.dedupe import dedupe
@@ -58,7 +59,9 @@ class Runner:
                 event_id=event_id,
             )
         if not jobs:
-            return []
+            # An embed worker with no event to serve turns to history, and wakes the next to go on with it.
+            is_idle_worker = stage is Stage.EMBED and event_id is None and runtime.broker is not None
+            return [stage] if is_idle_worker and excerpt_vectors.embed_some(runtime) else []
         keep = onward and len(jobs) == 1 and not paused
         while True:
             with self.leases.kept(jobs), bound_contextvars(stage=stage.value):
