@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from celery import Task
 from celery.exceptions import Reject
 
 from memline.domain.events import Conversation
@@ -23,58 +24,45 @@ _BATCH = 4
 _STORE_AWAY_SECONDS = 1
 
 
+class StoreTask(Task):  # type: ignore[misc]
+    """Every task's base. The ledger keeps the work, so one that finds the store away only says so."""
+
+    def __call__(self, *arguments: Any, **options: Any) -> None:
+        try:
+            self.run(*arguments, **options)
+        except (StoreError, ConfigError) as error:
+            log.error("the store cannot be used", stage=self.name.removeprefix("memline."), reason=str(error))
+            if self.acks_late:  # Its message is the only copy.
+                time.sleep(_STORE_AWAY_SECONDS)
+                raise Reject(requeue=True) from None
+
+
 def task(name: str, *, queue: str | None = None, **options: Any) -> Callable[[Function], Function]:
-    register: Callable[[Function], Function] = app.task(name=name, queue=queue or name, **options)
+    register: Callable[[Function], Function] = app.task(
+        base=StoreTask, name=name, queue=queue or name, **options
+    )
     return register
 
 
-def _run(stage: Stage) -> None:
-    try:
+def _register(stage: Stage) -> None:
+    @task(task_of(stage))
+    def step() -> None:
         due = runtime().once(Runner).step(stage, limit=_BATCH)
-    except (StoreError, ConfigError) as error:
-        log.error("the store cannot be used", stage=stage.value, reason=str(error))
-        return
-    if broker := runtime().broker:
-        broker.wake(filter(None, due))
+        if broker := runtime().broker:
+            broker.wake(filter(None, due))
 
 
-@task(task_of(Stage.EXTRACT))
-def extract() -> None:
-    _run(Stage.EXTRACT)
-
-
-@task(task_of(Stage.EMBED))
-def embed() -> None:
-    _run(Stage.EMBED)
-
-
-@task(task_of(Stage.DEDUPE))
-def dedupe() -> None:
-    _run(Stage.DEDUPE)
-
-
-@task(task_of(Stage.CONFLICTS))
-def conflicts() -> None:
-    _run(Stage.CONFLICTS)
-
-
-@task(task_of(Stage.WRITE))
-def write() -> None:
-    _run(Stage.WRITE)
+for _stage in Stage:
+    _register(_stage)
 
 
 @task("memline.ingest", acks_late=True, reject_on_worker_lost=True)
 def ingest(event: object = None, *_: object, **__: object) -> None:
     """The message is the event's only copy, so it stays in Redis until the ledger has it."""
     try:
-        try:
-            if isinstance(event, InvalidInputError):  # It was refused as it was decoded.
-                raise event
-            Intake(runtime(), dated(runtime(), Conversation.parse(event))).commit()
-        except InvalidInputError as error:
-            record_refusal(runtime(), event, error)
-            log.error("event refused", stage="ingest", reason=str(error))
-    except (StoreError, ConfigError) as error:
-        log.error("the store cannot be used", stage="ingest", reason=str(error))
-        time.sleep(_STORE_AWAY_SECONDS)
-        raise Reject(requeue=True) from None
+        if isinstance(event, InvalidInputError):  # It was refused as it was decoded.
+            raise event
+        Intake(runtime(), dated(runtime(), Conversation.parse(event))).commit()
+    except InvalidInputError as error:
+        record_refusal(runtime(), event, error)
+        log.error("event refused", stage="ingest", reason=str(error))

@@ -40,7 +40,8 @@ def worker(
 ) -> None:
     """Run a Celery worker."""
     # By name, because the library does not import the packages that are built on it.
-    import_module("memline_schedules.launch").run_worker(
+    import_module("memline_schedules.timetable")  # Its periodic tasks run on workers too.
+    import_module("memline_workers.launch").run_worker(
         [f"memline.{queue}" for queue in stages or Queue], concurrency, processes=pool is Pool.PROCESSES
     )
 

@@ -1,15 +1,14 @@
-"""Heartbeats from the main loops of a worker and of beat, and a worker's last metrics."""
+"""A heartbeat from a worker's main loop, and its last metrics."""
 
 from typing import Any
 
 from celery import bootsteps, signals
-from celery.beat import Scheduler
 
 from memline.monitoring.heartbeat import Heartbeat
 from memline.runtime.parts import Runtime
-from memline_workers.app import runtime, settings
+from memline_workers.app import app, runtime, settings
 
-_PULSE_SECONDS = min(1, settings.monitor_seconds)
+PULSE_SECONDS = min(1, settings.monitor_seconds)
 
 
 class WorkerHeartbeat(bootsteps.StartStopStep):  # type: ignore[misc]
@@ -25,7 +24,7 @@ class WorkerHeartbeat(bootsteps.StartStopStep):  # type: ignore[misc]
 
     def start(self, consumer: Any) -> None:
         queues = [queue.name.removeprefix("memline.") for queue in consumer.task_consumer.queues]
-        self._timer = consumer.timer.call_repeatedly(_PULSE_SECONDS, self._heartbeat.pulse, (queues,))
+        self._timer = consumer.timer.call_repeatedly(PULSE_SECONDS, self._heartbeat.pulse, (queues,))
 
     def stop(self, consumer: Any) -> None:
         if self._timer:
@@ -38,25 +37,7 @@ class WorkerHeartbeat(bootsteps.StartStopStep):  # type: ignore[misc]
         self._heartbeat.stop()
 
 
-class BeatingScheduler(Scheduler):  # type: ignore[misc]
-    """It keeps no file: what is due is in the store, so beat only has to tick."""
-
-    def setup_schedule(self) -> None:
-        super().setup_schedule()
-        self._heartbeat = Heartbeat(Runtime(settings), "beat")
-
-    def tick(self, *arguments: Any, **options: Any) -> float:
-        for entry in self.schedule.values():
-            # After the clock is set back, Celery would wait for the time that it had reached.
-            if entry.last_run_at > (now := entry.default_now()):
-                entry.last_run_at, self._heap = now, None
-        wait: float = super().tick(*arguments, **options)
-        self._heartbeat.pulse()
-        return min(wait, _PULSE_SECONDS)
-
-    def close(self) -> None:
-        self._heartbeat.stop()
-        super().close()
+app.steps["consumer"].add(WorkerHeartbeat)
 
 
 @signals.worker_shutdown.connect  # type: ignore[untyped-decorator]
