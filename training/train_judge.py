@@ -15,7 +15,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from torch.nn import functional
 
-from memline.backends.local.judge import decide, worth_reading
+from memline.backends.local.judge.decision import decide, worth_reading
 from memline.backends.local.judge.features import (
     BUCKETS,
     Wordings,
@@ -74,7 +74,7 @@ class Table:
 
 def load_examples() -> list[Example]:
     examples = []
-    for path in sorted(PAIRS.rglob("*.tsv")):
+    for path in sorted(PAIRS.rglob("*-*.tsv")):
         source = path.relative_to(PAIRS).as_posix().rpartition("-")[0]
         for line in path.read_text("utf-8").splitlines():
             label, earlier, later = line.split("\t")

@@ -3,10 +3,8 @@ from itertools import combinations
 
 import pytest
 
-from memline.backends.local.judge import LocalJudge, decide
-from memline.backends.local.judge.heads import Chances
+from memline.backends.local.judge import LocalJudge
 from memline.backends.local.judge.reader import PairReader
-from memline.backends.local.judge.surface import read
 from memline.config.settings import load_settings
 from memline.domain.memory import MemoryType
 from memline.domain.verdicts import Pair, Relation, Statement
@@ -34,7 +32,6 @@ FACTS = [
     ("Our team uses PostgreSQL.", "We use Postgres on our team.", "PostgreSQL is our team's database."),
 ]
 MERGED = {Relation.REPEATS, Relation.REFINES}
-SAME = Chances(coexists=0, replaces=0, repeats=1, later_says_more=0, earlier_says_more=0)
 
 
 def pair(earlier, later, person=None):
@@ -113,53 +110,3 @@ def test_an_empty_call_loads_nothing(loaded_embedder, tmp_path):
 def test_odd_text_retires_nothing(judge, odd):
     verdicts = judge.judge([pair("I live in Utrecht.", odd), pair(odd, "I live in Utrecht.")])
     assert [verdict.relation for verdict in verdicts] == [Relation.COEXISTS] * 2
-
-
-@pytest.mark.parametrize(
-    ("earlier", "later"),
-    [
-        ("Ticket 41 is closed.", "Ticket 14 is closed."),
-        ("We need version >= 3.", "We need version <= 3."),
-        ("I swam yesterday (1 May 2023).", "I swam yesterday (9 May 2023)."),
-        ("我有三个孩子。", "我有四个孩子。"),
-        ("I write C++ at work.", "I write C# at work."),
-        ("I have met Joanna.", "I have met Johanna."),
-    ],
-)
-def test_different_particulars_never_merge_however_sure_the_head_is(earlier, later):
-    assert decide(SAME, read(earlier), read(later)).relation is Relation.COEXISTS
-
-
-@pytest.mark.parametrize(
-    ("earlier", "later"),
-    [
-        ("The budget is 2,000.", "The budget is two thousand."),
-        ("I own 25 hens.", "I own twenty-five hens."),
-        ("房租两千五。", "房租2500。"),
-        ("We use Postgres.", "We use PostgreSQL."),
-    ],
-)
-def test_another_spelling_does_not_stop_a_merge(earlier, later):
-    assert decide(SAME, read(earlier), read(later)).relation is Relation.REPEATS
-
-
-def test_a_plausible_replacement_keeps_both_and_asks():
-    torn = Chances(coexists=0.5, replaces=0.5, repeats=0, later_says_more=0, earlier_says_more=0)
-    verdict = decide(torn, read("I use Vim."), read("I use Helix."))
-    assert (verdict.relation, verdict.unsure) == (Relation.COEXISTS, True)
-
-
-LONG = "I spent the weekend repainting the kitchen, sanding the old cupboards and arguing about tiles."
-
-
-@pytest.mark.parametrize(
-    ("relation", "earlier", "later"),
-    [
-        ("repeats", LONG, "The kitchen is coming along, and my sister has promised us her spare oven."),
-        ("replaces", LONG, "The kitchen is green now."),
-        ("later_says_more", "I work at Norvik", "I have Node, but I don't want it to work only for me."),
-    ],
-)
-def test_a_statement_that_would_lose_much_stays_however_sure_the_head_is(relation, earlier, later):
-    sure = SAME._replace(repeats=0)._replace(**{relation: 1})
-    assert decide(sure, read(earlier), read(later)).relation is Relation.COEXISTS

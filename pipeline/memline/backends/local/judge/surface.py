@@ -1,4 +1,4 @@
-"""What can be read off a statement without a model: its words, numbers, names and negation."""
+"""What can be read off a statement without a model: its words, numbers, names, people and tense."""
 
 import re
 import unicodedata
@@ -8,8 +8,13 @@ from itertools import pairwise
 
 import Stemmer
 
+from memline.backends.local.judge.lexicon import mentions, words_of
+from memline.backends.local.judge.numbers import numbers_in
+from memline.backends.local.judge.people import Person, people_in
+from memline.backends.local.judge.tense import CALENDAR, Tense, tense_of
 from memline.domain.verdicts import Statement
-from memline.text.words import CJK, clip, fold, has_cjk, tokens
+from memline.text.negation import is_negated
+from memline.text.words import CJK, clip, fold, has_cjk
 
 # A memory has at most 60 words. The cut bounds the work on anything longer.
 _LONGEST = 600
@@ -27,34 +32,20 @@ _FUNCTION_WORDS = _listed(
     我 们 你 他 她 它 的 地 得 了 着 过 是 在 有 和 与 就 都 也 还 很 把 被 给
     个 这 那 吧 吗 呢 啊 呀 啦 哦 请 不 没"""
 )
-_NEGATIONS = _listed("not no never none nothing nobody neither nor without cannot 不 没 别 无 未 勿 禁")
-_COUNTS = {
-    word: float(value)
-    for words, values in (
-        ("zero one two three four five six seven eight nine ten eleven twelve", range(13)),
-        ("thirteen fourteen fifteen sixteen seventeen eighteen nineteen", range(13, 20)),
-        ("twenty thirty forty fifty sixty seventy eighty ninety", range(20, 100, 10)),
-        ("first second third fourth fifth sixth seventh eighth ninth tenth", range(1, 11)),
-        ("once twice", (1, 2)),
-        ("零 一 二 三 四 五 六 七 八 九", range(10)),
-        ("〇 两 俩", (0, 2, 2)),
-    )
-    for word, value in zip(words.split(), values, strict=True)
-}
-_SCALES = {"dozen": 12, "hundred": 100, "thousand": 1e3, "grand": 1e3, "k": 1e3, "million": 1e6}
-_SCALES |= {"十": 10, "百": 100, "千": 1e3, "万": 1e4, "亿": 1e8}
-# These are as often an article or an adverb as a count.
-_WEAK_COUNTS = _listed("one first second once 一")
-_CALENDAR = _listed(
-    """monday tuesday wednesday thursday friday saturday sunday
-    january february march april june july august september october november december"""
+# German, Spanish, French, Portuguese and Italian, less those that are English words too.
+_FOREIGN_FUNCTION_WORDS = _listed(
+    """ich wir mein meine meinem meinen unser unsere bin ist sind habe haben der das dem ein eine einen
+    und bei nach auf für mit als zu yo mi mis nuestro soy es estoy tengo el la los las un una en de del al
+    y con para por que je j nous mon ma mes notre suis est ai le les une du des à au aux et chez dans
+    eu meu minha é em uma mio mia sono è il di"""
 )
 
 _RESOLVED_DATE = re.compile(r" ?[(（][^()（）]{0,30}(?<!\d)(?:19|20)\d\d(?!\d)[^()（）]{0,12}[)）]")
-_CONTRACTED_NOT = re.compile(r"n't\b")
+_CONTRACTED_NOT = re.compile(r"n't\b|(?:(?<=\bdo)|(?<=\bca)|(?<=\bdoes)|(?<=\bis)|(?<=\bdid))nt\b")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _AMOUNT_WITH_UNIT = re.compile(r"\b(\d+)(?=[a-z]{1,3}\b)")
 _LATIN_WORD = re.compile(rf"[^\W\d_{CJK}][^\W_{CJK}]*(?:\+\+|#)?|[.!?:]")
+_UNREAD_SCRIPT = re.compile("[\u0370-\u1dff\u3040-\u30ff\uac00-\ud7af]")
 _SYMBOL = re.compile(r"[<>≤≥!]=|[<>≤≥$€£¥]|(?<![\w-])-(?=\d)")
 
 
@@ -77,9 +68,20 @@ class Surface:
     negated: bool
     dates: frozenset[str]
     symbols: tuple[str, ...]
+    people: tuple[Person, ...]
+    rivals: frozenset[tuple[str, str]]
+    """The products that it names, each after its kind: `("database", "MySQL")`."""
+    topics: frozenset[str]
+    foreign: bool
+    """It is neither English nor Chinese."""
+    cues: frozenset[str]
+    """The kinds of cue word that it has, such as `change` and `addition`."""
+    tense: Tense
+    gist: frozenset[str]
+    """Its terms, less those of asides such as `by the way`."""
 
 
-def wording_of(statement: Statement) -> Surface:
+def surface_of(statement: Statement) -> Surface:
     return read(statement.content, statement.person)
 
 
@@ -88,11 +90,15 @@ def read(content: str, person: str | None = None) -> Surface:
     said = clip(content.removeprefix(f"{person}: ") if person else content, _LONGEST)
     text = _as_sentence(_RESOLVED_DATE.sub("", said).strip())
     plain = _AMOUNT_WITH_UNIT.sub(r"\1 ", _THOUSANDS.sub("", _CONTRACTED_NOT.sub(" not", fold(text))))
-    words = tuple(word for token in tokens(plain) for word in (token if has_cjk(token) else [token]))
+    words = words_of(plain)
+    foreign = _is_foreign(plain, words)
+    empty = _FOREIGN_FUNCTION_WORDS if foreign else _FUNCTION_WORDS
     stems = tuple(Stemmer.Stemmer("english", 0).stemWords(words))
-    meaningful = [None if word in _FUNCTION_WORDS else stem for word, stem in zip(words, stems, strict=True)]
+    meaningful = [None if word in empty else stem for word, stem in zip(words, stems, strict=True)]
     joined = {a + b for a, b in pairwise(meaningful) if a and b and has_cjk(a) and has_cjk(b)}
-    numbers = _numbers(words)
+    numbers = numbers_in(words)
+    asides = {place for each in mentions("asides", words) for place in range(each.start, each.end)}
+    dates = frozenset(date.strip() for date in _RESOLVED_DATE.findall(said))
     return Surface(
         content=content,
         text=text,
@@ -106,11 +112,27 @@ def read(content: str, person: str | None = None) -> Surface:
             for stem in meaningful[max(start - 2, 0) : start] + meaningful[end : end + 3]
             if stem
         ),
-        names=_names(text) | (_CALENDAR & {word.removesuffix("s") for word in words}),
-        negated=not _NEGATIONS.isdisjoint(words),
-        dates=frozenset(date.strip() for date in _RESOLVED_DATE.findall(said)),
+        names=_names(text) | (CALENDAR & {word.removesuffix("s") for word in words}),
+        negated=is_negated(text),
+        dates=dates,
         symbols=tuple(_SYMBOL.findall(plain)),
+        people=people_in(words),
+        rivals=frozenset((each.kind, each.entry) for each in mentions("rivals", words)),
+        topics=frozenset(each.kind for each in mentions("topics", words)),
+        foreign=foreign,
+        cues=frozenset(each.kind for each in mentions("cues", words)),
+        tense=tense_of(plain, dated=bool(dates), english=not (foreign or has_cjk(plain))),
+        gist=frozenset(term for place, term in enumerate(meaningful) if term and place not in asides),
     )
+
+
+def _is_foreign(plain: str, words: tuple[str, ...]) -> bool:
+    if _UNREAD_SCRIPT.search(plain):
+        return True
+    english = sum(word in _FUNCTION_WORDS and len(word) > 1 for word in words) + ("i" in words)
+    accented = any(not word.isascii() for word in words)
+    other = sum(word in _FOREIGN_FUNCTION_WORDS for word in words) + accented / 2
+    return not has_cjk(plain) and other > english
 
 
 def _as_sentence(text: str) -> str:
@@ -130,40 +152,3 @@ def _names(text: str) -> frozenset[str]:
         and word != "I"
         and (chinese or (not word[1:].islower() and word[1:]) or (word[0].isupper() and before[0].isalpha()))
     )
-
-
-def _numbers(words: tuple[str, ...]) -> list[tuple[str, int, int]]:
-    """Each number in one spelling, so that `two grand` is `2000`, with the words that it spans."""
-    found = []
-    start = 0
-    while start < len(words):
-        end = start + 1
-        if words[start][0].isdecimal() or words[start] in _COUNTS or words[start] in _SCALES:
-            while end < len(words) and _continues(words[end - 1], words[end]):
-                end += 1
-            if end - start > 1 or words[start] not in _WEAK_COUNTS:
-                found.append((_value(words[start:end]), start, end))
-        start = end
-    return found
-
-
-def _continues(before: str, word: str) -> bool:
-    return word in _SCALES or (word in _COUNTS and (before in _SCALES or before.endswith("ty")))
-
-
-def _value(words: tuple[str, ...]) -> str:
-    if words[0][0].isdecimal() and (len(words) == 1 or not words[0].replace(".", "", 1).isdecimal()):
-        return words[0]
-    total = last = 0.0
-    for before, word in pairwise(("", *words)):
-        if word not in _SCALES:
-            count = _COUNTS[word] if word in _COUNTS else float(word)
-            # 两千五 is 2,500: a closing digit takes the next place down.
-            last += count * (_SCALES[before] / 10 if has_cjk(before) and before in _SCALES else 1)
-            if has_cjk(before) and word != words[-1]:
-                last = count
-        elif _SCALES[word] > total > 0:
-            total, last = (total + last) * _SCALES[word], 0
-        else:
-            total, last = total + (last or 1) * _SCALES[word], 0
-    return f"{total + last:.15g}"

@@ -1,0 +1,51 @@
+"""Finding the entries of `lexicon.toml` among a statement's words."""
+
+import tomllib
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from memline.text.words import has_cjk, tokens
+
+LEXICON = Path(__file__).with_suffix(".toml")
+_LONGEST_NAME = 4
+
+Section = Literal["relatives", "acquaintances", "rivals", "topics", "cues", "asides"]
+
+
+class Mention(NamedTuple):
+    kind: str
+    entry: str
+    start: int
+    end: int
+
+
+def words_of(text: str) -> tuple[str, ...]:
+    """Folded and in order. Each CJK character is a word."""
+    return tuple(word for token in tokens(text) for word in (token if has_cjk(token) else [token]))
+
+
+def mentions(section: Section, words: Sequence[str]) -> Iterator[Mention]:
+    """In order. The longest name wins, so that 表哥 is not also 哥."""
+    names = _names(section)
+    start = 0
+    while start < len(words):
+        for end in range(min(start + _LONGEST_NAME, len(words)), start, -1):
+            *opening, last = words[start:end]
+            if found := names.get((*opening, last)) or names.get((*opening, last.removesuffix("s"))):
+                yield Mention(*found, start, end)
+                start = end
+                break
+        else:
+            start += 1
+
+
+@cache
+def _names(section: Section) -> dict[tuple[str, ...], tuple[str, str]]:
+    return {
+        words_of(name): (kind, entry.partition("=")[0].strip())
+        for kind, entries in tomllib.loads(LEXICON.read_text("utf-8"))[section].items()
+        for entry in entries.split(",")
+        for name in entry.split("=")
+    }
