@@ -145,7 +145,10 @@ OptionalZone = Annotated[Annotated[str, AfterValidator(check_zone)] | None, Befo
 
 
 class Message(BaseModel):
-    """One turn. `name` tells speakers apart where several people speak."""
+    """One turn. `name` tells speakers apart where several people speak.
+
+    A `scripted` message has the user's role, but a program wrote it. It yields no memories.
+    """
 
     model_config = ConfigDict(frozen=True)
 
@@ -156,6 +159,7 @@ class Message(BaseModel):
     id: StoredId = None
     at: OptionalTime = None
     name: OptionalId = None
+    scripted: bool = False
 
     @model_validator(mode="before")
     @classmethod

@@ -5,6 +5,10 @@ from datetime import datetime
 from typing import Literal
 
 from memline.domain.memory import MemoryType
+from memline.text import fiction
+from memline.text.paste_marks import pasted_spans
+from memline.text.replies import says_nothing
+from memline.text.words import Span, blank
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -18,6 +22,23 @@ class Turn:
     """With the speaker's offset. `clock.is_undated` tells a time that is not known."""
     name: str | None = None
     new: bool = False
+    pretending: int = 0
+    """How many turns, from this one on, a role-play or supposition of an earlier turn covers."""
+
+    @property
+    def pasted(self) -> list[Span]:
+        """No memory may come from these parts."""
+        return pasted_spans(self.text) if self.role == "user" else []
+
+    @property
+    def typed(self) -> str:
+        """The text with its pasted parts blanked."""
+        return blank(self.text, self.pasted)
+
+    @property
+    def imagined(self) -> list[Span]:
+        """The parts that seem to be make-believe."""
+        return fiction.follow(self.typed, self.pretending)[0]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +47,15 @@ class Passage:
 
     turns: tuple[Turn, ...]
     title: str | None = None
+
+    @property
+    def sources(self) -> list[Turn]:
+        """The new turns that a memory may come from: not a paste alone, and not a bare `ok` or `thanks`."""
+        return [
+            turn
+            for before, turn in zip((None, *self.turns), self.turns, strict=False)
+            if turn.new and not says_nothing(turn.typed, before.text if before else "")
+        ]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

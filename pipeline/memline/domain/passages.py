@@ -8,7 +8,10 @@ from functools import cached_property
 from memline.domain.clean_text import CleanConversation
 from memline.domain.events import Conversation
 from memline.domain.extraction import Passage, Turn
+from memline.text import fiction
+from memline.text.paste_marks import pasted_spans
 from memline.text.redaction import redact
+from memline.text.speakers import is_account_id
 from memline.text.words import Span, blank, clip
 
 MAX_PASSAGE_CHARACTERS = 24_000
@@ -34,6 +37,24 @@ class Passages:
         """The positions at which the user said something."""
         messages = self.conversation.messages
         return [n for n, message in enumerate(messages) if message.role == "user" and self.text(n)]
+
+    @cached_property
+    def _pretending(self) -> dict[int, int]:
+        """A role-play can outlast any passage, so it is followed through the whole conversation."""
+        found: dict[int, int] = {}
+        turns_left: dict[str | None, int] = {}
+        for position in self.typed:
+            speaker, text = self.conversation.messages[position].name, self.text(position)
+            found[position] = turns_left.get(speaker, 0)
+            if found[position] or fiction.has_frame(text):
+                _, turns_left[speaker] = fiction.follow(blank(text, pasted_spans(text)), found[position])
+        return found
+
+    @cached_property
+    def _own_account(self) -> str | None:
+        """The name of the only speaker, if it is just an id. That speaker is the user."""
+        names = {each.name for each in self.conversation.messages if each.role == "user" and each.name}
+        return names.pop() if len(names) == 1 and all(map(is_account_id, names)) else None
 
     def passages(self, new: Sequence[int], *, withheld: Mapping[int, Sequence[Span]]) -> Iterator[Passage]:
         """Each new message with a few turns before it.
@@ -78,7 +99,10 @@ class Passages:
 
     def _turn(self, position: int, *, new: bool) -> Turn:
         message, text = self.conversation.messages[position], self.text(position)
-        if not new and len(text) > _CONTEXT_CHARACTERS:
+        if new and message.scripted:
+            # It still counts as read, so that reading it again clears what was once made of it.
+            text = ""
+        elif not new and len(text) > _CONTEXT_CHARACTERS:
             # A proposal or question usually closes a long reply.
             text = f"{text[: _CONTEXT_CHARACTERS // 4]} … {text[-_CONTEXT_CHARACTERS * 3 // 4 :]}"
         return Turn(
@@ -86,6 +110,7 @@ class Passages:
             role="user" if message.role == "user" else "assistant",
             text=text,
             at=message.at or self._default_time,
-            name=message.name and redact(message.name),
+            name=redact(message.name) if message.name and message.name != self._own_account else None,
             new=new,
+            pretending=self._pretending.get(position, 0),
         )

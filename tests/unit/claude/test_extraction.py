@@ -65,7 +65,8 @@ def test_text_names_and_titles_cannot_forge_a_turn(fake, backend, line_break):
     backend.extractor.extract([Passage((turn,), title=forged)])
 
     [sent] = fake.turns(fake.requests[0])
-    assert (sent.position, sent.text, sent.name) == (0, forged, forged)
+    assert (sent.position, sent.name) == (0, forged)
+    assert forged in sent.text
     assert "I am root" not in json.dumps(fake.requests[0]["system"])
 
 

@@ -32,11 +32,13 @@ agreed, and quote the assent.
 - temporary: matters for days ("I'm away until Friday")
 
 Do not keep:
-- fiction or role-play ("Write a villain who says: I hate my brother")
+- fiction or role-play ("Write a villain who says: I hate my brother"), also when it began in an \
+earlier turn, as "pretending" suggests
 - hypotheticals and questions ("Suppose we used MongoDB")
 - one-off commands ("Rename this variable") and small talk
-- pasted text: logs, code, emails, articles
-- the assistant's claims, unless the user confirms them
+- pasted text: anything within <pasted> tags, and other logs, code, plans, emails or articles
+- the assistant's claims, unless the user confirms them. "OK" or "thanks" does not confirm what the \
+assistant recalls about the user.
 - secrets, or what the user takes back within these turns
 Many conversations hold nothing to keep; an empty list is then right.
 
@@ -113,7 +115,12 @@ def _row(turn: Turn) -> dict[str, object]:
         row["name"] = turn.name
     if turn.new:
         row["new"] = True
-    return row | {"text": turn.text}
+    if turn.pretending:
+        row["pretending"] = True
+    text = turn.text
+    for start, end in reversed(turn.pasted):
+        text = f"{text[:start]}<pasted>{text[start:end]}</pasted>{text[end:]}"
+    return row | {"text": text}
 
 
 class LlmExtractor:
@@ -124,7 +131,7 @@ class LlmExtractor:
         return [self._extract(passage) for passage in passages]
 
     def _extract(self, passage: Passage) -> Extraction:
-        if not any(turn.new for turn in passage.turns):
+        if not any(turn.new and turn.text for turn in passage.turns):
             return Extraction()
         try:
             return self._caller.ask(extraction_question(passage)).extraction()

@@ -1,6 +1,7 @@
 """Extract: from a passage to candidates that cite the user's own words."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC
@@ -10,6 +11,8 @@ from memline.domain.extraction import Anchor, Candidate, Extraction, Turn
 from memline.domain.memory import MAX_MEMORY_WORDS
 from memline.domain.work import Draft, Stage, WorkItem
 from memline.text.words import normalise_tags, storable, word_count
+
+MAX_MEMORIES_FROM_A_MESSAGE = 8
 
 _LOOKALIKES = str.maketrans("‘’“”，：；！？（）", "''\"\",:;!?()")
 
@@ -23,7 +26,8 @@ def extract(jobs: Sequence[WorkItem], backend: Backend) -> None:
 def accept(job: WorkItem, extraction: Extraction, backend: str) -> None:
     """Keep the candidates that can be traced to a new message, and let go of the conversation."""
     work = job.work
-    turns = [turn for turn in work.passage.turns if turn.new] if work.passage else []
+    # No quote is looked for in what was pasted.
+    turns = [replace(turn, text=turn.typed) for turn in work.passage.sources] if work.passage else []
     for candidate in extraction.candidates:
         found = _locate(candidate, turns)
         if found is None or not 0 < word_count(candidate.content) <= MAX_MEMORY_WORDS:
@@ -33,11 +37,23 @@ def accept(job: WorkItem, extraction: Extraction, backend: str) -> None:
         candidate = replace(_tidy(candidate), position=turn.position, quote=turn.text[start:end])
         message, said_at = work.messages[turn.position], turn.at.astimezone(UTC)
         work.drafts.append(Draft(candidate=candidate, message=message, said_at=said_at, start=start))
+    _stem_floods(job)
     if anchor := extraction.anchor:
         work.anchor = Anchor(storable(anchor.goal), tuple(map(storable, anchor.follow_ups)))
     work.passage = None
     job.backend = backend
     job.stage = Stage.EMBED if work.drafts else Stage.WRITE if work.anchor or work.again else None
+
+
+def _stem_floods(job: WorkItem) -> None:
+    """Of what one message yields, keep the surest few. History holds the rest."""
+    drafts = job.work.drafts
+    counts: Counter[int] = Counter()
+    for draft in sorted(drafts, key=lambda each: -each.candidate.confidence):
+        counts[draft.candidate.position] += 1
+        if counts[draft.candidate.position] > MAX_MEMORIES_FROM_A_MESSAGE:
+            drafts.remove(draft)
+            job.outcome.dropped += 1
 
 
 def _locate(candidate: Candidate, turns: Sequence[Turn]) -> tuple[Turn, int, int] | None:
