@@ -30,7 +30,7 @@ gc.set_threshold(100_000)
 def home(tmp_path, monkeypatch):
     """No test sees the developer's store, settings or key. Only the model cache is shared."""
     for name in list(os.environ):
-        if name.startswith(("MEMLINE_", "ANTHROPIC_")) and name != "MEMLINE_MODEL_CACHE":
+        if name.startswith(("MEMLINE_", "ANTHROPIC_", "CLAUDE_CODE_")) and name != "MEMLINE_MODEL_CACHE":
             monkeypatch.delenv(name)
     monkeypatch.setenv("MEMLINE_HOME", str(tmp_path / "home"))
     return tmp_path / "home"

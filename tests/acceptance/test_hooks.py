@@ -76,6 +76,14 @@ def test_a_start_picks_up_a_conversation_that_never_ended_but_not_what_was_injec
     }
 
 
+def test_a_script_gets_no_memories_unless_it_asks(code, store, monkeypatch):
+    store.remember(DATABASE)
+    monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")
+    assert code.ask() == ""
+    monkeypatch.setenv("MEMLINE_HOOK_SCRIPTS", "true")
+    assert DATABASE in code.ask()
+
+
 def test_whatever_goes_wrong_the_hook_is_silent_and_status_says_why(code, home):
     for data in (b"", b"\xff private", b"[" * 100_000, b'{"hook_event_name": "SessionEnd"}'):
         assert code.send(data, "--no-such-option") == b""

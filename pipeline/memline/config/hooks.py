@@ -11,3 +11,7 @@ class HookSettings(BaseModel):
         gt=0,
         description="How long a hook looks for memories before it lets Claude Code go on without them.",
     )
+    hook_scripts: bool = Field(
+        default=False,
+        description="Whether hooks give memories to `claude -p` and to agents built on Claude Code's SDK.",
+    )

@@ -126,3 +126,18 @@ def test_a_cut_off_transcript_gives_what_it_has_and_then_fails(tmp_path):
     assert said([found]) == ["kept"]
     assert failed.where.endswith("line 2")
     assert "cut off" in failed.reason
+
+
+@pytest.mark.parametrize(
+    ("fields", "scripted"),
+    [
+        ({"entrypoint": "sdk-cli", "promptSource": "sdk"}, True),
+        ({"entrypoint": "sdk-py"}, True),
+        ({"entrypoint": "sdk-ts", "origin": {"kind": "human"}}, False),
+        ({"entrypoint": "claude-vscode", "promptSource": "sdk"}, False),
+        ({}, False),
+    ],
+)
+def test_a_prompt_that_a_program_wrote_is_marked(tmp_path, fields, scripted):
+    (chat,) = conversations(read(tmp_path / "f", json_lines(record("a", "Review this", **fields))))
+    assert chat.messages[0].scripted is scripted

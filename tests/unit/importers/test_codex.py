@@ -45,3 +45,9 @@ def test_a_subagents_rollout_is_skipped(tmp_path):
     assert skips(read(tmp_path / "f", json_lines(meta, META, *three_times("Review")))) == [
         "subagent transcript"
     ]
+
+
+def test_the_prompts_of_a_scripted_run_are_marked(tmp_path):
+    for source, scripted in (("exec", True), ("cli", False)):
+        lines = json_lines(line("session_meta", id="s1", source=source), *three_times("Review"))
+        assert conversations(read(tmp_path / "f", lines))[0].messages[0].scripted is scripted

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatch
 
 from memline.importers.chats import Chat, Skip, digest
+from memline.importers.entry_points import is_program
 from memline.importers.formats.fields import (
     Json,
     as_object,
@@ -78,7 +79,8 @@ def read(records: Iterable[Json], file_name: str) -> Iterator[Chat | Skip]:
         for index, (role, text) in enumerate(said for said in _said(record, questions) if said[1]):
             uuid = as_text(record.get("uuid")) or digest(session_id, at, len(session.turns))
             turn_id = f"{uuid}.{index}" if index else uuid
-            session.turns.setdefault(turn_id, {"id": turn_id, "role": role, "content": text, "at": at})
+            turn = {"id": turn_id, "role": role, "content": text, "at": at}
+            session.turns.setdefault(turn_id, turn | {"scripted": role == "user" and _is_scripted(record)})
     yield from (_chat(key, session) for key, session in sessions.items() if session.turns)
     if not any(session.turns for session in sessions.values()):
         yield Skip(SUBAGENT if has_sidechain else NO_TYPED_MESSAGE)
@@ -117,6 +119,14 @@ def _said(record: Json, questions: dict[str, list[str]]) -> Iterator[_Said]:
 def _is_generated(record: Json) -> bool:
     origin = as_object(record.get("origin")).get("kind")
     return origin not in (None, "human") or any(record.get(flag) for flag in _GENERATED_FLAGS)
+
+
+def _is_scripted(record: Json) -> bool:
+    """Editors also send prompts through the SDK, but name an entry point of their own."""
+    if as_object(record.get("origin")).get("kind") == "human":
+        return False
+    entry_point = as_text(record.get("entrypoint"))
+    return is_program(entry_point) if entry_point else record.get("promptSource") == "sdk"
 
 
 def _is_queued_prompt(attachment: Json) -> bool:

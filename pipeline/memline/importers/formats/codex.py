@@ -66,7 +66,9 @@ def read(records: Iterable[Json], file_name: str) -> Iterator[Chat | Skip]:
         return
     cwd = as_text(meta.get("cwd"))
     project = project_of(cwd) if cwd else None
-    yield Chat(list(_turns(copies)), id=meta.get("id"), project=project, started_at=meta.get("timestamp"))
+    scripted = meta.get("source") == "exec"
+    turns = [turn | {"scripted": scripted and turn["role"] == "user"} for turn in _turns(copies)]
+    yield Chat(turns, id=meta.get("id"), project=project, started_at=meta.get("timestamp"))
 
 
 def _copy(record: Json, payload: Json) -> _Copy | None:

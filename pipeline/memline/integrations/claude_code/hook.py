@@ -9,6 +9,7 @@ from typing import NamedTuple, NoReturn
 
 from memline.config.home import DEFAULT_HOOK_SECONDS, DEFAULT_USER, find_home, unchecked_setting
 from memline.errors import ConfigError, InvalidInputError, MemlineError, UnavailableError
+from memline.importers.entry_points import is_program
 from memline.integrations.claude_code.state import ONE_PROJECT, Handover, State, Visit
 from memline.integrations.environment import seal
 
@@ -18,6 +19,7 @@ START, PROMPT, COMPACT, END = EVENTS = ("SessionStart", "UserPromptSubmit", "Pre
 PYTHON = (sys.executable, "-E", "-P")
 
 _COLLECTOR = "memline.integrations.claude_code.collector"
+_YES = ("1", "on", "t", "true", "y", "yes")
 _SERVER_SHARE = 1 / 6
 _NOTICE_SHARE = 1 / 2
 
@@ -38,7 +40,7 @@ def main() -> NoReturn:
         # The process lives for under a second, most of it spent importing. Collecting would add a third.
         gc.disable()
         output = _take_standard_output()
-        hook = _Hook(State(find_home()), output)
+        hook = _Hook(State(find_home()), output, is_program(os.environ.get("CLAUDE_CODE_ENTRYPOINT", "")))
         seal(find_home())
         hook.run()
     except BaseException as error:  # noqa: BLE001 - logged for `memline status`
@@ -65,9 +67,10 @@ def parse(data: bytes) -> Payload:
 
 
 class _Hook:
-    def __init__(self, state: State, output: int) -> None:
+    def __init__(self, state: State, output: int, scripted: bool) -> None:
         self._state = state
         self._output = output
+        self._scripted = scripted
         self._event = "hook"
 
     def run(self) -> None:
@@ -79,7 +82,8 @@ class _Hook:
             self._hand_over(payload)
             return
         try:
-            self._inject(payload)
+            if not self._scripted or self._injects_into_scripts():
+                self._inject(payload)
         finally:
             if payload.event == START:
                 self._start_collector()
@@ -160,6 +164,9 @@ class _Hook:
 
     def _user(self) -> str:
         return unchecked_setting(self._state.home, "user", DEFAULT_USER)
+
+    def _injects_into_scripts(self) -> bool:
+        return unchecked_setting(self._state.home, "hook_scripts", False).lower() in _YES
 
     def _seconds(self) -> float:
         try:
