@@ -170,7 +170,7 @@ def _output(lines: Sequence[_Line]) -> Iterator[_Line]:
         if line.typed:
             continue
         # Between two quotations stands the answer to the first.
-        between = lines[last + 1 : at] if last is not None and line.text[0] != ">" else ()
+        between = lines[last + 1 : at] if last is not None and line.text[0] != ">" else []
         if len(between) <= _LINES_WITHIN_OUTPUT or OMITTED in line.text:
             inside = not any(each.opens_paragraph for each in (*between, line))
             yield from (
