@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     from memline.monitoring.status import Report as Report
     from memline.store.keys import Key as Key
     from memline.store.queue.progress import EventState as EventState
+    from memline.text.redaction import redact as redact
 
 # Each is imported at first use, because a hook has milliseconds and needs none of them.
 _NAMES = {
@@ -67,6 +68,7 @@ _NAMES = {
     "monitoring.status": "Report",
     "store.keys": "Key",
     "store.queue.progress": "EventState",
+    "text.redaction": "redact",
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}
 __all__ = sorted(_HOMES)

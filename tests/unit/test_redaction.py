@@ -132,7 +132,7 @@ def test_words_after_a_key_that_was_cut_off_stay():
 
 def test_ordinary_chat_does_not_load_the_library():
     program = (
-        "import sys; from memline.redaction import redact; redact('my token expired');"
+        "import sys; from memline.text.redaction import redact; redact('my token expired');"
         "sys.exit('detect_secrets' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
