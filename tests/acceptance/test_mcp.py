@@ -60,6 +60,7 @@ def test_the_official_client_remembers_searches_explains_and_forgets(claude, ope
             name: (t.annotations.read_only_hint, t.annotations.destructive_hint) for name, t in tools.items()
         } == {
             "search_memory": (True, None),
+            "profile": (True, None),
             "remember": (False, False),
             "history": (True, None),
             "forget": (False, True),
@@ -68,6 +69,7 @@ def test_the_official_client_remembers_searches_explains_and_forgets(claude, ope
             field["description"] for t in tools.values() for field in t.input_schema["properties"].values()
         )
         memory_id = id_in(await call("remember", text="Our database is PostgreSQL.", type="decision"))
+        assert await call("profile") == "The profile is empty."
         found = await call("search_memory", query="which database?")
         assert "PostgreSQL" in found
         assert "MySQL" not in found

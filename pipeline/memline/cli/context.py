@@ -25,6 +25,7 @@ def context(
     limit: Annotated[int, typer.Option(min=1, max=100, help="The most memories, besides pinned ones.")] = 8,
     document: Annotated[str | None, typer.Option(help="Draw on the document of this name.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Add the last conversation's anchor.")] = False,
+    profile: Annotated[bool, typer.Option(help="Include the memories that apply to every request.")] = True,
     keywords_only: Annotated[bool, typer.Option("--keywords-only", help="Load no model.")] = False,
     prompt_tokens: Annotated[
         int, typer.Option(min=0, help="The size of the rest of the request, for the 92% rule.")
@@ -52,6 +53,7 @@ def context(
             document=document,
             resume=resume or None,
             keywords_only=keywords_only,
+            profile=profile,
             prompt_tokens=prompt_tokens,
         )
     if built.skipped:

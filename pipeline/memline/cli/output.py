@@ -43,6 +43,8 @@ def complain(text: str) -> None:
 def memory_line(memory: Memory, *, within: str | None = None) -> str:
     """One line for a memory. Its project is shown unless the reader is `within` it."""
     notes = []
+    if memory.is_finding:
+        notes.append("the assistant's finding")
     if memory.pinned:
         notes.append("pinned")
     if memory.status is not Status.ACTIVE:

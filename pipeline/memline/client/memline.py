@@ -254,6 +254,14 @@ class Memline:
             hits.record_use(self._runtime, [hit.memory.id for hit in found])
         return found
 
+    def profile(self, *, user: User = DEFAULT, project: str | None = None) -> list[Memory]:
+        """The few memories that apply to every request, most important first.
+
+        They are standing instructions, health and safety facts, who the person is, and whatever was
+        added with `add_to_profile`. With a project, its standing rules are among them.
+        """
+        return hits.profile(self._runtime, self._query("", user, project, (), ()))
+
     def context(
         self,
         query: str | None = None,
@@ -263,6 +271,7 @@ class Memline:
         budget: int = 800,
         exclude: Iterable[str] = (),
         keywords_only: bool = False,
+        profile: bool = True,
         limit: int = 8,
         types: Iterable[str] = (),
         tags: Iterable[str] = (),
@@ -279,7 +288,8 @@ class Memline:
     ) -> Context:
         """Text for a request, within `budget` tokens: what bears on `query`, or an overview without one.
 
-        Pinned memories always come, and up to `limit` recalled ones, apart from the ids in `exclude`.
+        Pinned memories always come, the `profile` within a quarter of the budget, and up to `limit`
+        recalled memories, all apart from the ids in `exclude`.
         `keywords_only` loads no model, and neither does an overview. `resume` adds the anchor of the
         project's last conversation other than `conversation_id`; an overview does so by default.
 
@@ -301,6 +311,7 @@ class Memline:
             keywords_only=keywords_only,
             style=choice(Style, style),
             double_anchor=double_anchor,
+            profile=profile,
             resume=not asked.text if resume is None else resume,
             conversation_id=conversation_id,
             template=self._template(template),
@@ -504,6 +515,16 @@ class Memline:
         return edits.apply(
             self._runtime, self._user(user), partial(corrections.pin, pinned=bool(pinned)), memory_id
         )
+
+    def add_to_profile(self, memory_id: str, *, user: User = DEFAULT) -> Memory:
+        """Have a memory come with every request, ahead of those that memline chose."""
+        change = partial(corrections.set_in_profile, included=True)
+        return edits.apply(self._runtime, self._user(user), change, memory_id)
+
+    def remove_from_profile(self, memory_id: str, *, user: User = DEFAULT) -> Memory:
+        """Keep a memory out of the profile. It is still recalled when it is relevant."""
+        change = partial(corrections.set_in_profile, included=False)
+        return edits.apply(self._runtime, self._user(user), change, memory_id)
 
     def promote(self, memory_id: str, *, user: User = DEFAULT) -> Memory:
         """Make a temporary memory a decision, even one that has expired."""

@@ -48,8 +48,7 @@ def assemble(runtime: Runtime, request: Request, search: Search, deadline: Deadl
     with database.read() as connection:
         standing = Standing(connection, request, runtime.timeline)
         pinned = standing.pinned()
-        # The caller's own filters apply to it, and a template's do not.
-        profile = standing.profile(query.types, query.tags) if request.profile else []
+        profile = standing.profile(query) if request.profile else []
         anchor = standing.anchor() if request.resume else []
         overview = standing.overview() if about_the_user or not query.text else []
     if not about_the_user:

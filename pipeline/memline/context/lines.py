@@ -53,12 +53,17 @@ class Line:
         return f"{self.section.name.lower()}-{digest}"
 
 
+def label_of(memory: Memory) -> str | None:
+    """For a section whose heading does not say whose words it holds."""
+    return "finding" if memory.is_finding else None
+
+
 def memory_line(memory: Memory, queue: str, *, within: str | None) -> Line:
     """Its project is shown unless the reader is `within` it."""
     section = Section.FINDING if memory.is_finding else Section[memory.type.name]
     return Line(
         section=Section.PINNED if memory.pinned else section,
-        label="finding" if memory.is_finding and memory.pinned else None,
+        label=label_of(memory) if memory.pinned else None,
         text=memory.content,
         queue=queue,
         memory_id=memory.id,

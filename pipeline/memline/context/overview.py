@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, zip_longest
 
-from memline.context.lines import Line, Section, memory_line
+from memline.context.lines import Line, Section, label_of, memory_line
 from memline.context.request import Request
 from memline.domain.memory import Memory, MemoryType, Status
 from memline.domain.timeline import Timeline
 from memline.recall.profile import profile_of
+from memline.recall.query import Query
 from memline.recall.visibility import View
 from memline.store import Connection
 from memline.store.memories import lists, overviews
@@ -46,17 +47,12 @@ class Standing:
         again = [replace(line, section=Section.PINNED_AGAIN, queue="again", said_at=None) for line in lines]
         return lines + again if self._request.double_anchor else lines
 
-    def profile(self, types: frozenset[MemoryType], tags: frozenset[str]) -> list[Line]:
-        query = self._query
+    def profile(self, asked: Query) -> list[Line]:
+        """The caller's own types and tags narrow it, and a template's do not."""
         return [
-            replace(
-                self._line(memory, "profile"),
-                section=Section.PROFILE,
-                label="finding" if memory.is_finding else None,
-            )
-            for memory in profile_of(self._connection, query.user, query.project, self._timeline, query.now)
+            replace(self._line(memory, "profile"), section=Section.PROFILE, label=label_of(memory))
+            for memory in profile_of(self._connection, asked, self._timeline)
             if not memory.pinned
-            if (not types or memory.type in types) and (not tags or not tags.isdisjoint(memory.tags))
         ]
 
     def anchor(self) -> list[Line]:

@@ -15,7 +15,7 @@ class Request:
     keywords_only: bool
     style: Style
     double_anchor: bool
-    profile: bool = True
+    profile: bool
     resume: bool
     conversation_id: str | None
     template: str | None

@@ -141,6 +141,8 @@ class Record:
         """Its claim to a place in the profile, which is none at 0."""
         if self.in_profile is not None:
             return int(Importance.CHOSEN if self.in_profile else Importance.NONE)
+        if all(saying.origin is Origin.ASSISTANT for saying in self.sayings.values()):
+            return int(Importance.NONE)
         return int(importance(self.wording.content, self.type, self.tags, self.wording.person))
 
     @property

@@ -56,6 +56,7 @@ def build_server(memline: Memline, *, user: str | None, project: str | None) -> 
     server = MCPServer("memline", instructions=_INSTRUCTIONS, version=version("memline"), log_level="WARNING")
     for tool, title, annotations in (
         (tools.search_memory, "Search memory", _READS),
+        (tools.profile, "Show the user's profile", _READS),
         (tools.remember, "Remember", _ADDS),
         (tools.history, "Show a memory's history", _READS),
         (tools.forget, "Forget a memory", _ERASES),
@@ -95,6 +96,15 @@ class _Tools:
                 query, user=self._user, project=self._project, limit=limit, as_of=as_of or None
             )
         return _block(self._line(hit.memory) for hit in hits) if hits else "No memory bears on that."
+
+    def profile(self) -> str:
+        """Show what applies to every request: the user's standing instructions, health and safety facts,
+        and who they are. Use it at the start of a conversation unless a profile is already in view, and
+        when the user asks what you know about them.
+        """
+        with _explained():
+            memories = self._memline.profile(user=self._user, project=self._project)
+        return _block(map(self._line, memories)) if memories else "The profile is empty."
 
     def remember(
         self,
@@ -165,6 +175,8 @@ class _Tools:
 
     def _line(self, memory: Memory) -> str:
         notes = [f"id {memory.id}", memory.type, f"said {day_of(memory.said_at)}"]
+        if memory.is_finding:
+            notes.append("found by the assistant, not confirmed by the user")
         if memory.project not in (None, self._project):
             notes.append(f"project {memory.project}")
         if memory.status is not Status.ACTIVE:

@@ -3,8 +3,10 @@
 import time
 from contextlib import suppress
 
-from memline.domain.memory import Hit
+from memline.domain.memory import Hit, Memory
+from memline.domain.profile import asks_about_the_user
 from memline.errors import StoreError
+from memline.recall.profile import profile_of
 from memline.recall.query import Query
 from memline.runtime.parts import Runtime
 from memline.store import users
@@ -15,14 +17,26 @@ from memline.telemetry.metrics import RECALL_SECONDS
 def find(runtime: Runtime, query: Query, keywords_only: bool) -> list[Hit]:
     began = time.perf_counter()
     hits = _find(runtime, query, keywords_only)
+    if not query.as_of and asks_about_the_user(query.text):
+        hits = _with_profile_first(runtime, query, hits)
     runtime.recorder.observe(RECALL_SECONDS, time.perf_counter() - began)
     return hits
+
+
+def profile(runtime: Runtime, query: Query) -> list[Memory]:
+    with runtime.database.read() as connection:
+        return profile_of(connection, query, runtime.timeline)
 
 
 def record_use(runtime: Runtime, memory_ids: list[str]) -> None:
     # A store that cannot be written costs the record of a use, not the answer.
     with suppress(StoreError), runtime.database.write() as connection:
         lists.touch(connection, memory_ids, runtime.clock())
+
+
+def _with_profile_first(runtime: Runtime, query: Query, hits: list[Hit]) -> list[Hit]:
+    first = {memory.id: Hit(memory, 1.0, {"profile": 1.0}) for memory in profile(runtime, query)}
+    return [*first.values(), *(hit for hit in hits if hit.memory.id not in first)][: query.limit]
 
 
 def _find(runtime: Runtime, query: Query, keywords_only: bool) -> list[Hit]:

@@ -44,6 +44,10 @@ def test_a_memory_is_curated_from_first_to_last(database, api):
     assert then["memory"]["id"] == old["id"]
 
     assert api.post(f"{here}/restore").json()["status"] == "active"
+    chosen = api.put(here.replace("memories", "profile")).json()
+    assert api.get("/v1/profile").json() == [chosen]
+    api.delete(here.replace("memories", "profile"))
+    assert api.get("/v1/profile").json() == []
     assert api.post(f"{here}/pin").json()["pinned"]
     assert not api.post(f"{here}/pin", json={"pinned": False}).json()["pinned"]
     assert api.patch(here, json={"tags": ["Storage"]}).json()["tags"] == ["storage"]

@@ -44,6 +44,18 @@ def pin(memory_id: str, caller: Caller, body: Pin | None = None) -> Memory:
     return caller.memline.pin(memory_id, pinned=body.pinned, user=caller.user(body.user))
 
 
+@router.put("/profile/{memory_id}")
+def add_to_profile(memory_id: str, caller: Caller) -> Memory:
+    """Have a memory come with every request."""
+    return caller.memline.add_to_profile(memory_id, user=caller.user())
+
+
+@router.delete("/profile/{memory_id}")
+def remove_from_profile(memory_id: str, caller: Caller) -> Memory:
+    """Keep a memory out of the profile. It is still recalled when it is relevant."""
+    return caller.memline.remove_from_profile(memory_id, user=caller.user())
+
+
 @router.post("/memories/{memory_id}/promote")
 def promote(memory_id: str, caller: Caller, body: Body | None = None) -> Memory:
     """Make a temporary memory a decision, so that it does not expire."""

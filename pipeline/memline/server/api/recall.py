@@ -33,6 +33,12 @@ def context(prompt: Prompt, caller: Caller) -> Context:
     return made
 
 
+@router.get("/profile")
+def profile(caller: Caller, project: OptionalId = None) -> list[Memory]:
+    """The few memories that apply to every request, most important first."""
+    return caller.memline.profile(user=caller.user(), project=project)
+
+
 @router.get("/memories")
 def list_memories(
     caller: Caller,

@@ -67,6 +67,7 @@ class Prompt(Body):
     budget: int = Field(default=800, ge=0, le=MAX_TOKENS, description="The most tokens.")
     exclude: list[Text] = Field(default=[], description="Ids of memories that the prompt already holds.")
     keywords_only: bool = False
+    profile: bool = Field(default=True, description="Include the memories that apply to every request.")
     limit: int = Field(default=8, ge=1, le=MAX_RECALLED)
     types: list[MemoryType] = []
     tags: Tags = []
