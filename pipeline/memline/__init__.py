@@ -31,6 +31,7 @@ if TYPE_CHECKING:
         Source as Source,
         Status as Status,
     )
+    from memline.domain.projects import ProjectSummary as ProjectSummary
     from memline.domain.references import Document as Document, Entity as Entity
     from memline.errors import (
         ConfigError as ConfigError,
@@ -60,6 +61,7 @@ _NAMES = {
     "domain.events": "Conversation Message",
     "domain.history": "Excerpt KeptConversation KeptMessage Transcript",
     "domain.memory": "Change Hit Memory MemoryType Origin ReviewItem Source Status",
+    "domain.projects": "ProjectSummary",
     "domain.references": "Document Entity",
     "errors": "ConfigError InvalidInputError LimitError MemlineError NotFoundError "
     "StoreError UnavailableError",

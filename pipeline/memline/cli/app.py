@@ -18,6 +18,7 @@ _MODULES = (
     "profile",
     "context",
     "corrections",
+    "projects",
     "forget",
     "transfer",
     "maintenance",

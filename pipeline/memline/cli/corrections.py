@@ -93,10 +93,8 @@ def merge(
 
 def in_reach(memline: "Memline", memory_id: str, user: str | None, project: str | None) -> Memory:
     """With a project, an id names only what `memline list --project` shows."""
-    from memline.client.arguments import project_id
-
     memory = memline.get(memory_id, user=user)
-    if (project := project_id(project)) and memory.project not in (None, project):
+    if (project := memline.project_name(project, user=user)) and memory.project not in (None, project):
         raise NotFoundError(f"{memory.id[:8]} belongs to the project {memory.project}, not {project}")
     return memory
 
@@ -108,6 +106,7 @@ def print_result(
     if as_json:
         print_json(memory)
         return
+    project = memline.project_name(project, user=user)
     typer.echo(memory_line(memory, within=project))
     for older in memline.memories(user=user, status="superseded"):
         if older.superseded_by == memory.id:

@@ -49,6 +49,7 @@ def forget(
             what = f"all that {whose} said in the conversation {conversation!r}"
             erase = partial(memline.forget_conversation, conversation)
         elif project:
+            project = memline.project_name(project, user=user) or project
             what = f"all that {whose} said in the project {project!r}, user-wide memories too,"
             erase = partial(memline.forget_project, project)
         else:

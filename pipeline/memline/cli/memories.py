@@ -30,6 +30,7 @@ def recall(
 ) -> None:
     """Find the memories that bear on a question."""
     with opened(one_question=True) as memline:
+        project = memline.project_name(project, user=user)
         hits = memline.recall(
             query,
             user=user,
@@ -68,6 +69,7 @@ def list_memories(
 ) -> None:
     """List memories, most recently said first."""
     with opened() as memline:
+        project = memline.project_name(project, user=user)
         status = None if every_status else "active"
         memories = memline.memories(
             user=user, project=project, status=status, types=types or (), tags=tags or (), limit=limit

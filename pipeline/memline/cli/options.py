@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from memline import Memline
 
 
-def _project(value: str | None) -> str | None:
+def here_if_dot(value: str | None) -> str | None:
     if value != ".":
         return value
     from memline.importers.projects import project_of
@@ -46,7 +46,7 @@ def time_option(*names: str, help: str) -> Any:
 User = Annotated[str | None, typer.Option("--user", help="Whose memories. By default, MEMLINE_USER.")]
 Project = Annotated[
     str | None,
-    typer.Option("--project", help="A project, or `.` for the repository you are in.", callback=_project),
+    typer.Option("--project", help="A project, or `.` for the repository you are in.", callback=here_if_dot),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]

@@ -89,9 +89,7 @@ class Admin:
     def migrate(self) -> tuple[str, str, bool]:
         """Create the store or bring it up to date. Returns its name, its revision, and whether it changed."""
         with self._unmigrated(create=True) as database:
-            was_current = schema.is_current(database)
-            schema.ensure_current(database)
-            return database.name, schema.REVISIONS[-1], not was_current
+            return database.name, schema.REVISIONS[-1], self._runtime.migrate(database)
 
     def prepare(self) -> Iterator[str]:
         """Fetch each local model that the back end needs, and yield its name once it is ready."""

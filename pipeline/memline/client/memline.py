@@ -41,6 +41,7 @@ from memline.domain.events import Conversation, Message, stored_id
 from memline.domain.extraction import Candidate
 from memline.domain.history import Excerpt, KeptConversation, Transcript
 from memline.domain.memory import Change, Hit, Memory, MemoryType, Origin, ReviewItem, Status
+from memline.domain.projects import ProjectSummary
 from memline.domain.references import Document, Entity
 from memline.domain.work import State
 from memline.errors import InvalidInputError, NotFoundError
@@ -53,11 +54,12 @@ from memline.monitoring import status
 from memline.monitoring.status import Report
 from memline.recall import hits, lookup
 from memline.recall.query import MAX_QUERY_CHARACTERS, Query
+from memline.runtime import projects
 from memline.runtime.parts import Runtime
 from memline.store import keys, references
 from memline.store.history import reader
 from memline.store.keys import Key
-from memline.store.memories import substring
+from memline.store.projects import names
 from memline.store.queue.progress import EventState
 from memline.text import injected
 from memline.text.clock import Clock, parse_stamp, parse_time, utc_now
@@ -162,7 +164,7 @@ class Memline:
         at = self._runtime.clock() if at is None else parse_time(at)
         origin = Origin.MODEL if by_model else Origin.REMEMBER
         return statements.remember(
-            self._runtime, self._user(user), project_id(project), candidate, at, origin
+            self._runtime, self._user(user), self._project_to_write(project, user), candidate, at, origin
         )
 
     def backfill(
@@ -420,10 +422,31 @@ class Memline:
         """A memory with those that it replaced or was replaced by, and theirs, most recently said first."""
         return lookup.lineage(self._runtime, self._user(user), memory_id)
 
-    def projects(self, *, user: User = DEFAULT) -> list[str]:
-        """The projects in which a user has memories."""
+    # Projects
+
+    def projects(self, *, user: User = DEFAULT) -> list[ProjectSummary]:
+        """A user's projects, by name."""
         with self._runtime.database.read() as connection:
-            return substring.projects(connection, self._user(user))
+            return names.summaries(connection, self._user(user))
+
+    def project_name(self, project: str | None, *, user: User = DEFAULT) -> str | None:
+        """The name of the project that a folder or a former name leads to. Every method accepts all three."""
+        if (given := project_id(project)) is None:
+            return None
+        with self._runtime.database.read() as connection:
+            return projects.look_up(connection, self._user(user), given).project
+
+    def rename_project(self, project: str, name: str, *, user: User = DEFAULT) -> None:
+        """Give a project a name that is not in use. Its folders and its old name still lead to it."""
+        from memline.curation.projects import rename
+
+        rename(self._runtime, self._user(user), stored_id(project), stored_id(name))
+
+    def merge_projects(self, project: str, into: str, *, user: User = DEFAULT) -> str:
+        """Move everything of a project into another, or to a new folder, for good. Returns the name left."""
+        from memline.curation.projects import merge
+
+        return merge(self._runtime, self._user(user), stored_id(project), stored_id(into))
 
     # History
 
@@ -445,7 +468,7 @@ class Memline:
 
         within("limit", limit, 1, MAX_RECALLED)
         asked = replace(self._query(query, user, project, (), ()), limit=limit)
-        return search(self._runtime, asked, bounds(self.settings, project, since, until))
+        return search(self._runtime, asked, bounds(self.settings, asked.project, since, until))
 
     def conversations(
         self,
@@ -460,7 +483,7 @@ class Memline:
         """The conversations in history that were going on in the period, newest first."""
         within("limit", limit or 0, 0, LARGEST)
         within("offset", offset, 0, LARGEST)
-        wanted = bounds(self.settings, project, since, until)
+        wanted = bounds(self.settings, self.project_name(project, user=user), since, until)
         with self._runtime.database.read() as connection:
             return reader.listed(connection, self._user(user), wanted, limit=limit, offset=offset)
 
@@ -543,7 +566,7 @@ class Memline:
     ) -> list[ReviewItem]:
         """What a person should look at now: unsure pairs, then doubtful memories, then stale ones."""
         within("limit", limit, 1, MAX_HITS)
-        return review.items(self._runtime, self._user(user), project_id(project), limit)
+        return review.items(self._runtime, self._user(user), self.project_name(project, user=user), limit)
 
     def confirm(self, memory_id: str, *, user: User = DEFAULT) -> Memory:
         """Record that an active memory was reviewed and is still true. A doubtful one becomes recallable."""
@@ -578,7 +601,9 @@ class Memline:
         """Erase a project's memories and documents, and whatever else was said in its conversations."""
         from memline.curation import erase
 
-        return erase.within(self._runtime, self._user(user), project=stored_id(project))
+        return erase.within(
+            self._runtime, self._user(user), project=self.project_name(stored_id(project), user=user)
+        )
 
     def forget_user(self, user: User = DEFAULT) -> "Erasure":
         """Erase everything of one user's, their API keys included. Only their id and keyed hashes stay."""
@@ -602,12 +627,16 @@ class Memline:
         from memline.curation.references import add_entities
 
         pairs = entities.items() if isinstance(entities, Mapping) else entities
-        return add_entities(self._runtime, self._user(user), project_id(project), pairs)
+        return add_entities(self._runtime, self._user(user), self._project_to_write(project, user), pairs)
 
     def entities(self, *, user: User = DEFAULT, project: str | None = None) -> list[Entity]:
         """A user's entities by name. With a project, they are that project's and the user-wide ones."""
         with self._runtime.database.read() as connection:
-            return list(references.list_entities(connection, self._user(user), project_id(project)).values())
+            return list(
+                references.list_entities(
+                    connection, self._user(user), self.project_name(project, user=user)
+                ).values()
+            )
 
     def remove_entities(
         self, names: Iterable[str], *, user: User = DEFAULT, project: str | None = None
@@ -615,7 +644,9 @@ class Memline:
         """Remove these entities of the project, or user-wide ones. If one is not there, none is removed."""
         from memline.curation.references import remove_entities
 
-        return remove_entities(self._runtime, self._user(user), project_id(project), several(names))
+        return remove_entities(
+            self._runtime, self._user(user), self.project_name(project, user=user), several(names)
+        )
 
     def add_document(
         self,
@@ -632,18 +663,22 @@ class Memline:
         """
         from memline.curation.references import add_document
 
-        return add_document(self._runtime, self._user(user), project_id(project), name, text, markdown)
+        return add_document(
+            self._runtime, self._user(user), self._project_to_write(project, user), name, text, markdown
+        )
 
     def documents(self, *, user: User = DEFAULT, project: str | None = None) -> list[Document]:
         """A user's documents, latest first. With a project, that project's and the user-wide ones."""
         with self._runtime.database.read() as connection:
-            return references.list_documents(connection, self._user(user), project_id(project))
+            return references.list_documents(
+                connection, self._user(user), self.project_name(project, user=user)
+            )
 
     def remove_document(self, name: str, *, user: User = DEFAULT, project: str | None = None) -> None:
         """Remove a document of the project, or a user-wide one, with its conclusions and passages."""
         from memline.curation.references import remove_document
 
-        remove_document(self._runtime, self._user(user), project_id(project), name)
+        remove_document(self._runtime, self._user(user), self.project_name(project, user=user), name)
 
     # Moving memories
 
@@ -665,7 +700,11 @@ class Memline:
         if all_users and (isinstance(user, str) or form is not Format.JSONL):
             raise InvalidInputError("an export of all users is in jsonl, and names no user")
         return exports.export(
-            self._runtime, file, form, None if all_users else self._user(user), project_id(project)
+            self._runtime,
+            file,
+            form,
+            None if all_users else self._user(user),
+            project_id(project) if all_users else self.project_name(project, user=user),
         )
 
     def load(self, file: File) -> Loaded:
@@ -769,6 +808,9 @@ class Memline:
     def _user(self, user: User) -> str:
         return user_id(self.settings, user)
 
+    def _project_to_write(self, project: str | None, user: User) -> str | None:
+        return (given := project_id(project)) and projects.learn(self._runtime, self._user(user), given)
+
     def _one_or_all(self, user: str | None) -> str | None:
         return None if user is None else self._user(user)
 
@@ -778,7 +820,7 @@ class Memline:
         return Query(
             text=storable(text[:MAX_QUERY_CHARACTERS]).strip(),
             user=self._user(user),
-            project=project_id(project),
+            project=self.project_name(project, user=user),
             now=self._runtime.clock(),
             timezone=self.settings.timezone,
             min_confidence=self.settings.min_confidence,

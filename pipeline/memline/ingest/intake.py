@@ -13,6 +13,7 @@ from memline.ingest.history import erasure
 from memline.ingest.history.echoes import EchoFinder, Unsaid
 from memline.ingest.history.update import HistoryUpdate
 from memline.ingest.identity import NO_MESSAGE, Identity
+from memline.runtime import projects
 from memline.runtime.parts import Runtime
 from memline.store import Connection, users
 from memline.store.queue import fingerprints, ledger, runs
@@ -113,6 +114,7 @@ class Intake:
         # History is asked first, so that its cleaning is done before the lock is taken.
         if not (self.changes_history() or self.new or self._events(State.FAILED) or adopting) and known:
             return Receipt(self._known_event(), self._conversation_id, 0)
+        self._place()
         passages = list(self.passages())
         with runtime.database.write(durable=True) as connection:
             user = users.lock(connection, self.user_id)
@@ -137,6 +139,13 @@ class Intake:
             due = [Stage.EXTRACT] * len(passages) + [stage for _, stage in requeued]
             runtime.broker.wake(due + [Stage.EMBED] * (to_embed and priority is Priority.LIVE))
         return Receipt(event_id, self._conversation_id, len(self.new), bool(requeued))
+
+    def _place(self) -> None:
+        """File it under the project that its folder, or a former name, leads to."""
+        conversation = self._transcript.conversation
+        if conversation.project:
+            project = projects.learn(self._runtime, self._identity.user.id, conversation.project)
+            self._transcript.conversation = conversation.model_copy(update={"project": project})
 
     def _look(self, connection: Connection) -> None:
         self._found = found = self._identity.look_up(connection)

@@ -74,7 +74,12 @@ class _Tools:
     def __init__(self, memline: Memline, user: str, project: str | None) -> None:
         self._memline = memline
         self._user = user
-        self._project = project
+        self._given_project = project
+
+    @property
+    def _project(self) -> str | None:
+        """Asked each time, because a project can be renamed while the server runs."""
+        return self._memline.project_name(self._given_project, user=self._user)
 
     def search_memory(
         self,
@@ -126,7 +131,7 @@ class _Tools:
             memory = self._memline.remember(
                 text,
                 user=self._user,
-                project=None if everywhere else self._project,
+                project=None if everywhere else self._given_project,
                 type=type,
                 tags=tags,
                 confidence=_MODEL_CONFIDENCE,

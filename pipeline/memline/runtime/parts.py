@@ -86,6 +86,16 @@ class Runtime:
         """The store, whichever model its vectors come from."""
         return self.once(_database)
 
+    def migrate(self, database: Database) -> bool:
+        """Create a store or bring it up to date. Returns whether it changed."""
+        if schema.is_current(database):
+            return False
+        from memline.runtime.projects import carry_over
+
+        schema.ensure_current(database)
+        carry_over(database, self.timeline, self.clock())
+        return True
+
     def check_embedding_model(self, stored: str | None) -> None:
         users.check_embedding_model(stored, self.settings.embedding_model)
 
@@ -161,7 +171,7 @@ class Runtime:
 def _database(runtime: Runtime) -> Database:
     database = Database.of(runtime.settings)
     try:
-        schema.ensure_current(database)
+        runtime.migrate(database)
     except BaseException:
         database.close()
         raise

@@ -48,6 +48,7 @@ _Said = tuple[str, str]  # A role and its words.
 @dataclass
 class _Session:
     cwd: str = ""
+    branch: str = ""
     turns: dict[str, Json] = field(default_factory=dict)
 
 
@@ -75,6 +76,7 @@ def read(records: Iterable[Json], file_name: str) -> Iterator[Chat | Skip]:
         session_id = as_text(record.get("sessionId")) or session_id
         session = sessions.setdefault(session_id, _Session())
         session.cwd = session.cwd or as_text(record.get("cwd"))
+        session.branch = session.branch or as_text(record.get("gitBranch"))
         at = record.get("timestamp")
         for index, (role, text) in enumerate(said for said in _said(record, questions) if said[1]):
             uuid = as_text(record.get("uuid")) or digest(session_id, at, len(session.turns))
@@ -90,7 +92,7 @@ def _chat(session_id: str, session: _Session) -> Chat:
     return Chat(
         list(session.turns.values()),
         id=session_id or next(iter(session.turns)),
-        project=project_of(session.cwd) if session.cwd else None,
+        project=project_of(session.cwd, branch=session.branch) if session.cwd else None,
         id_namespace="claude-code",
     )
 

@@ -64,8 +64,9 @@ def read(records: Iterable[Json], file_name: str) -> Iterator[Chat | Skip]:
     if meta.get("source") == "subagent" or "subagent" in as_object(meta.get("source")):
         yield Skip(SUBAGENT)
         return
-    cwd = as_text(meta.get("cwd"))
-    project = project_of(cwd) if cwd else None
+    cwd, git = as_text(meta.get("cwd")), as_object(meta.get("git"))
+    branch, remote = as_text(git.get("branch")), as_text(git.get("repository_url"))
+    project = project_of(cwd, branch=branch, remote=remote) if cwd else None
     scripted = meta.get("source") == "exec"
     turns = [turn | {"scripted": scripted and turn["role"] == "user"} for turn in _turns(copies)]
     yield Chat(turns, id=meta.get("id"), project=project, started_at=meta.get("timestamp"))

@@ -11,6 +11,7 @@ from memline.store import Connection
 from memline.store.erasure import history_rows, tombstones
 from memline.store.history import full_text, writer
 from memline.store.history.writer import NewMessage
+from memline.store.projects import marks
 from memline.store.users import User
 from memline.text.words import Span, normalise
 
@@ -42,6 +43,7 @@ class BuriedSentences:
     def __init__(self, connection: Connection, user: User, since: datetime) -> None:
         self._user = user
         self._last_said = tombstones.said_since(connection, user.id, since)
+        self._other_names = cache(partial(marks.other_names, connection, user.id))
 
     def spans(self, message: NewMessage) -> list[Span]:
         if not self._last_said:
@@ -49,7 +51,8 @@ class BuriedSentences:
         return [each.span() for each in SENTENCE.finditer(message.text) if self._covers(each[0], message)]
 
     def _covers(self, sentence: str, message: NewMessage) -> bool:
-        as_memory = (self._user.wording_digest(scope, None, sentence) for scope in {None, message.project})
+        scopes = {None, message.project, *self._other_names(message.project)}
+        as_memory = (self._user.wording_digest(scope, None, sentence) for scope in scopes)
         times = filter(None, map(self._last_said.get, (_digest(self._user, sentence), *as_memory)))
         return any(message.said_at <= last_said for last_said in times)
 

@@ -45,6 +45,7 @@ class Filing:
         self._memory_ids = loader.ids_by_digest(editor.connection, digests)
         editor.open(self._memory_ids.values())
         tombstones = Tombstones(editor.connection, editor.user.id, digests | self._fingerprints())
+        tombstones.inherit(editor.user, self._job.project, work.drafts)
         earlier = (
             editor.open(loader.ids_citing(editor.connection, self._fingerprints())) if work.again else []
         )

@@ -53,7 +53,7 @@ def browse(request: Request, visitor: Visitor, filters: Annotated[Filters, Query
         start=start,
         filters=filters,
         chosen=filters.model_dump(mode="json", exclude={"page"}, exclude_defaults=True),
-        projects=visitor.memline.projects(user=visitor.user),
+        projects=[each.name for each in visitor.memline.projects(user=visitor.user) if each.last_said_at],
         statuses=list(Status),
         types=list(MemoryType),
     )

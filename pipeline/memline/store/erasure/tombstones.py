@@ -1,14 +1,16 @@
 """What forgetting leaves behind, so that what was forgotten does not come back."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, func, select
 
 from memline.domain.records import Record, Saying
+from memline.domain.work import Draft
 from memline.store.database import in_chunks
+from memline.store.projects import marks
 from memline.store.queue import arrivals
 from memline.store.queue.progress import last_event_id
 from memline.store.tables.memories import tombstones
@@ -29,6 +31,18 @@ class Tombstones:
         for chunk in in_chunks(digests):
             for row in connection.execute(_BY_DIGEST, {"user": user, "digests": chunk}):
                 self._rows[row.digest].append(row)
+
+    def inherit(self, user: User, project: str | None, drafts: Sequence[Draft]) -> None:
+        """A wording's digest is keyed by its project, so also look under the names that the project had."""
+        former = {
+            user.wording_digest(name, draft.candidate.person, draft.candidate.content): draft.digest
+            for name in marks.other_names(self._connection, user.id, project)
+            for draft in drafts
+            if not draft.candidate.user_wide
+        }
+        for chunk in in_chunks(former):
+            for row in self._connection.execute(_BY_DIGEST, {"user": user.id, "digests": chunk}):
+                self._rows[former[row.digest]].append(row)
 
     def __contains__(self, digest: str) -> bool:
         return bool(self._rows[digest])

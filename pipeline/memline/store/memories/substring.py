@@ -13,8 +13,3 @@ def containing(connection: Connection, user: str, words: Iterable[str]) -> set[s
     return set(
         connection.scalars(select(memories.c.id).join(wordings).where(memories.c.user_id == user, *held))
     )
-
-
-def projects(connection: Connection, user: str) -> list[str]:
-    named = select(memories.c.project).where(memories.c.user_id == user, memories.c.project.is_not(None))
-    return sorted(connection.scalars(named.distinct()))

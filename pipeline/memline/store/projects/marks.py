@@ -1,0 +1,32 @@
+"""Reading and keeping the marks that lead to a project."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+
+from sqlalchemy import Connection, bindparam, select
+
+from memline.domain.projects import MarkKind, ProjectMark
+from memline.store.database import upsert
+from memline.store.tables.projects import project_marks
+
+_OF_USER = select(*project_marks.c["digest", "kind", "project", "place"]).filter_by(user_id=bindparam("user"))
+
+
+def of_user(connection: Connection, user: str) -> dict[str, ProjectMark]:
+    """By digest."""
+    rows = connection.execute(_OF_USER, {"user": user})
+    return {digest: ProjectMark(digest, MarkKind(kind), *rest) for digest, kind, *rest in rows}
+
+
+def other_names(connection: Connection, user: str, project: str | None) -> list[str]:
+    named = select(project_marks.c.place).filter_by(user_id=user, project=project, kind=MarkKind.NAME)
+    return sorted(set(connection.scalars(named)) - {project}) if project else []
+
+
+def put(connection: Connection, user: str, marks: Iterable[ProjectMark]) -> None:
+    insert = upsert(connection, project_marks)
+    newer = {name: insert.excluded[name] for name in ("kind", "project", "place")}
+    if rows := [asdict(mark) | {"user_id": user} for mark in marks]:
+        connection.execute(
+            insert.on_conflict_do_update(index_elements=["user_id", "digest"], set_=newer), rows
+        )
