@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, cast
 
 from memline.backends.protocols import Backend
-from memline.config.choice import LOCAL, SERVICES
+from memline.config.choice import LOCAL, SERVICES, has_claude_key
 from memline.config.settings import Settings
 from memline.domain.usage import Meter
 
@@ -29,8 +29,7 @@ class BackendKind:
         return self.name in SERVICES
 
     def transport(self, settings: Settings) -> "Transport":
-        build = resolve_name(f"memline.backends.{self.name}.transport:{self.transport_class}")
-        return cast("Transport", build(settings))
+        return cast("Transport", resolve_name(f"memline.backends.{self.transport_class}")(settings))
 
     def connect(self, settings: Settings, meter: Meter) -> Backend:
         """The parts of a remote back end. They share one pool of connections between threads."""
@@ -46,13 +45,18 @@ class BackendKind:
         )
 
 
-_CLAUDE = BackendKind("claude", "Claude", "anthropic", "ClaudeTransport", paid=True, batches=True)
-KINDS = {kind.name: kind for kind in (BackendKind(LOCAL, "local models"), _CLAUDE)}
+_KINDS = (
+    BackendKind(LOCAL, "local models"),
+    BackendKind("claude", "Claude", "anthropic", "claude.transport:ClaudeTransport", paid=True, batches=True),
+    BackendKind("bedrock", "Claude on Bedrock", "anthropic", "claude.transport:BedrockTransport", paid=True),
+    BackendKind("vertex", "Claude on Vertex AI", "anthropic", "claude.transport:VertexTransport", paid=True),
+    BackendKind("openai", "the model server", "openai", "openai.transport:OpenAITransport", paid=True),
+)
+KINDS = {kind.name: kind for kind in _KINDS}
 
 
 def offered(settings: Settings) -> str:
     """The back end that this process would use if the store's owner had chosen none."""
     if settings.extractor != "auto":
         return settings.extractor
-    keyed = (name for name, service in SERVICES.items() if os.environ.get(service.key_variable, "").strip())
-    return next(keyed, LOCAL)
+    return "claude" if has_claude_key(os.environ) else LOCAL

@@ -4,7 +4,7 @@ import os
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -15,7 +15,10 @@ from memline.config.choice import (
     LOCAL,
     SERVICES,
     Choice,
+    has_claude_key,
     host_of,
+    offered_choice,
+    region_of,
     save_choice,
     saved_choice,
 )
@@ -25,10 +28,10 @@ from memline.integrations.environment import routes
 
 commands = typer.Typer()
 
-BACKEND_HELP = "`local`, or `claude`, whose key is taken from ANTHROPIC_API_KEY or asked for."
+BACKEND_HELP = "`local`, `claude`, `bedrock`, `vertex` or `openai`. The key is taken from this shell."
 BaseUrl = Annotated[
     str | None,
-    typer.Option(metavar="URL", help="A gateway. By default, ANTHROPIC_BASE_URL or Anthropic's own API."),
+    typer.Option(metavar="URL", help="The address of an OpenAI-compatible server, or of a gateway."),
 ]
 DailyLimit = Annotated[
     float | None,
@@ -41,26 +44,41 @@ def backend(
     name: Annotated[str | None, typer.Argument(help=BACKEND_HELP)] = None,
     base_url: BaseUrl = None,
     daily_limit: DailyLimit = None,
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="For `openai`: the model.")] = None,
+    price: Annotated[
+        tuple[float, float] | None,
+        typer.Option(metavar="IN OUT", help="For `openai`: US dollars for a million tokens in and out."),
+    ] = None,
 ) -> None:
     """Show or choose the store's back end. Hooks, the MCP server and every command then use it."""
     home = find_home()
+    if (model or price) and name != "openai":
+        raise ConfigError("--model and --price go with `memline backend openai`")
     if name or base_url or daily_limit is not None:
         earlier = saved_choice(home) or Choice()
-        choice = decide(earlier, name, base_url, daily_limit)
+        choice = decide(earlier, name, base_url, daily_limit, model, price)
         adopt(home, replace(choice, variables=earlier.variables | routes(os.environ)))
     with opened() as memline:
         typer.echo(printable(f"Hooks and the MCP server use {memline.status().hooks_use}."))
 
 
-def decide(earlier: Choice, name: str | None, url: str | None, limit: float | None) -> Choice:
+def decide(
+    earlier: Choice,
+    name: str | None,
+    url: str | None,
+    limit: float | None,
+    model: str | None = None,
+    price: tuple[float, float] | None = None,
+) -> Choice:
     """Only naming a service takes a key from the shell, so a key never moves to a new address unasked."""
     choice = earlier if limit is None else replace(earlier, daily_limit=limit)
+    terms: dict[str, Any] = {"daily_limit": choice.daily_limit, "variables": choice.variables}
     if name in SERVICES:
-        key = os.environ.get(SERVICES[name].key_variable, "").strip() or _ask_for_key(name)
-        kept = earlier.url if earlier.backend == name else ""
-        return replace(choice, backend=name, url=url or _offered_url(name, kept), key=key)
+        kept = earlier if earlier.backend == name else Choice()
+        named = _server(kept, url, model, price) if name == "openai" else _claude(name, kept, url)
+        return replace(named, **terms)
     if name:
-        choice = replace(choice, backend=name, url="", key="")
+        choice = Choice(backend=name, **terms)
     if url or (limit is not None and not choice.remote):
         raise ConfigError("--base-url and --daily-limit are for a paid back end; name one, such as claude")
     return choice
@@ -85,12 +103,55 @@ def adopt(home: Path, choice: Choice) -> None:
         memline.resume()
 
 
+def _claude(name: str, kept: Choice, url: str | None) -> Choice:
+    """A choice says who pays, so it is not left to the credentials that a later shell happens to hold."""
+    if name == "claude":
+        shell = dict(os.environ)
+        if not has_claude_key(shell):
+            shell[SERVICES[name].key_variable] = _ask_for_key(name)
+        return offered_choice(name, shell, url or _offered_url(name, kept.url))
+    choice = offered_choice(name, os.environ, url or "")
+    account = dict(choice.account)
+    region_of(name, account)
+    if name == "bedrock" and not (choice.key or {"AWS_PROFILE", "AWS_ACCESS_KEY_ID"} & account.keys()):
+        raise ConfigError("name the AWS account: set AWS_PROFILE, AWS_BEARER_TOKEN_BEDROCK or an access key")
+    if name == "vertex" and "ANTHROPIC_VERTEX_PROJECT_ID" not in account:
+        raise ConfigError("the vertex back end needs a project; set ANTHROPIC_VERTEX_PROJECT_ID")
+    if file := account.get("GOOGLE_APPLICATION_CREDENTIALS"):
+        account["GOOGLE_APPLICATION_CREDENTIALS"] = str(Path(file).absolute())
+    return replace(choice, account=account)
+
+
+def _server(kept: Choice, url: str | None, model: str | None, price: tuple[float, float] | None) -> Choice:
+    """Options go before settings. The earlier key and price stay only while they are for the same thing."""
+    from memline.config.settings import load_settings
+
+    offered = load_settings()
+    url = url or offered.openai_base_url or kept.url
+    kept = kept if kept.url == url else Choice()
+    model = model or offered.openai_model or kept.model
+    known_price = offered.openai_price or (kept.price if kept.model == model else None)
+    choice = load_settings(
+        openai_base_url=url,
+        openai_model=model,
+        openai_api_key=offered.openai_api_key or kept.key,
+        openai_price={"input": price[0], "output": price[1]} if price else known_price,
+    ).openai_choice()
+    if choice.price is None:
+        raise ConfigError(
+            "the daily limit needs the model's price; add --price IN OUT, in US dollars for a million "
+            "tokens, or --price 0 0 if it is free"
+        )
+    return choice
+
+
 def _offered_url(name: str, kept: str = "") -> str:
     service = SERVICES[name]
     return os.environ.get(service.url_variable, "").strip() or kept or service.default_url
 
 
 def _ask_for_key(name: str) -> str:
-    if not sys.stdin.isatty():
+    key = str(typer.prompt("API key", hide_input=True, err=True)).strip() if sys.stdin.isatty() else ""
+    if not key:
         raise ConfigError(f"the {name} back end needs an API key; set {SERVICES[name].key_variable}")
-    return str(typer.prompt("API key", hide_input=True, err=True)).strip()
+    return key

@@ -5,6 +5,8 @@ Hooks read it, so this module imports no framework.
 
 import json
 import math
+import re
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -20,18 +22,46 @@ DEFAULT_DAILY_LIMIT = 1.0
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Service:
-    """A kind of remote back end, and the variables in which a shell offers its key and address."""
+    """A kind of remote back end, and the variables in which a shell offers its address and account."""
 
     default_url: str
-    key_variable: str
     url_variable: str
+    key_variable: str
+    account_variables: tuple[str, ...] = ()
+    """Besides the key, they say who pays and where the model runs."""
 
 
+TOKEN_VARIABLE = "ANTHROPIC_AUTH_TOKEN"
 SERVICES = {
     "claude": Service(
         default_url="https://api.anthropic.com",
-        key_variable="ANTHROPIC_API_KEY",
         url_variable="ANTHROPIC_BASE_URL",
+        key_variable="ANTHROPIC_API_KEY",
+        account_variables=(TOKEN_VARIABLE,),
+    ),
+    # A cloud's address follows from its region.
+    "bedrock": Service(
+        default_url="",
+        url_variable="ANTHROPIC_BEDROCK_BASE_URL",
+        key_variable="AWS_BEARER_TOKEN_BEDROCK",
+        account_variables=(
+            *("AWS_REGION", "AWS_DEFAULT_REGION", "AWS_PROFILE"),
+            *("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"),
+        ),
+    ),
+    "vertex": Service(
+        default_url="",
+        url_variable="ANTHROPIC_VERTEX_BASE_URL",
+        key_variable="MEMLINE_VERTEX_ACCESS_TOKEN",
+        account_variables=(
+            "CLOUD_ML_REGION",
+            "ANTHROPIC_VERTEX_PROJECT_ID",
+            "GOOGLE_APPLICATION_CREDENTIALS",
+        ),
+    ),
+    # Not OPENAI_API_KEY and OPENAI_BASE_URL, which many shells hold for other programs.
+    "openai": Service(
+        default_url="", url_variable="MEMLINE_OPENAI_BASE_URL", key_variable="MEMLINE_OPENAI_API_KEY"
     ),
 }
 
@@ -41,6 +71,11 @@ class Choice:
     backend: str = LOCAL
     url: str = ""
     key: str = field(default="", repr=False)
+    account: dict[str, str] = field(default_factory=dict, repr=False)
+    """The values of the service's `account_variables`."""
+    model: str = ""
+    price: dict[str, float] | None = None
+    """`model` and `price` are for a server that has no defaults for them."""
     daily_limit: float = DEFAULT_DAILY_LIMIT
     """US dollars."""
     variables: dict[str, str] = field(default_factory=dict, repr=False)
@@ -51,21 +86,72 @@ class Choice:
             raise ConfigError(f"the back end must be one of: {', '.join([LOCAL, *SERVICES])}")
         if not 0 <= self.daily_limit < math.inf:
             raise ConfigError("the daily limit must be a number of US dollars, 0 or more")
-        if not all(isinstance(value, str) for value in self.variables.values()):
+        if not all(isinstance(value, str) for value in (*self.variables.values(), *self.account.values())):
             raise ConfigError("each variable's value must be text")
-        if self.remote and not (self.key and self.key.isascii() and self.key.isprintable()):
-            raise ConfigError("the API key is empty or holds characters that no key has; copy it again")
-        if self.remote and not _is_web_address(self.url):
-            raise ConfigError(f"the address is not a URL; write it like {SERVICES[self.backend].default_url}")
+        if not self.remote:
+            return
+        service = SERVICES[self.backend]
+        for name, key in ((service.key_variable, self.key), (TOKEN_VARIABLE, self.token)):
+            if not (key.isascii() and key.isprintable()):
+                raise ConfigError(f"the key holds characters that no key has; copy it again ({name})")
+        if not _is_web_address(self.url):
+            example = service.default_url or "http://localhost:11434/v1"
+            raise ConfigError(f"the address is not a URL; write it like {example} ({service.url_variable})")
 
     @property
     def remote(self) -> bool:
         return self.backend != LOCAL
 
+    @property
+    def token(self) -> str:
+        return self.account.get(TOKEN_VARIABLE, "")
+
     def describe(self) -> str:
         if not self.remote:
             return "the local back end, which sends nothing"
-        return f"the {self.backend} back end at {host_of(self.url)}, for up to ${self.daily_limit:g} a day"
+        where = f"the {self.backend} back end{self.model and f' ({self.model})'} at {host_of(self.url)}"
+        if self.price and not any(self.price.values()):
+            return f"{where}, which is counted as free"
+        return f"{where}, for up to ${self.daily_limit:g} a day"
+
+
+def has_claude_key(shell: Mapping[str, str]) -> bool:
+    return any(shell.get(name, "").strip() for name in (SERVICES["claude"].key_variable, TOKEN_VARIABLE))
+
+
+def offered_choice(backend: str, shell: Mapping[str, str], url: str = "") -> Choice:
+    """What a shell's variables say of a service. `url` goes before the shell's address."""
+    service = SERVICES[backend]
+    account = {name: value for name in service.account_variables if (value := shell.get(name, "").strip())}
+    url = url or shell.get(service.url_variable, "").strip() or service.default_url
+    return Choice(
+        backend=backend,
+        url=url or _cloud_url(backend, account),
+        key=shell.get(service.key_variable, "").strip(),
+        account=account,
+    )
+
+
+def region_of(backend: str, account: Mapping[str, str]) -> str:
+    names = [name for name in SERVICES[backend].account_variables if name.endswith("REGION")]
+    region = next((account[name] for name in names if name in account), "")
+    if names and not re.fullmatch("[a-z0-9-]+", region):
+        raise ConfigError(f"the {backend} back end needs a region; set {names[0]}")
+    return region
+
+
+def _cloud_url(backend: str, account: Mapping[str, str]) -> str:
+    """Worked out here and not by the SDK, which would take an address from the environment."""
+    match backend, region_of(backend, account):
+        case "bedrock", region:
+            return f"https://bedrock-runtime.{region}.amazonaws.com"
+        case "vertex", "global":
+            return "https://aiplatform.googleapis.com/v1"
+        case "vertex", ("us" | "eu") as region:
+            return f"https://aiplatform.{region}.rep.googleapis.com/v1"
+        case "vertex", region:
+            return f"https://{region}-aiplatform.googleapis.com/v1"
+    return ""
 
 
 def host_of(url: str) -> str:

@@ -12,11 +12,15 @@ class Price(BaseModel):
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
+    cache_read: float | None = Field(default=None, ge=0)
+    long_prompt_tokens: int | None = Field(default=None, gt=0)
+    long_prompt_factor: float = Field(default=1, ge=1)
+    """A whole call, its output included, costs so many times more if its prompt is over that length."""
 
 
 _PRICES = {
-    "claude-haiku-5-5": Price(input=0.10, output=0.50),
-    "claude-sonnet-5-6": Price(input=2, output=10),
+    "claude-haiku-5-5": Price(input=0.10, output=0.50, long_prompt_tokens=100_000, long_prompt_factor=5),
+    "claude-sonnet-5-6": Price(input=2, output=10, cache_read=0.10),
 }
 
 
@@ -42,4 +46,8 @@ class ClaudeSettings(BaseModel):
     )
     claude_effort: Literal["low", "medium", "high", "xhigh", "max"] | None = Field(
         default=None, description="How hard Claude thinks. Not sent by default, as some models reject it."
+    )
+    claude_schema_in_prompt: bool = Field(
+        default=False,
+        description="Ask for JSON in the prompt, for a gateway that rejects `output_config`.",
     )

@@ -36,9 +36,9 @@ class CoreSettings(BaseModel):
     broker_url: str | None = Field(
         default=None, repr=False, description="Redis. Without it, work is done in the calling process."
     )
-    extractor: Literal["auto", "claude", "local"] = Field(
+    extractor: Literal["auto", "local", "claude", "bedrock", "vertex", "openai"] = Field(
         default="auto",
-        description="`claude`, `local`, or `auto`: the store's choice, or else Claude if a key is set.",
+        description="The back end. `auto` is the store's choice, or else Claude if a key is set, or `local`.",
     )
     user: Id = Field(default=DEFAULT_USER, description="Whose memories a call means when it names nobody.")
     timezone: OptionalZone = Field(
@@ -51,7 +51,9 @@ class CoreSettings(BaseModel):
         description="Any sentence-transformers model, by name or folder.",
     )
     model_threads: int = Field(default=0, ge=0, description="Threads for local models. 0 picks up to four.")
-    concurrency: int = Field(default=8, ge=1, description="Calls to Claude in flight in one process.")
+    concurrency: int = Field(
+        default=8, ge=1, description="Calls to a model service in flight in one process."
+    )
     lease_seconds: float = Field(
         default=120, gt=0, description="How long a silent worker keeps an event before another takes it."
     )
@@ -61,7 +63,7 @@ class CoreSettings(BaseModel):
         default=1, ge=0, description="The wait after a first failure. It doubles each time, to five minutes."
     )
     daily_spend_limit: float | None = Field(
-        default=None, ge=0, description="US dollars a day (UTC) for Claude. Work pauses at the limit."
+        default=None, ge=0, description="US dollars a day (UTC) for a paid model. Work pauses at the limit."
     )
     log_level: Literal["debug", "info", "warning", "error"] | None = Field(
         default=None, description="By default, `info` for workers and servers and `warning` for commands."

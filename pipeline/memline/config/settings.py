@@ -13,6 +13,7 @@ from memline.config.home import SETTINGS_FILE, find_home, saved_settings
 from memline.config.hooks import HookSettings
 from memline.config.lifecycle import LifecycleSettings
 from memline.config.monitoring import MonitoringSettings
+from memline.config.openai import OpenAISettings
 from memline.config.recall import RecallSettings
 from memline.config.server import ServerSettings
 from memline.errors import ConfigError
@@ -24,6 +25,7 @@ class Settings(
     HistorySettings,
     LifecycleSettings,
     ClaudeSettings,
+    OpenAISettings,
     ContextSettings,
     ServerSettings,
     HookSettings,

@@ -20,8 +20,11 @@ class Usage:
 class Meter(Protocol):
     """Keeps the account of what a remote back end spends."""
 
-    def reserve(self, cost: float) -> int:
-        """Set aside the most that a call can cost, or raise UnavailableError at a spend cap."""
+    def reserve(self, cost: float | None) -> int:
+        """Set aside the most that a call can cost, or raise UnavailableError at a spend cap.
+
+        None is a cost that is not known, which no cap can allow.
+        """
 
     def settle(self, reservation: int, usage: Usage | None, /) -> None:
         """Replace a reservation with what was used. None means that nothing was charged."""

@@ -26,6 +26,8 @@ _ROUTES = """
 """
 _HARMLESS = frozenset((_SYSTEM + _OURS).split())
 _RECORDED = frozenset(_ROUTES.split())
+# `memline backend` puts these into the choice.
+_CHOSEN = frozenset(f"MEMLINE_OPENAI_{name}" for name in ("BASE_URL", "MODEL", "API_KEY", "PRICE"))
 
 
 def routes(shell: Mapping[str, str]) -> dict[str, str]:
@@ -34,7 +36,9 @@ def routes(shell: Mapping[str, str]) -> dict[str, str]:
 
 
 def unseen_settings(shell: Mapping[str, str]) -> list[str]:
-    return sorted(name for name in shell.keys() - _HARMLESS - _RECORDED if name.startswith("MEMLINE_"))
+    return sorted(
+        name for name in shell.keys() - _HARMLESS - _RECORDED - _CHOSEN if name.startswith("MEMLINE_")
+    )
 
 
 def seal(home: Path) -> None:

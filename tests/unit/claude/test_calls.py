@@ -152,7 +152,7 @@ def test_cached_tokens_have_their_own_prices(settings):
     usage = reply.charge(settings, "claude-sonnet-5-6", "extract")
 
     assert (usage.input_tokens, usage.cached_tokens) == (1101, 1000)
-    assert usage.cost == pytest.approx((1 + 100 + 125) * 2 / 1e6)
+    assert usage.cost == pytest.approx((1 + 50 + 125) * 2 / 1e6)
 
 
 def test_nothing_is_sent_past_a_spend_cap(fake, backend, meter):

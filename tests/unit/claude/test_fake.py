@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import anthropic
 import pytest
 
-from memline.backends.claude.connection import Connection
+from memline.backends.claude.connection import claude_connection
 from memline.backends.claude.failures import translated
 from memline.errors import UnavailableError
 
@@ -15,7 +15,7 @@ CHAT = {"model": "claude-haiku-5-5", "max_tokens": 100, "messages": [{"role": "u
 
 @pytest.fixture
 def client(fake, settings):
-    connection = Connection(settings)
+    connection = claude_connection(settings)
     yield connection.client()  # noqa: PT022 - the connection must outlive the test
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from memline.backends.claude.failures import Rejection, error_for, translated, unreadable_response
+from memline.backends.claude.failures import batch_error, translated, unreadable_response
 from memline.backends.claude.reply import Reply
 from memline.backends.claude.transport import ClaudeTransport
 from memline.backends.llm.caller import worst_cost
@@ -37,7 +37,7 @@ class Batches:
 
     def worst_cost(self, passage: Passage) -> float:
         """The dollars to reserve before it is submitted."""
-        return worst_cost(self._transport, extraction_question(passage), batch=True)
+        return worst_cost(self._transport, extraction_question(passage), batch=True) or 0.0
 
     def submit(self, passages: Mapping[str, Passage]) -> str:
         """Start one batch and return its id. After a timeout it may have started all the same."""
@@ -77,8 +77,9 @@ class Batches:
         if result.type == "errored":
             error = result.error.error
             code = getattr(getattr(error, "details", None), "error_code", None)
-            rejection = Rejection(type=error.type, code=code, message=error.message)
-            return BatchResult(error=error_for(rejection, self._settings.claude_model))
+            return BatchResult(
+                error=batch_error(error.type, code, error.message, self._settings.claude_model)
+            )
         return BatchResult(
             error=TransientError(f"the batch ended before this passage was read ({result.type})")
         )

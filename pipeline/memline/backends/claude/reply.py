@@ -5,8 +5,9 @@ from typing import Self
 from pydantic import BaseModel, NonNegativeInt, ValidationError
 
 from memline.backends.claude.failures import stop_error, unreadable_response
-from memline.backends.claude.prices import dollars
+from memline.backends.claude.prices import price_of
 from memline.backends.llm.caller import Completion
+from memline.backends.llm.prices import dollars
 from memline.config.settings import Settings
 from memline.domain.usage import Usage
 
@@ -43,10 +44,9 @@ class Reply(BaseModel):
         read = self.usage.cache_read_input_tokens or 0
         written = self.usage.cache_creation_input_tokens or 0
         cost = dollars(
-            settings,
-            model,
-            input_tokens=self.usage.input_tokens,
-            output_tokens=self.usage.output_tokens,
+            price_of(settings, model),
+            self.usage.input_tokens,
+            self.usage.output_tokens,
             cache_read=read,
             cache_written=written,
             batch=batch,

@@ -9,10 +9,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from memline.backends.claude.connection import Connection
+from memline.backends.claude.connection import claude_connection
 from memline.backends.claude.failures import translated, unreadable_response
-from memline.backends.claude.prices import dollars
+from memline.backends.claude.prices import price_of
 from memline.backends.claude.reply import Reply
+from memline.backends.llm.prices import dollars
 from memline.config.settings import Settings
 from memline.domain.usage import Meter, Usage
 from memline.errors import ConfigError, UnavailableError
@@ -44,7 +45,7 @@ class Streamer:
         self._settings = settings
         self._meter = meter
         # Kept, because a connection closes its client when it is collected.
-        self._connection = Connection(settings, own_key=True)
+        self._connection = claude_connection(settings, own_key=True)
         # The SDK's own retries would hold up the fallback.
         self._client = (client or self._connection.client()).with_options(max_retries=0)
 
@@ -69,7 +70,7 @@ class Streamer:
         """Stream a reply that must begin within `patience` seconds. One that breaks off is still paid for."""
         settings, began = self._settings, time.monotonic()
         size = estimate_tokens(json.dumps(request, ensure_ascii=False))
-        worst = dollars(settings, model, cache_written=size, output_tokens=request["max_tokens"])
+        worst = dollars(price_of(settings, model), 0, request["max_tokens"], cache_written=size)
         reservation = self._meter.reserve(worst)
         stream = _Stream(self._client, request | {"model": model, "timeout": settings.claude_timeout_seconds})
         try:

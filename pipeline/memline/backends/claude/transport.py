@@ -1,38 +1,38 @@
 """Putting a question to Claude."""
 
 import time
-from typing import TYPE_CHECKING, Any, Final
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
-from memline.backends.claude.connection import Connection
+from memline.backends.claude.connection import claude_connection
 from memline.backends.claude.failures import translated, unreadable_response
-from memline.backends.claude.prices import dollars
+from memline.backends.claude.prices import price_of
 from memline.backends.claude.reply import Reply
 from memline.backends.llm.caller import Completion
 from memline.backends.llm.question import Purpose, Question, schema_of
+from memline.config.claude import Price
 from memline.config.settings import Settings
 
 if TYPE_CHECKING:
     from anthropic.types import OutputConfigParam
     from anthropic.types.message_create_params import MessageCreateParamsNonStreaming
 
-CACHED: Final[Any] = {"type": "ephemeral"}
-
 
 class ClaudeTransport:
+    backend = "claude"
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self.connection = Connection(settings)
+        self.connection = claude_connection(settings, self.backend)
         self.max_tokens = settings.claude_max_tokens
 
-    def cost(self, purpose: Purpose, read: int, written: int, *, batch: bool = False) -> float:
-        model = self._model(purpose)
-        return dollars(self._settings, model, input_tokens=read, output_tokens=written, batch=batch)
+    def price(self, purpose: Purpose) -> Price:
+        return price_of(self._settings, self._model(purpose))
 
     def send(self, question: Question[BaseModel]) -> Completion:
         client, model, started = self.connection.client(), self._model(question.purpose), time.monotonic()
-        with translated(model):
+        with translated(model, self.backend):
             # `Reply` checks the message itself, and the SDK's own objects are a third of a call's CPU.
             reply = Reply.read(client.messages.with_raw_response.create(**self.request(question)).json())
         seconds = time.monotonic() - started
@@ -41,25 +41,53 @@ class ClaudeTransport:
     def check(self) -> list[str]:
         models = list(dict.fromkeys([self._model("extract"), self._model("judge")]))
         for model in models:
-            with translated(model):
+            with translated(model, self.backend):
                 counted = self.connection.client().messages.count_tokens(
-                    model=model, messages=[{"role": "user", "content": "Hello."}]
+                    model=self._model_id(model), messages=[{"role": "user", "content": "Hello."}]
                 )
             if not isinstance(getattr(counted, "input_tokens", None), int):
                 raise unreadable_response()
         return models
 
     def request(self, question: Question[BaseModel]) -> "MessageCreateParamsNonStreaming":
-        output: OutputConfigParam = {"format": {"type": "json_schema", "schema": schema_of(question.shape)}}
+        request: MessageCreateParamsNonStreaming = {
+            "model": self._model_id(self._model(question.purpose)),
+            "max_tokens": self.max_tokens,
+            "messages": [{"role": "user", "content": question.data}],
+        }
+        output: OutputConfigParam = {}
+        if self._enforces_schema():
+            instructions = question.instructions
+            output["format"] = {"type": "json_schema", "schema": schema_of(question.shape)}
+        else:
+            instructions = question.instructions_with_schema()
         if self._settings.claude_effort:
             output["effort"] = self._settings.claude_effort
-        return {
-            "model": self._model(question.purpose),
-            "max_tokens": self.max_tokens,
-            "system": [{"type": "text", "text": question.instructions, "cache_control": CACHED}],
-            "messages": [{"role": "user", "content": question.data}],
-            "output_config": output,
-        }
+        if output:
+            request["output_config"] = output
+        request["system"] = [{"type": "text", "text": instructions, "cache_control": {"type": "ephemeral"}}]
+        return request
 
     def _model(self, purpose: Purpose) -> str:
         return (purpose == "judge" and self._settings.claude_judge_model) or self._settings.claude_model
+
+    def _model_id(self, model: str) -> str:
+        return model
+
+    def _enforces_schema(self) -> bool:
+        return not self._settings.claude_schema_in_prompt
+
+
+class VertexTransport(ClaudeTransport):
+    backend = "vertex"
+
+
+class BedrockTransport(ClaudeTransport):
+    backend = "bedrock"
+
+    def _model_id(self, model: str) -> str:
+        """The global profile has Anthropic's own prices. A regional one is named in full, with its price."""
+        return f"global.anthropic.{model}" if model.startswith("claude-") else model
+
+    def _enforces_schema(self) -> bool:
+        return False  # Bedrock has structured outputs for only some models, and the default is not one.

@@ -6,12 +6,11 @@ from typing import Protocol
 from pydantic import BaseModel
 
 from memline.backends.llm.failures import TimedOutError
+from memline.backends.llm.prices import CACHE_WRITE, dollars
 from memline.backends.llm.question import Purpose, Question, Shape, read_answer
+from memline.config.claude import Price
 from memline.domain.usage import Meter, Usage
 from memline.errors import MemlineError
-
-# Input that is written to a prompt cache costs a quarter more.
-_DEAREST_INPUT = 1.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,8 +31,8 @@ class Transport(Protocol):
 
     max_tokens: int
 
-    def cost(self, purpose: Purpose, read: int, written: int, *, batch: bool = False) -> float:
-        """US dollars for so many tokens, worked out offline."""
+    def price(self, purpose: Purpose) -> Price | None:
+        """Found offline. None if it is not known."""
 
     def send(self, question: Question[BaseModel]) -> Completion: ...
 
@@ -41,9 +40,10 @@ class Transport(Protocol):
         """The models that answer. It is free, sends nobody's text, and raises as a real call would."""
 
 
-def worst_cost(transport: Transport, question: Question[BaseModel], *, batch: bool = False) -> float:
-    read = round(_DEAREST_INPUT * question.input_tokens())
-    return transport.cost(question.purpose, read, transport.max_tokens, batch=batch)
+def worst_cost(transport: Transport, question: Question[BaseModel], *, batch: bool = False) -> float | None:
+    """All of the input at its dearest rate, and the longest answer."""
+    price, read = transport.price(question.purpose), round(CACHE_WRITE * question.input_tokens())
+    return dollars(price, read, transport.max_tokens, batch=batch) if price else None
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from memline.backends.llm.caller import Transport
 from memline.backends.llm.extractor import extraction_question
 from memline.backends.llm.judge import judging_question
+from memline.backends.llm.prices import dollars
 from memline.backends.llm.question import Purpose
 from memline.domain.extraction import Passage
 from memline.text.tokens import estimate_tokens
@@ -27,12 +28,15 @@ class Estimate:
     input_tokens: int = 0
     output_tokens: int = 0
     dollars: float = 0.0
+    priced: bool = True
+    """If not, the model's price is unknown and `dollars` says nothing."""
 
     def __add__(self, other: "Estimate") -> "Estimate":
         return Estimate(
             self.input_tokens + other.input_tokens,
             self.output_tokens + other.output_tokens,
             self.dollars + other.dollars,
+            self.priced and other.priced,
         )
 
 
@@ -44,7 +48,9 @@ def estimate(
 
     def call(purpose: Purpose, read: int, written: int, *, batch: bool = False) -> Estimate:
         written = min(_THINKING_TOKENS + written, transport.max_tokens)
-        return Estimate(read, written, transport.cost(purpose, read, written, batch=batch))
+        if price := transport.price(purpose):
+            return Estimate(read, written, dollars(price, read, written, batch=batch))
+        return Estimate(read, written, priced=False)
 
     total = Estimate()
     for passage in passages:

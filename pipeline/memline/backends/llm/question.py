@@ -48,6 +48,13 @@ class Question(Generic[Shape]):
     """The model writes its fields in their order."""
     data: str
 
+    def instructions_with_schema(self) -> str:
+        """For a service that does not show the model the schema."""
+        schema = json_lines([schema_of(self.shape)])
+        return (
+            f"{self.instructions}\n\nAnswer with one JSON object and nothing else. Its schema is:\n{schema}"
+        )
+
     def input_tokens(self) -> int:
         return _FRAMING_TOKENS + estimate_tokens(
             self.instructions + json_lines([schema_of(self.shape)]) + self.data

@@ -112,13 +112,19 @@ class StoreMeter:
         self._clock = clock
         self._daily_limit = daily_limit
 
-    def reserve(self, cost: float) -> int:
+    def reserve(self, cost: float | None) -> int:
         now, run_id = self._clock(), _paying_run.get()
         with self._database.write() as connection:
             today = left_today(connection, self._daily_limit, now)
+            if cost is None and min(today, left_to_run(connection, run_id)) < inf:
+                raise UnavailableError(
+                    "a spend limit cannot be kept, because the model's price is not known; give dollars for "
+                    'a million tokens in MEMLINE_OPENAI_PRICE, like {"input": 2, "output": 10}'
+                )
+            cost = cost or 0.0
             if run_id and cost > left_to_run(connection, run_id):
                 raise RunCapError(run_id, cost)
-            if cost > today:
+            if cost and cost > today:
                 raise UnavailableError(
                     f"the daily spend limit of ${self._daily_limit:g} is reached; work resumes at "
                     "midnight UTC, or raise MEMLINE_DAILY_SPEND_LIMIT or `memline backend --daily-limit`"
