@@ -19,6 +19,10 @@ from tests.support.fake_claude import FakeClaude
 from tests.support.processes import Services
 from tests.support.servers import Postgres, Redis
 
+SETTING_PREFIXES = ("MEMLINE_", "ANTHROPIC_", "CLAUDE_CODE_", "OPENAI_", "AWS_", "GOOGLE_", "CLOUD_ML_")
+# The clouds' libraries must never ask a metadata service for credentials. Google's reads this on import.
+os.environ["NO_GCE_CHECK"] = "true"
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -30,8 +34,9 @@ gc.set_threshold(100_000)
 def home(tmp_path, monkeypatch):
     """No test sees the developer's store, settings or key. Only the model cache is shared."""
     for name in list(os.environ):
-        if name.startswith(("MEMLINE_", "ANTHROPIC_", "CLAUDE_CODE_")) and name != "MEMLINE_MODEL_CACHE":
+        if name.startswith(SETTING_PREFIXES) and name != "MEMLINE_MODEL_CACHE":
             monkeypatch.delenv(name)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     monkeypatch.setenv("MEMLINE_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
 

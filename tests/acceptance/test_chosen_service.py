@@ -14,6 +14,7 @@ from tests.support.chats import chat, contents, ingest
 from tests.support.claude_code import ClaudeCode
 from tests.support.commands import run, run_json
 from tests.support.fake_claude import FakeClaude
+from tests.support.fake_services import FakeOpenAI
 
 HEALTH, EDITOR = "I am allergic to peanuts.", "I always use Helix as my editor."
 
@@ -81,6 +82,19 @@ def test_hooks_send_only_to_the_chosen_gateway(code, chosen, other, project_b, o
     assert other.requests == []
     assert sorted(contents(open_memline().memories())) == sorted([EDITOR, HEALTH]), code.failures()
     assert {body["model"] for body in chosen.requests} == {"claude-haiku-5-5"}
+
+
+def test_hooks_send_only_to_the_chosen_openai_server(code, other, project_b, open_memline):
+    with FakeOpenAI() as server:
+        url, key = server.env["MEMLINE_OPENAI_BASE_URL"], {"MEMLINE_OPENAI_API_KEY": server.key}
+        run("backend", "openai", "--base-url", url, "--model", server.model, **key)
+        install()
+        ambient = {"BASE_URL": other.url, "API_KEY": other.key, "MODEL": "another"}
+        for name, value in ambient.items():
+            project_b |= {f"OPENAI_{name}": value, f"MEMLINE_OPENAI_{name}": value}
+        talk_in_both_projects(code, project_b)
+    assert other.visits == []
+    assert sorted(contents(open_memline().memories())) == sorted([EDITOR, HEALTH]), code.failures()
 
 
 def test_without_an_answer_hooks_send_nothing_though_keys_are_at_hand(code, chosen, other, project_b):
@@ -177,6 +191,7 @@ def test_a_paid_choice_is_capped_private_and_outlasts_installing_again(code, cho
         (["claude", "--base-url", "gateway"], "not a URL"),
         (["claude", "--daily-limit", "nan"], "US dollars"),
         (["--daily-limit", "2"], "name one"),
+        (["openai", "--base-url", "https://models.invalid/v1", "--model", "large"], "--price IN OUT"),
     ],
 )
 def test_a_bad_choice_is_refused_and_not_saved(claude, home, arguments, cause):

@@ -58,6 +58,8 @@ class FakeClaude:
         """While true, batches stay in progress."""
         self.requests = []
         """The body of every POST, rejected ones too."""
+        self.visits = []
+        """The path and headers of every request."""
         self.batches = {}
         self.peak_in_flight = 0
         self._in_flight = 0
@@ -92,17 +94,25 @@ class FakeClaude:
         with self._lock:
             if raw:
                 self.requests.append(body)
+            self.visits.append((path, headers))
             self._in_flight += 1
             self.peak_in_flight = max(self.peak_in_flight, self._in_flight)
         try:
-            if headers["x-api-key"] != self.key and headers["authorization"] != f"Bearer {self.key}":
+            if not self._admits(headers):
                 raise ApiError(401, "The API key is invalid.")
             return self._route(method, path, body)
         except ApiError as error:
-            return _error_response(error)
+            return self._error_response(error)
         finally:
             with self._lock:
                 self._in_flight -= 1
+
+    def _admits(self, headers):
+        return headers["x-api-key"] == self.key or headers["authorization"] == f"Bearer {self.key}"
+
+    def _error_response(self, error):
+        headers = {} if error.retry_after is None else {"retry-after": error.retry_after}
+        return Response(json.dumps(error.body()), error.status, headers=headers)
 
     def _route(self, method, path, body):
         if path == "/v1/messages":
@@ -126,7 +136,7 @@ class FakeClaude:
         if self._closing.wait(None if fault == "hang" else self.delay) or fault == "disconnect":
             return None
         if error := api_error(fault):
-            return _error_response(error)
+            return self._error_response(error)
         return Response("<html>Welcome</html>") if fault == "not_json" else answer(fault)
 
     def _message_response(self, body, fault):
@@ -136,7 +146,7 @@ class FakeClaude:
         return event_stream(message) if body.get("stream") else _json(message)
 
     def _message(self, body, fault):
-        content = self._content(body, fault)
+        content = self._content(_with_prompted_schema(body), fault)
         stop_reason = "tool_use" if any(block["type"] == "tool_use" for block in content) else "end_turn"
         if isinstance(fault, str) and fault != "garbage":
             assert fault in STOP_REASONS, f"{fault!r} is not a fault"
@@ -211,13 +221,17 @@ class FakeClaude:
         }
 
 
+def _with_prompted_schema(body):
+    """A model follows a schema that ends its instructions, too."""
+    system = body.get("system")
+    last_line = system[-1]["text"].rpartition("\n")[2] if isinstance(system, list) and system else ""
+    if not last_line.startswith('{"type":"object"'):
+        return body
+    return body | {"output_config": {"format": {"schema": json.loads(last_line)}}}
+
+
 def _json(value):
     return Response(json.dumps(value))
-
-
-def _error_response(error):
-    headers = {} if error.retry_after is None else {"retry-after": error.retry_after}
-    return Response(json.dumps(error.body()), error.status, headers=headers)
 
 
 def _input_tokens(body):

@@ -111,15 +111,13 @@ def _claude(name: str, kept: Choice, url: str | None) -> Choice:
             shell[SERVICES[name].key_variable] = _ask_for_key(name)
         return offered_choice(name, shell, url or _offered_url(name, kept.url))
     choice = offered_choice(name, os.environ, url or "")
-    account = dict(choice.account)
+    account = choice.account
     region_of(name, account)
     if name == "bedrock" and not (choice.key or {"AWS_PROFILE", "AWS_ACCESS_KEY_ID"} & account.keys()):
         raise ConfigError("name the AWS account: set AWS_PROFILE, AWS_BEARER_TOKEN_BEDROCK or an access key")
     if name == "vertex" and "ANTHROPIC_VERTEX_PROJECT_ID" not in account:
         raise ConfigError("the vertex back end needs a project; set ANTHROPIC_VERTEX_PROJECT_ID")
-    if file := account.get("GOOGLE_APPLICATION_CREDENTIALS"):
-        account["GOOGLE_APPLICATION_CREDENTIALS"] = str(Path(file).absolute())
-    return replace(choice, account=account)
+    return choice
 
 
 def _server(kept: Choice, url: str | None, model: str | None, price: tuple[float, float] | None) -> Choice:

@@ -11,6 +11,7 @@ import typer
 
 from memline.cli.options import Project, User, opened
 from memline.cli.output import complain, counted, memory_line, remark
+from memline.config.choice import has_claude_key
 from memline.context.result import Style
 from memline.errors import ConfigError, MemlineError
 
@@ -90,7 +91,7 @@ def chat(
 
 
 def require_key(purpose: str) -> None:
-    if not os.environ.get("ANTHROPIC_API_KEY", "").strip():
+    if not has_claude_key(os.environ):
         raise ConfigError(
             f"{purpose} needs an API key: create one in the Claude Console and run "
             "`export ANTHROPIC_API_KEY=...`. `memline context` works without one"

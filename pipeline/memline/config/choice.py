@@ -53,11 +53,7 @@ SERVICES = {
         default_url="",
         url_variable="ANTHROPIC_VERTEX_BASE_URL",
         key_variable="MEMLINE_VERTEX_ACCESS_TOKEN",
-        account_variables=(
-            "CLOUD_ML_REGION",
-            "ANTHROPIC_VERTEX_PROJECT_ID",
-            "GOOGLE_APPLICATION_CREDENTIALS",
-        ),
+        account_variables=("CLOUD_ML_REGION", "ANTHROPIC_VERTEX_PROJECT_ID"),
     ),
     # Not OPENAI_API_KEY and OPENAI_BASE_URL, which many shells hold for other programs.
     "openai": Service(

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Literal
@@ -41,7 +41,9 @@ def examine(runtime: Runtime, seconds: float) -> Iterator[Finding]:
     """Each check has `seconds` to answer."""
     doctor = _Doctor(runtime)
     if sdk := runtime.backend_kind.sdk:
-        import_module(sdk)  # It takes seconds, which should not count against the service.
+        # It takes seconds, which should not count against the service. The check reports a missing one.
+        with suppress(ImportError):
+            import_module(sdk)
     for name, check, if_silent in (
         ("database", doctor.database, "check that the database is running and can be reached"),
         ("schema", doctor.schema, "a migration may be running; try again once it has ended"),
@@ -50,7 +52,7 @@ def examine(runtime: Runtime, seconds: float) -> Iterator[Finding]:
         ("beat", doctor.beat, "check the database's load and locks"),
         ("progress", doctor.progress, "check the database's load and locks"),
         ("models", doctor.models, "check this machine's load and free memory"),
-        ("key", doctor.key, "check the network, and ANTHROPIC_BASE_URL if it is set"),
+        ("key", doctor.key, "check the network, and the model service's address"),
     ):
         finding = _within(seconds, name, check) or Finding(
             name, "failed", f"no answer in {seconds:g} s; {if_silent}"
@@ -141,7 +143,7 @@ class _Doctor:
             raise MemlineError(f"no worker takes {', '.join(missing)}; start `memline worker{stages}`")
         backends = {each.backend for each in workers if {"extract", "conflicts"} & {*each.queues}}
         if len(backends) > 1:
-            raise ConfigError("some workers use Claude and others do not; give all the same key and settings")
+            raise ConfigError("the workers use different back ends; give all the same key and settings")
         return f"{len(workers)} running, on every queue, with the {backends.pop()} back end"
 
     def beat(self) -> str:

@@ -155,6 +155,13 @@ def test_cached_tokens_have_their_own_prices(settings):
     assert usage.cost == pytest.approx((1 + 50 + 125) * 2 / 1e6)
 
 
+@pytest.mark.parametrize(("cached", "cost"), [(99_000, 0.00159), (99_001, 0.00795005)])
+def test_haiku_costs_five_times_as_much_once_the_whole_prompt_is_long(settings, cached, cost):
+    tokens = {"input_tokens": 1000, "output_tokens": 1000, "cache_read_input_tokens": cached}
+    reply = Reply.read({"model": "m", "content": [], "stop_reason": "end_turn", "usage": tokens})
+    assert reply.charge(settings, "claude-haiku-5-5", "chat").cost == pytest.approx(cost)
+
+
 def test_nothing_is_sent_past_a_spend_cap(fake, backend, meter):
     def refuse(cost):
         raise UnavailableError("at the cap")

@@ -4,7 +4,6 @@ import os
 from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
-from memline.backends.claude.failures import translated
 from memline.backends.llm.connection import (
     Connection,
     client_options,
@@ -18,8 +17,6 @@ from memline.errors import ConfigError
 
 if TYPE_CHECKING:
     from anthropic import Anthropic
-
-_GOOGLE_SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
 
 
 def claude_connection(
@@ -87,8 +84,5 @@ def _vertex(choice: Choice) -> dict[str, Any]:
     place = {"region": region_of("vertex", choice.account), "project_id": project}
     if choice.key:
         return place | {"access_token": choice.key}
-    auth = imported("google.auth", "vertex")
-    if not (file := choice.account.get("GOOGLE_APPLICATION_CREDENTIALS")):
-        return place
-    with translated("", "vertex"):
-        return place | {"credentials": auth.load_credentials_from_file(file, scopes=_GOOGLE_SCOPES)[0]}
+    imported("google.auth", "vertex")
+    return place
