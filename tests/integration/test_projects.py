@@ -84,10 +84,13 @@ def test_another_clone_shares_the_project_and_a_fork_of_the_same_name_does_not(
 
 
 @on_sqlite
-def test_a_changed_remote_changes_nothing(memline, app):
-    git(app, "remote", "set-url", "origin", "git@example.com:new/name.git")
+def test_a_clone_that_gets_its_own_remote_keeps_its_memories_to_itself(memline, app, upstream, tmp_path):
+    say(memline, moved := app.rename(tmp_path / "moved"), "We deploy on Fridays.")
+    git(moved, "remote", "set-url", "origin", "git@example.com:new/name.git")
+    say(memline, moved, "The logo is green.")
 
-    assert known_in(memline, app) == [SAID]
+    assert len(known_in(memline, moved)) == 3
+    assert known_in(memline, clone(upstream, tmp_path / "next", SHOP)) == []
 
 
 @on_sqlite

@@ -37,6 +37,9 @@ class Sighting:
         self._known = marks.of_user(connection, user.id)
         self._found = marks_of(given)
         self._digests = {kind: _digest(user, value) for kind, value in (self._found or {}).items()}
+        inodes = (self._known.get(self._digests.get(kind, "")) for kind in _INODES)
+        self._places = {given, *(mark.place for mark in inodes if mark)}
+        """Where the folder is, and where it was last seen."""
         self._match = self._by_name() if self._found is None else self._by_marks()
 
     @property
@@ -51,7 +54,7 @@ class Sighting:
     @property
     def is_news(self) -> bool:
         """Whether `record` has anything to write."""
-        return bool(self._new_marks()) or self._respelt
+        return bool(self._new_marks() or self._former_remotes()) or self._respelt
 
     @property
     def _respelt(self) -> bool:
@@ -75,6 +78,7 @@ class Sighting:
         elif self._displaces:
             move(editor, self._given, self._free_name())
             editor.save()
+        marks.remove(self._connection, self._user.id, self._former_remotes())
         marks.put(self._connection, self._user.id, self._new_marks())
         return self._match or self._given
 
@@ -129,11 +133,18 @@ class Sighting:
         new = []
         for kind, digest in (self._digests | {MarkKind.NAME: _digest(self._user, given)}).items():
             mark, known = ProjectMark(digest, kind, project, given), self._known.get(digest)
-            # A folder has one place and a path has one project. What clones share stays with the first.
-            moved = kind in _INODES and mark != known
+            # A path has one project. What clones share stays with the first, and moves with it.
+            moved = known and kind is not MarkKind.NAME and known.place in self._places and mark != known
             if not known or moved or (kind is MarkKind.NAME and known.project != project):
                 new.append(mark)
         return new
+
+    def _former_remotes(self) -> list[str]:
+        """A folder that began as a clone of a template must not share with the template's next clone."""
+        if self._found is None or self._match is None:
+            return []
+        here = [mark for mark in self._marks(self._match, MarkKind.REMOTE) if mark.place in self._places]
+        return [mark.digest for mark in here if mark.digest != self._digests.get(MarkKind.REMOTE)]
 
     def _free_name(self) -> str:
         """For the project that is displaced: where its folder went, or else its name with a number."""

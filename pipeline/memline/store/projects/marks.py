@@ -30,3 +30,9 @@ def put(connection: Connection, user: str, marks: Iterable[ProjectMark]) -> None
         connection.execute(
             insert.on_conflict_do_update(index_elements=["user_id", "digest"], set_=newer), rows
         )
+
+
+def remove(connection: Connection, user: str, digests: list[str]) -> None:
+    connection.execute(
+        project_marks.delete().filter_by(user_id=user).where(project_marks.c.digest.in_(digests))
+    )
