@@ -60,7 +60,7 @@ def migrate() -> None:
 
 @commands.command()
 def prepare() -> None:
-    """Download and export the local models now, and not at their first use."""
+    """Download and prepare the local models now, and not at their first use."""
     with opened() as memline:
         for name in memline.admin.prepare():
             typer.echo(f"{name} is ready.")
