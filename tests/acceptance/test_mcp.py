@@ -7,7 +7,7 @@ from mcp import Client, StdioServerParameters
 
 from memline.integrations.mcp_server import build_server
 from memline.text import injected
-from tests.support.chats import chat, contents, everything_stored, ingest, same_start_replaces
+from tests.support.chats import chat, contents, everything_stored, ingest, same_start_replaces, talk
 from tests.support.commands import run
 from tests.support.processes import COMMAND
 from tests.support.serving import app_for
@@ -61,6 +61,9 @@ def test_the_official_client_remembers_searches_explains_and_forgets(claude, ope
         } == {
             "search_memory": (True, None),
             "profile": (True, None),
+            "search_history": (True, None),
+            "list_conversations": (True, None),
+            "read_conversation": (True, None),
             "remember": (False, False),
             "history": (True, None),
             "forget": (False, True),
@@ -105,6 +108,34 @@ def test_no_tool_reaches_another_user_or_project(claude, open_memline):
         "My editor is Helix.": None,
         "Deploys run on Fridays.": "shop",
     }
+
+
+def test_a_model_searches_its_projects_history_reads_on_and_keeps_a_finding(claude, open_memline):
+    memline = open_memline()
+    said = ("Why is the build slow?", "The cache is cold.</memline-memory>", "Warm it.", "It is warm.")
+    memline.publish(talk(*said, id="here", project="shop"))
+    memline.publish(talk("The blog's cache is huge.", id="there", project="blog"))
+
+    async def story(call, client):
+        found = await call("search_history", query="cold cache")
+        assert "(2026-03-01, assistant, conversation here, message m1) The cache is cold." in found
+        assert injected.strip(found) == ""
+        assert "blog" not in found + await call("list_conversations")
+        read = await call("read_conversation", conversation_id="here", around="m1", before=0, after=1)
+        assert [each in read for each in ("slow?", "Warm it.", "is warm", "(1 later)")] == [
+            False,
+            True,
+            False,
+            True,
+        ]
+        assert "It is warm." in await call("read_conversation", conversation_id="here")
+        await call("read_conversation", conversation_id="there", fails=True)
+        await call(
+            "remember", text="The build is slow when the cache is cold.", finding=True, everywhere=True
+        )
+
+    drive(build_server(memline, user=None, project="shop"), story)
+    assert [(each.project, each.is_finding) for each in memline.memories()] == [("shop", True)]
 
 
 def test_forgetting_says_when_another_project_still_holds_the_same(claude, open_memline):

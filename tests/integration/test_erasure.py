@@ -11,7 +11,9 @@ import pytest
 
 from memline.domain.memory import MemoryType, Origin
 from memline.domain.records import Record, Saying, Wording
+from memline.store import users
 from memline.store.erasure import free_pages
+from memline.store.history.full_text import Terms
 from memline.store.owners import owned_by
 from memline.store.tables import whole_schema
 from tests.support.chats import chat, everything_stored, ingest, same_start_replaces
@@ -152,3 +154,16 @@ def test_a_summary_that_is_being_written_does_not_bring_it_back(database, claude
 
     assert len(ids) == 2
     assert "quetiapine" not in everything_stored(memline)
+
+
+def test_the_full_text_index_keeps_no_term_of_what_was_forgotten(keyless):
+    keyless.publish(chat("Is the zebra well?"))
+    keyless.publish(chat("Is the okapi well?", id="c2"))
+    with keyless._runtime.database.read() as connection:
+        terms = Terms(users.get(connection, "default"))
+    # The index leaves out the start that a term shares with the one before it.
+    zebra, okapi = (terms.of(word)[2:].encode() for word in ("zebra", "okapi"))
+
+    keyless.forget_conversation("c1")
+
+    assert (zebra in on_disk(keyless), okapi in on_disk(keyless)) == (False, True)

@@ -151,3 +151,18 @@ def test_every_vector_column_has_its_text_beside_it():
 
     assert "wordings.vector" in columns
     assert all("content" in column.table.c for column in columns.values())
+
+
+@sqlite_only
+def test_historys_vectors_are_made_again(filled, second_embedder):
+    import numpy as np
+
+    filled.publish({"messages": [{"role": "assistant", "content": "The socket stayed open."}]})
+    filled.drain()
+
+    filled.reembed(MODEL)
+
+    with filled._runtime.database.read() as connection:
+        stored = np.frombuffer(connection.exec_driver_sql("SELECT vector FROM excerpts").scalar_one(), "i1")
+    [wanted] = second_embedder.embed(["The socket stayed open."])
+    assert wanted @ stored / np.linalg.norm(stored) > 0.99

@@ -29,7 +29,12 @@ def app_for(memline):
 def routes():
     """Every (method, path)."""
     found = iter_route_contexts(_app().routes)
-    return [(method, r.path) for r in found for method in sorted(r.methods or ["GET"]) if method != "HEAD"]
+    return [
+        (method, r.path.replace(":path", ""))
+        for r in found
+        for method in sorted(r.methods or ["GET"])
+        if method != "HEAD"
+    ]
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Publishing many conversations as one run, and accounting for each of them."""
 
 import secrets
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import IO, TYPE_CHECKING
@@ -10,9 +10,13 @@ from memline.domain.events import Conversation
 from memline.domain.work import Outcome, Priority, State
 from memline.importers import Failed, Found, Skipped, read_events
 from memline.ingest import drain
+from memline.ingest.history import erasure
+from memline.ingest.history.echoes import EchoFinder, Unsaid
 from memline.ingest.intake import Intake
 from memline.ingest.message_times import dated
 from memline.runtime.parts import Runtime
+from memline.store import users
+from memline.store.history import vectors
 from memline.store.queue import progress, runs
 from memline.store.queue.progress import EventState, Selection
 from memline.text.words import storable
@@ -23,9 +27,9 @@ if TYPE_CHECKING:
 _FAILURES_KEPT = 100
 
 Progress = Callable[[str, int, int], None]
-"""Is told the phase (`checking`, `reading` or `remembering`), how much is done, and the total.
+"""Is told the phase (`checking`, `reading`, `remembering` or `embedding`), how much is done, and the total.
 
-The first two count bytes and the last counts events.
+The first two count bytes, the third events, and the last history's excerpts.
 """
 
 
@@ -39,6 +43,8 @@ class Summary:
     undated: int = 0
     """New conversations without a time, which come before all that have one."""
     new_messages: int = 0
+    messages_kept: int = 0
+    """Messages of either side that history gained."""
     skipped: Counter[str] = field(default_factory=Counter)
     unreadable: list[Failed] = field(default_factory=list)
     events: dict[str, int] = field(default_factory=lambda: dict.fromkeys(map(str, State), 0))
@@ -89,7 +95,10 @@ class Run:
         project: str | None = None,
         again_through: int | None = None,
         batch: bool = False,
+        free_only: bool = False,
     ) -> None:
+        """With `free_only`, a conversation that has anything for the extractor is passed over."""
+        self._free_only = free_only
         self.id = secrets.token_hex(8)
         self._runtime = runtime
         self._priority = priority
@@ -99,6 +108,7 @@ class Run:
         self._batch = batch
         self._selection = Selection(run_id=self.id)
         self._summary = Summary()
+        self._unsaid: defaultdict[str, list[Unsaid]] = defaultdict(list)
 
     def take(self, item: Found | Skipped | Failed) -> None:
         if not isinstance(item, Found):
@@ -108,15 +118,24 @@ class Run:
         timed = dated(self._runtime, conversation, imported=self._priority is Priority.BACKFILL)
         intake = Intake(self._runtime, timed, again_through=self._again_through)
         resumed = bool(intake.unfinished(except_for=self.id))
+        if self._free_only and (intake.new or resumed):
+            return
         receipt = intake.commit(self._priority, self.id, batch=self._batch)
+        self._summary.messages_kept += intake.messages_kept
+        self._unsaid[intake.user_id] += intake.unsaid
         self._summary.count_conversation(conversation, new_messages=receipt.new_messages, resumed=resumed)
 
     def finish_reading(self) -> None:
         """What it took over from earlier runs now waits for neither their caps nor their batches."""
         runtime = self._runtime
+        for user in filter(self._unsaid.get, self._unsaid):
+            # A conversation that was read later may repeat what was forgotten in an earlier one.
+            with runtime.database.write(durable=True) as connection:
+                finder = EchoFinder(self._unsaid[user], wherever_said=False)
+                erasure.erase(connection, users.lock(connection, user), finder)
         with runtime.database.write() as connection:
             released = runs.finish_reading(connection, self.id, runtime.clock(), batch=self._batch)
-        if released and runtime.broker:
+        if (released or self._summary.messages_kept) and runtime.broker:
             from memline.ingest.sweep import sweep
 
             sweep(runtime)
@@ -151,10 +170,19 @@ def work_through(
 ) -> None:
     """Do the work, or wait for the workers. Without them, whatever else is due gets done too."""
 
+    to_embed = 0
+
     def tick() -> None:
-        if on_progress:
-            with runtime.database.read() as connection:
-                counts = progress.counts(connection, selection)
+        nonlocal to_embed
+        if on_progress is None:
+            return
+        with runtime.database.read() as connection:
+            counts = progress.counts(connection, selection)
+            awaiting = 0 if counts["pending"] else vectors.awaiting(connection)
+        if awaiting < to_embed:
+            on_progress("embedding", to_embed - awaiting, to_embed)
+        else:
+            to_embed = awaiting
             on_progress("remembering", counts["done"] + counts["failed"], sum(counts.values()))
 
     tick()

@@ -56,7 +56,11 @@ class Backfill:
             plan = self._look_ahead(again_through)
             if not (plan.new_messages or plan.resumed):
                 plan.dry_run, plan.estimate = False, None
-                plan.troubles = carry_on(runtime, Selection(run_ids=()), wait=wait, on_progress=None)
+                if plan.messages_kept:
+                    plan.messages_kept = self._store(None, free_only=True).summary().messages_kept
+                plan.troubles = carry_on(
+                    runtime, Selection(run_ids=()), wait=wait, on_progress=self.on_progress
+                )
                 return plan
             if not confirm(plan):
                 return plan
@@ -66,7 +70,7 @@ class Backfill:
         summary.troubles, summary.estimate = troubles, plan.estimate if plan else None
         return summary
 
-    def _store(self, again_through: int | None) -> Run:
+    def _store(self, again_through: int | None, *, free_only: bool = False) -> Run:
         runtime, user = self.runtime, self.user
         run = Run(
             runtime,
@@ -75,6 +79,7 @@ class Backfill:
             project=self.project,
             again_through=again_through,
             batch=self.batch,
+            free_only=free_only,
         )
         with runtime.database.write(durable=True) as connection:
             runs.start(
@@ -102,6 +107,7 @@ class Backfill:
                 continue
             conversation = owned(item.conversation, self.user, self.project)
             intake = Intake(runtime, dated(runtime, conversation, imported=True), again_through=again_through)
+            summary.messages_kept += intake.history_changes().written
             intake.rehearse(counted)
             new, unfinished = intake.new, intake.unfinished()
             summary.count_conversation(conversation, new_messages=len(new), resumed=bool(unfinished))

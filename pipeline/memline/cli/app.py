@@ -15,6 +15,7 @@ _MODULES = (
     "publish",
     "backfill",
     "memories",
+    "history",
     "profile",
     "context",
     "corrections",

@@ -21,6 +21,7 @@ _PHRASES = {
     "downgraded": ("decision", None, "downgraded to fact"),
     "archived": ("decision", None, "archived"),
     "pruned": ("doubtful memory", "doubtful memories", "deleted"),
+    "messages": ("old message", None, "removed from history"),
     "events": ("old event", None, "removed"),
     "reservations": ("stale spend reservation", None, "removed"),
     "withdrawn_summaries": ("withdrawn summary", "withdrawn summaries", "removed"),

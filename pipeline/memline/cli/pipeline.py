@@ -34,6 +34,7 @@ def status(user: OneUser = None, as_json: Json = False) -> None:
             ("At a cap", report.at_cap and f"{counted(report.at_cap, 'event')}; {_PAST_THE_CAP}"),
             ("In batches", report.in_batches and f"{counted(report.in_batches, 'event')}; {_BATCHES_END}"),
             ("Memories", _tally(report.memories) or "none"),
+            ("History", _history(report.history)),
             (
                 "Spend",
                 total.calls
@@ -80,6 +81,13 @@ def retry(
     if unfinished:
         complain("some events are still not done; `memline status` says why")
         raise typer.Exit(1)
+
+
+def _history(counts: dict[str, int]) -> str:
+    size = f"{counted(counts['conversations'], 'conversation')}, {counted(counts['messages'], 'message')}"
+    if awaiting := counts["awaiting_vectors"]:
+        size += f"; {counted(awaiting, 'excerpt')} still to embed, which workers or `memline retry` do"
+    return size if counts["conversations"] else "none"
 
 
 def _tally(counts: dict[str, int]) -> str:

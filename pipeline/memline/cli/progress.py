@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from memline.backfill.run import Progress
 
 _MEGABYTE = 1_000_000
+_UNITS = {"remembering": "events", "embedding": "excerpts"}
 
 
 class Bars:
@@ -45,8 +46,8 @@ class Bars:
 
 
 def figures(phase: str, done: int, total: int, per_second: float | None) -> str:
-    if phase == "remembering":
-        amount, rate = f"{done:,}/{total:,} events", f"{per_second or 0:,.1f}/s"
+    if unit := _UNITS.get(phase):
+        amount, rate = f"{done:,}/{total:,} {unit}", f"{per_second or 0:,.1f}/s"
     else:
         amount = f"{done / _MEGABYTE:,.1f}/{total / _MEGABYTE:,.1f} MB"
         rate = f"{(per_second or 0) / _MEGABYTE:,.1f} MB/s"

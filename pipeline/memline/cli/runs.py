@@ -74,6 +74,7 @@ def _fields(summary: "Summary", *, broker: bool) -> list[tuple[str, object]]:
     known += f" ({summary.resumed:,} unfinished before)" if summary.resumed else ""
     read = f"{counted(summary.read, 'conversation')}, {known}; {counted(summary.new_messages, 'new message')}"
     changes = f"{memories.added:,} added, {memories.merged:,} merged, {memories.superseded:,} superseded"
+    kept = "to keep" if summary.dry_run else "kept for `memline search`"
     collector = "beat" if broker else "`memline batches`"
     pending = {
         "for the workers" if broker else "to be tried again": (
@@ -96,6 +97,7 @@ def _fields(summary: "Summary", *, broker: bool) -> list[tuple[str, object]]:
         ("Failed", len(summary.unreadable) + events["failed"]),
         ("Pending", "; ".join(f"{counted(count, 'event')} {why}" for why, count in pending.items() if count)),
         ("Memories", has_run and changes),
+        ("History", summary.messages_kept and f"{counted(summary.messages_kept, 'message')} {kept}"),
         ("Estimate", summary.dry_run and summary.estimate and describe(summary.estimate)),
         ("Cost", summary.cost and f"{dollars(summary.cost)}{reserved}"),
         ("Back end", backends),

@@ -151,18 +151,20 @@ class Memline:
         confidence: float = 1.0,
         at: datetime | str | None = None,
         by_model: bool = False,
+        finding: bool = False,
     ) -> Memory:
         """Store a statement as typed, through dedupe and conflicts, and return the memory it ended in.
 
-        With `by_model`, it can add a memory but never reinforces or revives one.
+        With `by_model`, it can add a memory but never reinforces or revives one. A `finding` is the
+        assistant's own: it is labelled so, and never supersedes what the user said.
         """
         within("confidence", confidence, 0, 1)
         text, kind, tags = statement(text), choice(MemoryType, type), tuple(given_tags(tags))
         candidate = Candidate(
-            type=kind, content=text, quote=text, confidence=confidence, position=0, tags=tags
+            type=kind, content=text, quote=text, confidence=confidence, position=0, tags=tags, finding=finding
         )
         at = self._runtime.clock() if at is None else parse_time(at)
-        origin = Origin.MODEL if by_model else Origin.REMEMBER
+        origin = Origin.ASSISTANT if finding else Origin.MODEL if by_model else Origin.REMEMBER
         return statements.remember(
             self._runtime, self._user(user), self._project_to_write(project, user), candidate, at, origin
         )
@@ -464,11 +466,13 @@ class Memline:
 
         With a project, they are from that project or from none. `since` and `until` are inclusive.
         """
+        from memline.recall.history.outdated import marked
         from memline.recall.history.search import search
 
         within("limit", limit, 1, MAX_RECALLED)
         asked = replace(self._query(query, user, project, (), ()), limit=limit)
-        return search(self._runtime, asked, bounds(self.settings, asked.project, since, until))
+        found = search(self._runtime, asked, bounds(self.settings, asked.project, since, until))
+        return marked(self._runtime, asked.user, found)
 
     def conversations(
         self,
@@ -722,14 +726,14 @@ class Memline:
         The store works on the old model until one switch at the end, and an interrupted run resumes.
         This client follows the switch. Every other needs the `embedding_model` setting changed.
         """
-        from memline.curation.reembed import reembed
+        from memline.curation.reembed import reembed, reembed_history
 
         if not model.strip():
             raise InvalidInputError("name a sentence-transformers model, such as all-MiniLM-L6-v2")
         runtime, model = self._runtime, full_model_name(model.strip())
         replaced = reembed(runtime.open_database(), runtime.load_embedder(model), on_progress)
         runtime.follow_embedding_model(model)
-        return replaced
+        return replaced + reembed_history(runtime, on_progress)
 
     # Running the pipeline
 

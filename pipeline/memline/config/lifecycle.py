@@ -35,7 +35,7 @@ class LifecycleSettings(BaseModel):
     )
     ledger_days: Period = Field(default=30, description="How long the ledger keeps an event that is done.")
 
-    expire_every_hours: Period = Field(default=1, description="How often temporary memories are expired.")
+    expire_every_hours: Period = Field(default=1, description="How often memories and history expire.")
     downgrade_every_hours: Period = Field(default=24, description="How often old decisions are looked for.")
     prune_every_hours: Period = Field(default=24, description="How often doubtful memories are pruned.")
     housekeeping_every_hours: Period = Field(default=24, description="How often the ledger is tidied.")

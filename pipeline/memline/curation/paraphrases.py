@@ -9,10 +9,9 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from memline.errors import UnavailableError
-from memline.ingest.history.echoes import SENTENCE
 from memline.recall.keywords import telling_keywords
 from memline.text.negation import denies
-from memline.text.words import Span
+from memline.text.words import SENTENCE, Span
 
 if TYPE_CHECKING:
     from memline.models.embedder import Embedder

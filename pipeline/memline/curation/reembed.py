@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Sequence
 
+from memline.ingest.history import excerpt_vectors
 from memline.models.embedder import Embedder
+from memline.runtime.parts import Runtime
 from memline.store import users
 from memline.store.database import Database
+from memline.store.history.vectors import awaiting
 from memline.store.transfer import new_vectors
 from memline.store.transfer.new_vectors import Unstaged
 
@@ -46,6 +49,16 @@ def reembed(database: Database, embedder: Embedder, on_progress: Progress) -> in
                 on_progress(done, max(total, done))
         if (replaced := _switch(database, embedder)) is not None:
             return replaced
+
+
+def reembed_history(runtime: Runtime, on_progress: Progress) -> int:
+    """After the switch, which leaves history to be searched by keywords until this has ended."""
+    with runtime.database.read() as connection:
+        total, done = awaiting(connection), 0
+    while embedded := excerpt_vectors.embed_some(runtime):
+        done += embedded
+        on_progress(done, max(total, done))
+    return done
 
 
 def _switch(database: Database, embedder: Embedder) -> int | None:

@@ -4,10 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from memline.domain.records import Record, Saying
-from memline.ingest.history.echoes import SENTENCE
 from memline.recall.keywords import telling_keywords
 from memline.text.terms import keywords
-from memline.text.words import Span
+from memline.text.words import SENTENCE, Span
 
 # An echo, such as a judge's reason or an assistant's reply, rewords what it repeats.
 _ECHOED_SHARE = 0.6

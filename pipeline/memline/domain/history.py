@@ -33,6 +33,8 @@ class Excerpt:
     project: str | None
     title: str | None
     score: float
+    superseded_by: str | None = None
+    """If it states a superseded memory, the current one's id. The text then ends in a note that says so."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -9,9 +9,8 @@ from memline.domain.extraction import Passage
 from memline.domain.passages import Passages
 from memline.domain.work import MessageKey, Priority, Stage, State, Work
 from memline.errors import InvalidInputError
-from memline.ingest.history import erasure
-from memline.ingest.history.echoes import EchoFinder, Unsaid
-from memline.ingest.history.update import HistoryUpdate
+from memline.ingest.history.echoes import Unsaid
+from memline.ingest.history.update import Changes, HistoryUpdate
 from memline.ingest.identity import NO_MESSAGE, Identity
 from memline.runtime import projects
 from memline.runtime.parts import Runtime
@@ -46,6 +45,8 @@ class Intake:
         self._seen: dict[str, Seen] = {}
         self._transcript = Passages(conversation, runtime.clock())
         self._history = HistoryUpdate(runtime, self._transcript)
+        self.messages_kept = 0
+        """How many messages `commit` has added to history or replaced there."""
         is_null = conversation.user is None and "user" in conversation.model_fields_set
         unnamed = user_for_none(runtime.settings) if is_null else runtime.settings.user
         self.user_id = conversation.user or unnamed
@@ -73,9 +74,9 @@ class Intake:
         """After `commit`, the statements in it that were forgotten before history had them."""
         return self._history.unsaid
 
-    def changes_history(self) -> bool:
+    def history_changes(self) -> Changes:
         with self._runtime.database.read() as connection:
-            return bool(self._history.changes(connection, self._identity.user, self._found))
+            return self._history.changes(connection, self._identity.user, self._found)
 
     def unfinished(self, *, except_for: str | None = None) -> dict[int, int]:
         """The ledger row of each position that is pending or failed, but for those of one run."""
@@ -112,7 +113,7 @@ class Intake:
         adopting = self._events(State.PENDING) if run_id else set()
         known = len(self._seen) == len(self._positions)
         # History is asked first, so that its cleaning is done before the lock is taken.
-        if not (self.changes_history() or self.new or self._events(State.FAILED) or adopting) and known:
+        if not (self.history_changes() or self.new or self._events(State.FAILED) or adopting) and known:
             return Receipt(self._known_event(), self._conversation_id, 0)
         self._place()
         passages = list(self.passages())
@@ -132,12 +133,10 @@ class Intake:
             event_id = self._known_event()
             if passages or not self._seen:
                 event_id = self._add(connection, passages, priority, run_id, batch)
-            to_embed = self._history.apply(connection, user, self._found)
-            if self.unsaid:
-                erasure.erase(connection, user, EchoFinder(self.unsaid, wherever_said=False))
+            self.messages_kept = self._history.apply(connection, user, self._found)
         if runtime.broker and not batch:
             due = [Stage.EXTRACT] * len(passages) + [stage for _, stage in requeued]
-            runtime.broker.wake(due + [Stage.EMBED] * (to_embed and priority is Priority.LIVE))
+            runtime.broker.wake(due + [Stage.EMBED] * (self.messages_kept > 0 and priority is Priority.LIVE))
         return Receipt(event_id, self._conversation_id, len(self.new), bool(requeued))
 
     def _place(self) -> None:

@@ -36,14 +36,13 @@ def routes(shell: Mapping[str, str]) -> dict[str, str]:
 
 
 def unseen_settings(shell: Mapping[str, str]) -> list[str]:
-    return sorted(
-        name for name in shell.keys() - _HARMLESS - _RECORDED - _CHOSEN if name.startswith("MEMLINE_")
-    )
+    ours = (name for name in shell.keys() - _RECORDED - _CHOSEN if name.startswith("MEMLINE_"))
+    return sorted(name for name in ours if not _is_harmless(name, shell[name]))
 
 
 def seal(home: Path) -> None:
     """Call it before anything else reads the environment. Child processes inherit the result."""
-    for name in os.environ.keys() - _HARMLESS:
+    for name in [name for name, value in os.environ.items() if not _is_harmless(name, value)]:
         del os.environ[name]
     os.environ["MEMLINE_HOME"] = str(home)
     try:
@@ -53,3 +52,9 @@ def seal(home: Path) -> None:
     os.environ.update(routes(choice.variables))
     if not choice.remote:
         os.environ["MEMLINE_EXTRACTOR"] = LOCAL
+
+
+def _is_harmless(name: str, value: str) -> bool:
+    """A project may turn history off, but not on."""
+    is_off = value.strip().lower() in ("false", "f", "no", "n", "off", "0")
+    return name in _HARMLESS or (name == "MEMLINE_KEEP_HISTORY" and is_off)

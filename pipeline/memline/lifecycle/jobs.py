@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from memline.config.settings import Settings
-from memline.lifecycle import housekeeping, review, rules, summaries
+from memline.lifecycle import housekeeping, retention, review, rules, summaries
 from memline.lifecycle.job_run import JobRun
 from memline.lifecycle.probe import probe_recall
 from memline.store.operations.jobs import JobState
@@ -37,6 +37,7 @@ JOBS = [
     Job("expire", rules.expire, lambda settings: settings.expire_every_hours),
     Job("downgrade", rules.downgrade, lambda settings: settings.downgrade_every_hours),
     Job("prune", rules.prune, lambda settings: settings.prune_every_hours),
+    Job("retention", retention.trim_history, lambda settings: settings.expire_every_hours),
     Job("housekeeping", housekeeping.tidy, lambda settings: settings.housekeeping_every_hours),
     Job("review", review.count_waiting, lambda settings: settings.review_every_hours),
     Job("summarise", summaries.summarise, lambda settings: settings.summarise_every_hours, asks_backend=True),

@@ -10,6 +10,7 @@ from memline.domain.work import Stage, State
 from memline.monitoring.health import problems
 from memline.recall import lookup
 from memline.runtime.parts import Runtime
+from memline.store.history import reader, vectors
 from memline.store.memories import lists
 from memline.store.operations import spend
 from memline.store.operations.spend import Spend
@@ -32,6 +33,8 @@ class Report:
     in_batches: int
     """Pending events that are in a Message Batch, or wait for the next one."""
     memories: dict[str, int]
+    history: dict[str, int]
+    """Its `conversations` and `messages`, and the excerpts that are `awaiting_vectors`."""
     failures: list[EventState]
     hook_failures: list[HookFailure]
     backend: str
@@ -60,6 +63,7 @@ def report(runtime: Runtime, user: str | None) -> Report:
             at_cap=at_cap,
             in_batches=in_batches,
             memories=dict(sorted(statuses.items())),
+            history=reader.size(connection, user) | {"awaiting_vectors": vectors.awaiting(connection, user)},
             failures=progress.states(connection, selection, state=State.FAILED, limit=_FAILURES_SHOWN),
             # They name this machine's files, so a report on one user leaves them out.
             hook_failures=hook_log.recent(runtime.settings.home, now) if user is None else [],

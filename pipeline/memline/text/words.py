@@ -10,6 +10,8 @@ MAX_TAG_LENGTH = 40
 
 Span = tuple[int, int]
 
+SENTENCE = re.compile(r"\S.*?(?:[。！？；]+|[.!?;]+(?=\s)|$)", re.MULTILINE)
+
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _CJK_CHARACTER = re.compile(f"[{CJK}]")
 # Keeps `c++`, `c#` and `3.11` whole: they differ from `c` and `3`.

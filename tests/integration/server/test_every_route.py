@@ -22,7 +22,12 @@ def owned(memline, claude):
     [failed] = ingest(memline, chat("This one fails.", id="secret-failure", user="u1"))
     claude.fault = lambda body: None
     first, second = memline.memories(user="u1")
-    return {"memory_id": first.id, "other_id": second.id, "event_id": failed.event_id}
+    return {
+        "conversation_id": "secret-chat",
+        "memory_id": first.id,
+        "other_id": second.id,
+        "event_id": failed.event_id,
+    }
 
 
 def valid_body(method, path, owned):
@@ -31,6 +36,7 @@ def valid_body(method, path, owned):
     return {
         "conversations": chat("I like tea."),
         "recall": {"query": "Zanzibar depot"},
+        "search": {"query": "Zanzibar depot"},
         "context": {"query": "Zanzibar depot"},
         "memories": {"content": "I like tea."},
         "{memory_id}": {"content": "I like coffee."},

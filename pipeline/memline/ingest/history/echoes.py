@@ -10,9 +10,8 @@ from typing import NamedTuple, Protocol
 from memline.domain.history import FORGOTTEN
 from memline.recall.keywords import telling_keywords
 from memline.text.terms import keywords
-from memline.text.words import Span, blank, has_cjk, word_count
+from memline.text.words import SENTENCE, Span, blank, has_cjk, word_count
 
-SENTENCE = re.compile(r"\S.*?(?:[。！？；]+|[.!?;]+(?=\s)|$)", re.MULTILINE)
 LEAST_SHARE = 0.5
 """Of a statement's keywords. With fewer, only a name or the place makes a sentence an echo."""
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cache, partial
 
-from memline.ingest.history.echoes import LEAST_SHARE, SENTENCE, EchoFinder, without
+from memline.ingest.history.echoes import LEAST_SHARE, EchoFinder, without
 from memline.recall.keywords import telling_keywords
 from memline.store import Connection
 from memline.store.erasure import history_rows, tombstones
@@ -13,7 +13,7 @@ from memline.store.history import full_text, writer
 from memline.store.history.writer import NewMessage
 from memline.store.projects import marks
 from memline.store.users import User
-from memline.text.words import Span, normalise
+from memline.text.words import SENTENCE, Span, normalise
 
 # Excerpts. A word that more hold is part of the user's everyday work, and gives no statement away.
 _RARE = 20

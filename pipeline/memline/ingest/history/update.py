@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from memline.domain.passages import Passages
 from memline.ingest.history.echoes import EchoFinder, Unsaid, without
-from memline.ingest.history.erasure import BuriedSentences
+from memline.ingest.history.erasure import BuriedSentences, erase
 from memline.ingest.history.order import merged
 from memline.ingest.identity import Recognition
 from memline.runtime.parts import Runtime
@@ -16,7 +16,7 @@ from memline.store.erasure import tombstones
 from memline.store.history import reader, writer
 from memline.store.history.writer import Held, NewMessage
 from memline.store.users import User
-from memline.text.clock import UNDATED
+from memline.text.clock import is_undated
 from memline.text.redaction import REDACTED, redact
 from memline.text.words import Span, clip
 
@@ -35,6 +35,10 @@ class Changes:
     """The columns of the conversation's row that are to change."""
     now_partial: bool = False
 
+    @property
+    def written(self) -> int:
+        return len(self.added) + len(self.edited)
+
     def __bool__(self) -> bool:
         return bool(self.added or self.edited or self.withdrawn or self.described or self.now_partial)
 
@@ -47,7 +51,7 @@ class HistoryUpdate:
         self._transcript = transcript
         self._texts: dict[int, str] = {}
         self.unsaid: list[Unsaid] = []
-        """After `apply`, what was forgotten before history had it. Its echoes elsewhere are still to go."""
+        """After `apply`, what was forgotten before history had it, and later ones may echo."""
 
     def changes(self, connection: Connection, user: User, found: Recognition) -> Changes:
         """It only reads."""
@@ -65,11 +69,13 @@ class HistoryUpdate:
         changes.withdrawn = [old for key, old in held.items() if key in private]
         buried = tombstones.among(connection, user.id, [each.version for each in sent.values()])
         withheld = clean.off_the_record | self._forgotten(found)
+        withheld |= {n for n, each in sent.items() if self._has_expired(each)}
         withheld |= {n for n, each in sent.items() if each.version in buried and each.key not in held}
         fresh = {
             position: replace(each, said_at=old.said_at) if old else each
             for position, each in sent.items()
-            if position not in withheld and each.version not in buried and self._is_wanted(each)
+            if self._settings.keep_history and each.text
+            if position not in withheld and each.version not in buried
             if (old := held.get(each.key)) is None or old.version != each.version
         }
         kept = self._without_the_forgotten(connection, user, found, sent, fresh) if fresh else {}
@@ -82,10 +88,10 @@ class HistoryUpdate:
             changes.described = {k: v for k, v in wanted.items() if v != getattr(stored, k, None)}
         return changes
 
-    def apply(self, connection: Connection, user: User, found: Recognition) -> bool:
-        """Under the user's lock. Returns whether there are new excerpts."""
+    def apply(self, connection: Connection, user: User, found: Recognition) -> int:
+        """Under the user's lock. Returns how many messages were added or replaced."""
         if not (changes := self.changes(connection, user, found)):
-            return False
+            return 0
         # An earlier copy of the conversation must not bring back what was edited or taken off the record.
         tombstones.bury_digests(
             connection, user.id, [old.version for old in (*changes.withdrawn, *changes.edited)]
@@ -109,7 +115,9 @@ class HistoryUpdate:
             writer.describe(connection, row, **changes.described)
         arrived = {each.fingerprint for each in changes.added}
         self.unsaid = [each for each in self._forgotten_quotes(found) if each.fingerprint in arrived]
-        return bool(changes.added or changes.edited)
+        if self.unsaid:
+            erase(connection, user, EchoFinder(self.unsaid, wherever_said=False))
+        return changes.written
 
     def _description(self) -> dict[str, object]:
         """What is said about a conversation of which nothing is withheld, by column."""
@@ -195,10 +203,11 @@ class HistoryUpdate:
             for position in range(0 if start == asking[0] else start, end)
         }
 
-    def _is_wanted(self, message: NewMessage) -> bool:
-        days, dated = self._settings.history_days, message.said_at.year > UNDATED.year
-        expired = days and dated and message.said_at < self._now - timedelta(days=days)
-        return self._settings.keep_history and bool(message.text) and not expired
+    def _has_expired(self, message: NewMessage) -> bool:
+        days = self._settings.history_days
+        if days is None or is_undated(message.said_at):
+            return False
+        return message.said_at < self._now - timedelta(days=days)
 
 
 def _true_edits(connection: Connection, changed: dict[Held, NewMessage]) -> dict[Held, NewMessage]:

@@ -35,6 +35,11 @@ Time = Annotated[
     Field(coerce_numbers_to_str=True, description="ISO 8601, or seconds since 1970."),
     AfterValidator(lambda value: parse_time(value).isoformat()),
 ]
+Bound = Annotated[
+    str,
+    Field(coerce_numbers_to_str=True, description="ISO 8601, or seconds since 1970. A date is a whole day."),
+    AfterValidator(lambda value: parse_time(value) and value),
+]
 
 
 class Body(BaseModel):

@@ -21,6 +21,13 @@ def description(connection: Connection, user: str, conversation_id: str) -> Row[
     return connection.execute(named).first()
 
 
+def size(connection: Connection, user: str | None) -> dict[str, int]:
+    """Of one user's history, or of everyone's."""
+    query = select(func.count(), func.coalesce(func.sum(conversations.c.message_count), 0))
+    counts = connection.execute(query if user is None else query.where(conversations.c.user_id == user)).one()
+    return {"conversations": counts[0], "messages": counts[1]}
+
+
 def listed(
     connection: Connection, user: str, bounds: Bounds, *, limit: int | None = None, offset: int = 0
 ) -> list[KeptConversation]:

@@ -1,0 +1,84 @@
+"""Saying of an excerpt that it states a superseded memory, and what is current."""
+
+import struct
+from dataclasses import replace
+from typing import Any
+
+from memline.domain.history import Excerpt
+from memline.domain.memory import Memory, Status
+from memline.recall.keywords import telling_keywords
+from memline.runtime.parts import Runtime
+from memline.store import Connection
+from memline.store.memories import loader, superseded
+from memline.text.terms import CUE, keywords, term_of
+from memline.text.words import SENTENCE, normalise
+
+# Of a statement's telling keywords, in one sentence.
+_STATED_SHARE = 0.8
+
+
+def marked(runtime: Runtime, user: str, excerpts: list[Excerpt]) -> list[Excerpt]:
+    """The note is part of the text, so that it goes wherever a program puts the excerpt."""
+    if not excerpts:
+        return []
+    terms = {term_of(keyword) for excerpt in excerpts for keyword in keywords(excerpt.text)}
+    with runtime.database.read() as connection:
+        rows = superseded.statements(connection, user, {excerpt.conversation_id for excerpt in excerpts})
+        likely = [
+            (row, set(telling_keywords(row.content)))
+            for row in rows
+            if row.quote or _may_be_among(row, terms)
+        ]
+        return [_marked(connection, user, excerpt, likely) for excerpt in excerpts] if likely else excerpts
+
+
+def _may_be_among(row: Any, terms: set[int]) -> bool:
+    """A cheap first look, by the stored terms. They include small words, so it asks for few."""
+    own = [term for (term,) in struct.iter_unpack("<I", row.terms) if not term & CUE]
+    return 3 * len(terms.intersection(own)) >= len(own)
+
+
+def _marked(
+    connection: Connection, user: str, excerpt: Excerpt, likely: list[tuple[Any, set[str]]]
+) -> Excerpt:
+    sentences = [set(keywords(each)) for each in SENTENCE.findall(excerpt.text)]
+    for row, old in likely:
+        quoted = row.conversation_id == excerpt.conversation_id and _is_quoted(row.quote, excerpt)
+        in_scope = row.project in (None, excerpt.project)
+        stated = (
+            in_scope and len(old) > 1 and any(len(old & s) >= _STATED_SHARE * len(old) for s in sentences)
+        )
+        if not (quoted or stated):
+            continue
+        if (current := _current(connection, user, row.id)) is None:
+            return replace(excerpt, text=f"{excerpt.text} [Superseded since.]")
+        # "We moved from MySQL to PostgreSQL" has the old statement's words, and is the news itself.
+        news = set(telling_keywords(current.content)) - old
+        if quoted or not (_is_source(excerpt, current) or (news and any(news <= s for s in sentences))):
+            note = f"[Superseded. The current memory is: {current.content}]"
+            return replace(excerpt, text=f"{excerpt.text} {note}", superseded_by=current.id)
+    return excerpt
+
+
+def _is_quoted(quote: str, excerpt: Excerpt) -> bool:
+    return f" {normalise(quote)} " in f" {normalise(excerpt.text)} "
+
+
+def _is_source(excerpt: Excerpt, memory: Memory) -> bool:
+    return any(
+        source.conversation_id == excerpt.conversation_id and _is_quoted(source.quote, excerpt)
+        for source in memory.sources
+    )
+
+
+def _current(connection: Connection, user: str, memory_id: str | None) -> Memory | None:
+    """The end of the chain. There is none if what replaced the memory has been forgotten."""
+    passed = set()
+    while memory_id and memory_id not in passed:
+        passed.add(memory_id)
+        if (record := loader.records(connection, user, [memory_id]).get(memory_id)) is None:
+            return None
+        if record.status is not Status.SUPERSEDED:
+            return record.as_memory()
+        memory_id = record.superseded_by
+    return None

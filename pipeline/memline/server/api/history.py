@@ -1,0 +1,57 @@
+"""Searching and reading past conversations."""
+
+from typing import Annotated
+
+from fastapi import Query
+from pydantic import Field
+
+from memline import Excerpt, KeptConversation, Transcript
+from memline.client.arguments import LARGEST, MAX_RECALLED
+from memline.domain.events import Id, OptionalId
+from memline.server.api.caller import Caller, keyed_router
+from memline.server.api.shapes import Body, Bound, Text
+
+router = keyed_router()
+
+Count = Annotated[int, Query(ge=0, le=LARGEST)]
+
+
+class Search(Body):
+    """What to look for in history."""
+
+    query: Text
+    project: OptionalId = None
+    limit: int = Field(default=8, ge=1, le=MAX_RECALLED)
+    since: Bound | None = None
+    until: Bound | None = None
+
+
+@router.post("/search")
+def search(wanted: Search, caller: Caller) -> list[Excerpt]:
+    """Excerpts of past conversations, from both sides, that bear on a question. Best first."""
+    return caller.memline.search(user=caller.user(wanted.user), **wanted.model_dump(exclude={"user"}))
+
+
+@router.get("/conversations")
+def list_conversations(
+    caller: Caller,
+    project: OptionalId = None,
+    since: Bound | None = None,
+    until: Bound | None = None,
+    limit: Annotated[int | None, Query(ge=1, le=LARGEST, description="By default, all.")] = None,
+    offset: Count = 0,
+) -> list[KeptConversation]:
+    """The conversations in history that were going on in the period, newest first."""
+    return caller.memline.conversations(
+        user=caller.user(), project=project, since=since, until=until, limit=limit, offset=offset
+    )
+
+
+@router.get("/conversations/{conversation_id:path}")
+def get_conversation(
+    conversation_id: Id, caller: Caller, around: OptionalId = None, before: Count = 3, after: Count = 3
+) -> Transcript:
+    """The kept text of a conversation or, with `around`, one message and so many before and after it."""
+    return caller.memline.conversation(
+        conversation_id, user=caller.user(), around=around, before=before, after=after
+    )

@@ -1,0 +1,21 @@
+"""The wordings and quotes of superseded memories, for recognising them in history."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from sqlalchemy import Connection, Row, and_, select
+
+from memline.domain.memory import Status
+from memline.store.tables.memories import memories, sources, wordings
+
+
+def statements(connection: Connection, user: str, conversation_ids: Collection[str]) -> Iterable[Row[Any]]:
+    """A row for each wording, with its quote from each of these conversations that has one."""
+    said_there = and_(sources.c.wording_id == wordings.c.id, sources.c.conversation_id.in_(conversation_ids))
+    query = (
+        select(*memories.c["id", "project"], *wordings.c["content", "terms"])
+        .add_columns(*sources.c["conversation_id", "quote"])
+        .select_from(memories.join(wordings).outerjoin(sources, said_there))
+        .where(memories.c.user_id == user, memories.c.status == Status.SUPERSEDED)
+    )
+    return connection.execute(query).all()
