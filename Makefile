@@ -15,7 +15,8 @@ $(RUNNABLE): pyproject.toml constraints.txt
 	$(PIP) --editable .
 	@touch $@
 
-$(INSTALLED): $(RUNNABLE)
+$(INSTALLED): pyproject.toml constraints.txt
+	@$(MAKE) --no-print-directory $(RUNNABLE)
 	$(PIP) torch
 	$(PIP) --editable '.[dev]'
 	@touch $@
