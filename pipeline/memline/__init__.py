@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from memline.client.memline import Memline as Memline
     from memline.context.result import Context as Context
     from memline.curation.exports import Loaded as Loaded
-    from memline.curation.forget import Erasure as Erasure
     from memline.domain.events import Conversation as Conversation, Message as Message
     from memline.domain.history import (
         Excerpt as Excerpt,
@@ -42,6 +41,7 @@ if TYPE_CHECKING:
         StoreError as StoreError,
         UnavailableError as UnavailableError,
     )
+    from memline.ingest.erasure.forget import Erasure as Erasure
     from memline.ingest.intake import Receipt as Receipt
     from memline.lifecycle.report import JobResult as JobResult, Maintenance as Maintenance
     from memline.monitoring.status import Report as Report
@@ -57,7 +57,7 @@ _NAMES = {
     "client.memline": "Memline",
     "context.result": "Context",
     "curation.exports": "Loaded",
-    "curation.forget": "Erasure",
+    "ingest.erasure.forget": "Erasure",
     "domain.events": "Conversation Message",
     "domain.history": "Excerpt KeptConversation KeptMessage Transcript",
     "domain.memory": "Change Hit Memory MemoryType Origin ReviewItem Source Status",

@@ -10,8 +10,8 @@ from memline.domain.events import Conversation
 from memline.domain.work import Outcome, Priority, State
 from memline.importers import Failed, Found, Skipped, read_events
 from memline.ingest import drain
-from memline.ingest.history import erasure
-from memline.ingest.history.echoes import EchoFinder, Unsaid
+from memline.ingest.erasure import history
+from memline.ingest.erasure.echo_finder import EchoFinder, Unsaid
 from memline.ingest.intake import Intake
 from memline.ingest.message_times import dated
 from memline.runtime.parts import Runtime
@@ -132,7 +132,7 @@ class Run:
             # A conversation that was read later may repeat what was forgotten in an earlier one.
             with runtime.database.write(durable=True) as connection:
                 finder = EchoFinder(self._unsaid[user], wherever_said=False)
-                erasure.erase(connection, users.lock(connection, user), finder)
+                history.erase(connection, users.lock(connection, user), finder)
         with runtime.database.write() as connection:
             released = runs.finish_reading(connection, self.id, runtime.clock(), batch=self._batch)
         if (released or self._summary.messages_kept) and runtime.broker:

@@ -70,7 +70,7 @@ if TYPE_CHECKING:
 
     from memline.backfill.run import Progress, Summary
     from memline.chat.loop import Chat
-    from memline.curation.forget import Erasure
+    from memline.ingest.erasure.forget import Erasure
 
 _KEY_NAME_LENGTH = 80
 

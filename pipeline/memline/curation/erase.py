@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
-from memline.curation import forget
-from memline.curation.forget import Erasure
 from memline.errors import InvalidInputError, NotFoundError
+from memline.ingest.erasure import forget
+from memline.ingest.erasure.forget import Erasure
 from memline.runtime.parts import Runtime
 from memline.store.erasure import free_pages
 from memline.store.erasure.owned_rows import Reach

@@ -9,7 +9,7 @@ from memline.domain.extraction import Passage
 from memline.domain.passages import Passages
 from memline.domain.work import MessageKey, Priority, Stage, State, Work
 from memline.errors import InvalidInputError
-from memline.ingest.history.echoes import Unsaid
+from memline.ingest.erasure.echo_finder import Unsaid
 from memline.ingest.history.update import Changes, HistoryUpdate
 from memline.ingest.identity import NO_MESSAGE, Identity
 from memline.runtime import projects

@@ -1,1 +1,1 @@
-"""Keeping history: what a conversation adds, what must stay out, and the vectors that follow."""
+"""Keeping history: what a conversation adds to it, and the vectors that follow."""

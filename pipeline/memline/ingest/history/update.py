@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from memline.domain.passages import Passages
-from memline.ingest.history.echoes import EchoFinder, Unsaid, without
-from memline.ingest.history.erasure import BuriedSentences, erase
+from memline.ingest.erasure.echo_finder import EchoFinder, Unsaid, without
+from memline.ingest.erasure.history import BuriedSentences, erase
 from memline.ingest.history.order import merged
 from memline.ingest.identity import Recognition
 from memline.runtime.parts import Runtime

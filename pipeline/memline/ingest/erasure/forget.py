@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass, field, replace
 
-from memline.curation import unfinished
-from memline.curation.paraphrases import Paraphrases
-from memline.curation.traces import Forgotten, Traces
 from memline.domain.memory import Origin
 from memline.domain.records import Record, Saying
-from memline.ingest.history import erasure as history
-from memline.ingest.history.echoes import EchoFinder, Unsaid
+from memline.ingest.erasure import history, unfinished
+from memline.ingest.erasure.echo_finder import EchoFinder, Unsaid
+from memline.ingest.erasure.paraphrases import Paraphrases
+from memline.ingest.erasure.traces import Forgotten, Traces
 from memline.recall.keywords import telling_keywords
 from memline.runtime.parts import Runtime
 from memline.store import users

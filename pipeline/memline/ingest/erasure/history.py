@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cache, partial
 
-from memline.ingest.history.echoes import LEAST_SHARE, EchoFinder, without
+from memline.ingest.erasure.echo_finder import LEAST_SHARE, EchoFinder, without
 from memline.recall.keywords import telling_keywords
 from memline.store import Connection
 from memline.store.erasure import history_rows, tombstones

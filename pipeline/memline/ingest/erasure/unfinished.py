@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from memline.curation.paraphrases import Paraphrases
-from memline.curation.traces import Traces
 from memline.domain.extraction import Passage, Turn
 from memline.domain.verdicts import Relation
 from memline.domain.work import Draft, Work
-from memline.ingest.history.echoes import Unsaid
+from memline.ingest.erasure.echo_finder import Unsaid
+from memline.ingest.erasure.paraphrases import Paraphrases
+from memline.ingest.erasure.traces import Traces
 from memline.text.words import blank
 
 Quoted = tuple[str, int, int]
