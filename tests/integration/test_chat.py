@@ -207,6 +207,21 @@ def test_a_long_chat_leaves_out_its_oldest_exchanges_and_keeps_its_memory(memlin
     assert estimate_tokens(json.dumps(request)) + 500 <= 0.92 * 3000
 
 
+def test_a_long_history_is_cached_and_nothing_before_it_varies(memline, open_memline, claude):
+    memline.remember(POSTGRES)
+    history = [{"role": ("user", "assistant")[n % 2], "content": "on and " * 20} for n in range(200)]
+
+    with open_memline(context_token_limit=8000, chat_max_tokens=500).chat(history=history) as chat:
+        replies = [chat.send(QUESTION), chat.send("Now write me a short poem about rain.")]
+
+    first, second = claude.requests_for("chat")
+    *earlier, cached, question = first["messages"]
+    assert replies[0].left_out == replies[1].left_out > 0
+    assert (first.get("system"), earlier) == (second.get("system"), second["messages"][: len(earlier)])
+    assert "cache_control" in cached["content"][0]
+    assert POSTGRES in question["content"]
+
+
 @pytest.mark.parametrize(("limit", "value"), [("MAX_MESSAGES", 4), ("_EVENT_TEXT_BYTES", 76)])
 def test_a_chat_that_outgrows_an_event_still_has_each_message_read_once(memline, monkeypatch, limit, value):
     monkeypatch.setattr(messages, limit, value)

@@ -29,6 +29,10 @@ if TYPE_CHECKING:
 
 MAX_MESSAGE_CHARACTERS = 1_000_000
 _SEARCH_ROUNDS = 4
+_STEPS_IN_A_REQUEST = 8
+# A shorter history is too short for the prompt cache, or saves next to nothing there.
+_CACHED_HISTORY_TOKENS = 2048
+_BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
 _SEARCH_TOOL = {
     "name": "search_memory",
     "description": (
@@ -79,6 +83,7 @@ class Chat:
         for model in (settings.chat_model, settings.chat_fallback_model):
             self._streamer.check_price(model)
         self._outbox = Outbox(runtime)
+        self._step = max(settings.context_token_limit // _STEPS_IN_A_REQUEST, 1)
         self._calibration_checked = False
         self._closed = False
 
@@ -109,14 +114,14 @@ class Chat:
         """
         text = self._checked(text)
         said_at, began = self._runtime.clock(), time.monotonic()
-        history, left_out = self._transcript.as_request(self._room_for_history(text))
+        history, left_out = self._transcript.as_request(self._room_for_history(text), self._step)
         context = self._context(
             self._transcript.question(text),
             [*history, {"role": "user", "content": text}],
             resume=True,
             conversation_id=self.conversation_id,
         )
-        messages = [*history, {"role": "user", "content": context.user_prefix + text}]
+        sent, messages = _arranged(context, history, text)
         first_words_at: float | None = None
 
         def pass_on(piece: str) -> None:
@@ -124,7 +129,7 @@ class Chat:
             first_words_at = first_words_at or time.monotonic()
             on_text(piece)
 
-        reply = self._reply_from_either(context, messages, pass_on, on_fallback)
+        reply = self._reply_from_either(sent, messages, pass_on, on_fallback)
         self._transcript.add("user", text, said_at)
         self._transcript.add("assistant", redact(reply.text), self._runtime.clock())
         self._outbox.publish(self._transcript.as_event())
@@ -140,7 +145,7 @@ class Chat:
             model=reply.model,
         )
         observe(self._runtime, measured)
-        return replace(reply, left_out=left_out)
+        return replace(reply, context=context, left_out=left_out)
 
     def close(self, *, wait: bool = True) -> None:
         """Return once every exchange is on disk and, with `wait` and no broker, has been processed."""
@@ -220,7 +225,7 @@ class Chat:
         steady, varying = (self._system, context.static), context.system.removeprefix(context.static)
         system: list[Block] = [{"type": "text", "text": text} for text in steady if text.strip()]
         if system:
-            system[-1]["cache_control"] = {"type": "ephemeral"}
+            system[-1] |= _BREAKPOINT
         if varying:
             system.append({"type": "text", "text": varying})
         request = {
@@ -261,3 +266,18 @@ class Chat:
     def _calibrate(self) -> None:
         if token_check.is_due(self._runtime):
             token_check.calibrate(self._runtime, self._streamer.count)
+
+
+def _arranged(context: Context, history: list[Block], text: str) -> tuple[Context, list[Block]]:
+    """What is left of the context for the system prompt, and the messages.
+
+    Memory changes with each message, and nothing after a change is read from the cache. So once the
+    history is worth caching, memory moves behind it, into the new message.
+    """
+    prefix = context.user_prefix
+    if estimate_tokens("".join(each["content"] for each in history)) >= _CACHED_HISTORY_TOKENS:
+        *earlier, last = history
+        history = [*earlier, last | {"content": [{"type": "text", "text": last["content"]} | _BREAKPOINT]}]
+        if memory := context.system.removeprefix(context.static).strip():
+            prefix, context = f"{memory}\n\n{prefix}", replace(context, system=context.static)
+    return context, [*history, {"role": "user", "content": prefix + text}]

@@ -1,7 +1,9 @@
 """What has been said in a chat. It holds people's and Claude's words, and never any memory."""
 
 import json
+import math
 import secrets
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from itertools import accumulate, dropwhile, takewhile
@@ -41,15 +43,19 @@ class ChatMessages:
         earlier = next((each.content for each in reversed(self.messages) if each.role == "user"), "")
         return text if word_count(text) >= _SELF_CONTAINED_WORDS else f"{text}\n{earlier}"
 
-    def as_request(self, room: int) -> tuple[list[dict[str, Any]], int]:
-        """The latest whole exchanges that fit in `room` tokens, and how many messages are left out."""
+    def as_request(self, room: int, step: int) -> tuple[list[dict[str, Any]], int]:
+        """The latest whole exchanges that fit in `room` tokens, and how many messages are left out.
+
+        About `step` tokens are left out at a time, so that the start stays the same and can be cached.
+        """
         said = [
             {"role": each.role, "content": each.content}
             for each in self.messages
             if each.role in ("user", "assistant") and each.content.strip()
         ]
-        sizes = (estimate_tokens(f"{json.dumps(each, ensure_ascii=False)}, ") for each in reversed(said))
-        start = len(said) - _fitting(sizes, room)
+        sizes = [estimate_tokens(f"{json.dumps(each, ensure_ascii=False)}, ") for each in said]
+        excess = sum(sizes) - room
+        start = bisect_left([0, *accumulate(sizes)], math.ceil(excess / step) * step)
         kept = list(dropwhile(lambda each: each["role"] != "user", said[start:])) if start else said
         return kept, len(said) - len(kept)
 
