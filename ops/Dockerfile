@@ -11,7 +11,7 @@ RUN pip install --constraint constraints.txt --no-deps --index-url https://downl
 
 # Dependencies get a layer of their own, so that a change to the code does not fetch them again.
 COPY pyproject.toml ./
-RUN python -c "import tomllib; p = tomllib.load(open('pyproject.toml', 'rb'))['project']; extras = p['optional-dependencies']; print(*p['dependencies'], *extras['postgres'], *extras['sentence-transformers'], sep='\n')" > requirements.txt \
+RUN python -c "import tomllib; p = tomllib.load(open('pyproject.toml', 'rb'))['project']; extras = p['optional-dependencies']; print(*p['dependencies'], *(each for name in extras if name != 'dev' for each in extras[name]), sep='\n')" > requirements.txt \
     && pip install --constraint constraints.txt --requirement requirements.txt
 
 COPY . .

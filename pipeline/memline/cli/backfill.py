@@ -54,7 +54,7 @@ def backfill(
 ) -> None:
     """Import a chat history.
 
-    Run it again to resume, or to add what is new in a later export. With Claude it shows an estimate
+    Run it again to resume, or to add what is new in a later export. With a paid model it shows an estimate
     and asks before anything is stored or sent.
     """
     bars = Bars()
@@ -62,7 +62,7 @@ def backfill(
     def confirm(plan: "Summary") -> bool:
         bars.clear()
         _show_estimate(plan, max_cost)
-        return yes or max_cost is not None or _ask()
+        return yes or max_cost is not None or _ask(_reader(plan))
 
     with opened(logging=True) as memline:
         with runs.resumable(), bars:
@@ -106,14 +106,20 @@ def _show_estimate(plan: "Summary", max_cost: float | None) -> None:
     if estimate := plan.estimate:
         work = [counted(plan.new_messages, "new message")] if plan.new_messages else []
         work += [counted(plan.resumed, "unfinished conversation")] if plan.resumed else []
-        remark(f"Estimate for Claude to read {' and '.join(work)}: {runs.describe(estimate)}.")
+        remark(f"Estimate for {_reader(plan)} to read {' and '.join(work)}: {runs.describe(estimate)}.")
         if max_cost is not None and max_cost < estimate.dollars:
             remark(f"The cap of {runs.dollars(max_cost)} is lower, so this run may stop before the end.")
 
 
-def _ask() -> bool:
+def _reader(plan: "Summary") -> str:
+    from memline.backends.registry import KINDS
+
+    return KINDS[plan.backends[0]].label
+
+
+def _ask(reader: str) -> bool:
     if not sys.stdin.isatty():
         raise InvalidInputError(
             "there is no terminal to ask on, so nothing was stored or sent; add --yes or --max-cost DOLLARS"
         )
-    return typer.confirm("Send it to Claude?", err=True)
+    return typer.confirm(f"Send it to {reader}?", err=True)

@@ -24,6 +24,8 @@ def status(user: OneUser = None, as_json: Json = False) -> None:
         print_json(report)
         return
     today, total = report.spend_today, report.spend
+    unpriced = f"{total.input_tokens + total.output_tokens:,} tokens, free or of unknown price,"
+    cost = f"${today.cost:.4f} today, ${total.cost:.4f}" if total.cost else unpriced
     print_fields(
         [
             ("Store", report.store),
@@ -35,11 +37,7 @@ def status(user: OneUser = None, as_json: Json = False) -> None:
             ("In batches", report.in_batches and f"{counted(report.in_batches, 'event')}; {_BATCHES_END}"),
             ("Memories", _tally(report.memories) or "none"),
             ("History", _history(report.history)),
-            (
-                "Spend",
-                total.calls
-                and f"${today.cost:.4f} today, ${total.cost:.4f} in {counted(total.calls, 'call')}",
-            ),
+            ("Spend", total.calls and f"{cost} in {counted(total.calls, 'call')}"),
             *(("Problem", problem) for problem in report.problems),
             *(
                 ("Failed", f"event {each.id} at {each.stage or 'intake'}: {each.error}")

@@ -52,7 +52,9 @@ def dollars(amount: float) -> str:
 
 def describe(estimate: "Estimate") -> str:
     tokens = f"{estimate.input_tokens:,} tokens in, {estimate.output_tokens:,} out"
-    return f"about {dollars(estimate.dollars)} ({tokens})"
+    return (
+        f"about {dollars(estimate.dollars)} ({tokens})" if estimate.priced else f"{tokens}, price not known"
+    )
 
 
 def _unfinished(memline: "Memline", summary: "Summary", *, waited: bool) -> Iterator[str]:
