@@ -1,4 +1,4 @@
-"""A person's correction counts as said now, and one that cannot be made changes nothing."""
+"""A person's new words count as said now, and one that cannot be made changes nothing."""
 
 import pytest
 
@@ -47,6 +47,57 @@ def test_an_edit_that_changes_nothing_does_not_revive(memline, reversal):
 
     assert memline.edit(reversal[0].id, content=A, type="fact", tags=[]).status == "superseded"
     assert everything_stored(memline) == before
+
+
+@sqlite_only
+@pytest.mark.parametrize(
+    "change", [{"tags": ["db"]}, {"type": "decision"}, {"content": "Our databse is PostgreSQL"}]
+)
+def test_a_new_tag_type_or_spelling_is_not_saying_it_again(memline, reversal, change):
+    edited = memline.edit(reversal[0].id, **change)
+
+    assert (edited.status, edited.sources) == ("superseded", reversal[0].sources)
+    assert {name: getattr(edited, name) for name in change} == change
+    assert contents(memline.memories()) == [B]
+
+
+@sqlite_only
+def test_other_words_drop_the_old_reason_and_a_respelling_keeps_it(memline):
+    memory = memline.edit(memline.remember("We stroe orders in Mongo").id, reason="It needs no schema")
+
+    assert memline.edit(memory.id, content="We store orders in Mongo").reason == "It needs no schema"
+    assert memline.edit(memory.id, content="We store orders in MySQL").reason is None
+
+
+def test_unmerging_a_persons_merge_gives_back_both_memories_as_they_stood(memline, reversal):
+    old, new = (memline.get(each.id) for each in reversal)
+    memline.merge(old.id, new.id)
+
+    assert memline.unmerge(old.id) == [old, new]
+
+
+@sqlite_only
+def test_a_judges_merge_is_undone_for_good_and_later_news_reaches_only_its_own_part(memline, claude):
+    elder, younger, cousin = (
+        f"My {who} is a doctor" for who in ("elder brother", "little brother", "cousin")
+    )
+    claude.judge = lambda *pair: "repeats"
+    for month, text in enumerate((elder, younger, cousin), 1):
+        memline.remember(text, at=f"2026-0{month}-01")
+    claude.judge = lambda *pair: (
+        "repeats" if "quit" not in pair[1] else "replaces" if "cousin" in pair[0] else "coexists"
+    )
+    memline.remember("My cousin quit medicine")
+
+    parts = memline.unmerge(memline.memories(status="superseded")[0].id)
+
+    assert [(each.content, each.status) for each in parts] == [
+        (elder, "active"),
+        (younger, "active"),
+        (cousin, "superseded"),
+    ]
+    with pytest.raises(InvalidInputError):
+        memline.unmerge(parts[0].id)
 
 
 @sqlite_only

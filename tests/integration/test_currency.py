@@ -86,18 +86,6 @@ def test_look_alikes_are_left_to_the_judge(memline, claude, texts):
     assert len(claude.requests_for("judge")) == 1
 
 
-@pytest.mark.parametrize("order", [1, -1])
-def test_a_refinement_keeps_the_specific_wording_and_both_ids_resolve(memline, claude, order):
-    claude.judge = lambda earlier, later: "refines"
-    said = [("I have a dog called Rex", "2026-01-01"), ("I have a dog", "2026-02-01")][::order]
-
-    first, _ = (memline.remember(text, at=at) for text, at in said)
-
-    [memory] = memline.memories(status=None)
-    assert (memory.id, memory.content, len(memory.sources)) == (first.id, "I have a dog called Rex", 2)
-    assert {change.wording for change in memline.history(memory.id)} == {text for text, _ in said}
-
-
 def test_a_general_statement_does_not_fuse_two_specific_ones(memline, claude):
     claude.judge = lambda *pair: "refines" if "I have a dog" in pair else "coexists"
 

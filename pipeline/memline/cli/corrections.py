@@ -35,7 +35,7 @@ def edit(
 ) -> None:
     """Change a memory's text, type, tags or reason.
 
-    It then counts as said now. The old text stays in its history; `forget` erases it.
+    Text with another meaning counts as said now. The old text stays in its history; `forget` erases it.
     """
     if all(each is None for each in (text, type_, tags, reason)):
         raise typer.BadParameter("give the new TEXT, or --type, --tag or --reason")
@@ -71,7 +71,7 @@ def promote(memory_id: MemoryId, user: User = None, project: Project = None, as_
 
 @commands.command()
 def restore(memory_id: MemoryId, user: User = None, project: Project = None, as_json: Json = False) -> None:
-    """Make a superseded, expired or archived memory current again."""
+    """Make a superseded, retracted, expired or archived memory current again."""
     with opened(logging=True) as memline:
         memory = memline.restore(in_reach(memline, memory_id, user, project).id, user=user)
         print_result(memline, memory, user, project, as_json)
@@ -89,6 +89,21 @@ def merge(
     with opened() as memline:
         memory = memline.merge(in_reach(memline, memory_id, user, project).id, other_id, user=user)
         print_result(memline, memory, user, project, as_json)
+
+
+@commands.command()
+def unmerge(memory_id: MemoryId, user: User = None, project: Project = None, as_json: Json = False) -> None:
+    """Undo a merge, whether you or the judge made it.
+
+    The id of a memory that was merged in takes out that one alone.
+    """
+    with opened(logging=True) as memline:
+        in_reach(memline, memory_id, user, project)
+        parts = memline.unmerge(memory_id, user=user)
+    if as_json:
+        print_json(parts)
+    else:
+        typer.echo("\n".join(memory_line(part, within=project) for part in parts))
 
 
 def in_reach(memline: "Memline", memory_id: str, user: str | None, project: str | None) -> Memory:

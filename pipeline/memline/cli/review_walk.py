@@ -13,11 +13,13 @@ if TYPE_CHECKING:
     from memline import Memline
 
 _QUESTIONS = {
+    ReviewReason.RETRACTED: "You took this back, so it is not recalled. Erase it, or restore it?",
     ReviewReason.UNSURE_PAIR: "Does the newer replace the older?",
     ReviewReason.LOW_CONFIDENCE: "Is this true? It is too doubtful to be recalled.",
     ReviewReason.STALE: "Is this still true?",
 }
 _PAIR_ANSWERS = ("newer wins", "both true", "edit", "forget", "skip", "quit")
+_RETRACTED_ANSWERS = ("forget", "restore", "skip", "quit")
 _SINGLE_ANSWERS = ("keep", "edit", "forget", "skip", "quit")
 
 
@@ -33,7 +35,7 @@ def walk(memline: "Memline", items: list[ReviewItem], *, user: str | None, proje
     for number, listed in enumerate(items, 1):
         while item := _as_it_stands(memline, listed, user):
             show(item, project, f"{number}/{len(items)}  ")
-            answer = _choose(_PAIR_ANSWERS if item.other else _SINGLE_ANSWERS, default="skip")
+            answer = _choose(_answers(item), default="skip")
             if answer == "quit":
                 typer.echo(f"Reviewed {answered} of {len(items)}.")
                 return
@@ -49,15 +51,20 @@ def walk(memline: "Memline", items: list[ReviewItem], *, user: str | None, proje
     typer.echo(f"Reviewed {answered} of {len(items)}.")
 
 
+def _answers(item: ReviewItem) -> tuple[str, ...]:
+    if item.reason is ReviewReason.RETRACTED:
+        return _RETRACTED_ANSWERS
+    return _PAIR_ANSWERS if item.other else _SINGLE_ANSWERS
+
+
 def _as_it_stands(memline: "Memline", item: ReviewItem, user: str | None) -> ReviewItem | None:
     """None if an earlier answer, or another process, has settled it."""
     try:
         found = [memline.get(each.id, user=user) for each in (item.memory, item.other) if each]
     except NotFoundError:
         return None
-    if any(each.status is not Status.ACTIVE for each in found) or len({each.id for each in found}) < len(
-        found
-    ):
+    listed_as = Status.RETRACTED if item.reason is ReviewReason.RETRACTED else Status.ACTIVE
+    if any(each.status is not listed_as for each in found) or len({each.id for each in found}) < len(found):
         return None
     # An edit counts as said now, so it can turn a pair around.
     newer, *older = sorted(found, key=lambda each: each.said_at, reverse=True)
@@ -75,6 +82,9 @@ def _act(memline: "Memline", item: ReviewItem, answer: str, user: str | None) ->
         if sure:
             say_what_is_left(memline, memline.forget([memory.id], user=user))
         return sure
+    if answer == "restore":
+        memline.restore(memory.id, user=user)
+        return True
     if answer == "edit":
         if not (text := typer.prompt("New text (empty to go back)", "", show_default=False).strip()):
             return False

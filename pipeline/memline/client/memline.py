@@ -522,9 +522,10 @@ class Memline:
         reason: str | None = None,
         user: User = DEFAULT,
     ) -> Memory:
-        """Change a memory's text, type, tags or reason (`""` removes it). It then counts as said now.
+        """Change a memory's text, type, tags or reason (`""` removes it).
 
-        New text is compared with its neighbours, so it may supersede one or merge with one. If the
+        Only text that means something else counts as said now. It drops the old reason, and is
+        compared with its neighbours, so it may supersede one or merge with one. If the
         judge is away, the edit stands and the comparison waits in the ledger.
         """
         if all(each is None for each in (content, type, tags, reason)):
@@ -558,17 +559,25 @@ class Memline:
         return edits.apply(self._runtime, self._user(user), corrections.promote, memory_id)
 
     def restore(self, memory_id: str, *, user: User = DEFAULT) -> Memory:
-        """Make a superseded, expired or archived memory current. What had replaced it is superseded."""
+        """Make a superseded, retracted, expired or archived memory current, in place of any successor."""
         return edits.restore(self._runtime, self._user(user), memory_id)
 
     def merge(self, memory_id: str, other_id: str, *, user: User = DEFAULT) -> Memory:
         """Make two memories of one scope into one, in the first one's words. Both ids go on naming it."""
         return edits.apply(self._runtime, self._user(user), corrections.merge, memory_id, other_id)
 
+    def unmerge(self, memory_id: str, *, user: User = DEFAULT) -> list[Memory]:
+        """Undo the merges into a memory, whoever made them, and return the memories that it was made of.
+
+        The id of one that was merged in undoes that merge alone. A memory with no merge is parted from
+        those that it refines or that refine it. No judge joins them again.
+        """
+        return edits.unmerge(self._runtime, self._user(user), memory_id)
+
     def review_list(
         self, *, user: User = DEFAULT, project: str | None = None, limit: int = 20
     ) -> list[ReviewItem]:
-        """What a person should look at now: unsure pairs, then doubtful memories, then stale ones."""
+        """What a person should look at: retracted memories, unsure pairs, then doubtful and stale ones."""
         within("limit", limit, 1, MAX_HITS)
         return review.items(self._runtime, self._user(user), self.project_name(project, user=user), limit)
 

@@ -27,7 +27,7 @@ class Standing:
         self._request = request
         self._query = query = request.query
         self._timeline = timeline
-        self._expiry = query.now - timeline.temporary_life
+        self._expiry = timeline.expiry(query.now)
         self._view = View(connection, query.user, timeline, now=query.now, project=query.project)
 
     def pinned(self) -> list[Line]:

@@ -1,12 +1,15 @@
-"""Changes that a person makes to a memory. Each is a saying, so the timeline works out the rest."""
+"""Changes that a person makes to a memory. The timeline works out what follows from them."""
 
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 from memline.domain.memory import MemoryType, Origin, Status
-from memline.domain.records import Record, Saying, Wording, new_id
+from memline.domain.records import LinkKind, Record, Saying, Wording, new_id
 from memline.errors import InvalidInputError
 from memline.store.memories import loader
 from memline.store.memories.editor import Editor
+from memline.text.end_dates import lasts_until
+from memline.text.words import is_respelling
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -21,7 +24,10 @@ class Edit:
 
 
 def edit(editor: Editor, record: Record, change: Edit) -> list[Record] | None:
-    """Apply an edit. If it changed the meaning, returns the memories whose verdicts no longer hold."""
+    """Only words that mean something else count as saying it.
+
+    If the judge has to see it again, returns the memories whose verdicts no longer hold.
+    """
     shown, kind, tags, reason = record.wording, record.type, record.tags, record.reason
     wanted = {
         "text": (shown.content, change.content),
@@ -32,23 +38,27 @@ def edit(editor: Editor, record: Record, change: Edit) -> list[Record] | None:
     changed = [name for name, (old, new) in wanted.items() if new not in (None, old)]
     if not changed:
         return None
-    wording, former = shown, None
+    wording = shown
+    former: list[Record] | None = None
     if change.content and "text" in changed:
         digest = editor.user.wording_digest(record.project, shown.person, change.content)
-        wording = replace(shown, id=new_id(), digest=digest, content=change.content, general=False)
-        wording.vector = change.vector
-        if digest != shown.digest:
-            wording.cues = None
-            former = _drop_verdicts(editor, record)
+        if digest == shown.digest or is_respelling(shown.content, change.content):
+            former = None if digest == shown.digest else []
+        else:
+            former, reason = _drop_verdicts(editor, record), None
             for old in record.wordings.values():
                 old.digest = None
+            wording = replace(shown, id=new_id(), cues=None, general=False, merged_from=None)
         _take_digest(editor, record, digest)
+        wording.digest, wording.content, wording.vector = digest, change.content, change.vector
+    if wording is shown:
+        _relabel(editor, record, change)
+    else:
         record.wordings[wording.id] = wording
+        _say(editor, record, wording, Origin.EDIT, change.type or kind, typed=True)
     wording.tags = tags if change.tags is None else change.tags
     wording.reason = (reason if change.reason is None else change.reason) or None
-    typed = wording is not shown
-    _say(editor, record, wording, Origin.EDIT, change.type or kind, typed=typed)
-    editor.note(record, "edited", ", ".join(changed), wording=wording if typed else None)
+    editor.note(record, "edited", ", ".join(changed), wording=wording if "text" in changed else None)
     return former
 
 
@@ -81,6 +91,10 @@ def promote(editor: Editor, record: Record) -> None:
 
 
 def restore(editor: Editor, record: Record) -> None:
+    if record.refined_by:
+        raise InvalidInputError(
+            f"{record.id[:8]} is shown through {record.refined_by[:8]}; `memline unmerge` parts them"
+        )
     if record.status is Status.ACTIVE and not editor.timeline.expired(record, editor.now):
         raise InvalidInputError(f"{record.id[:8]} is active, so there is nothing to restore")
     _say(editor, record, record.wording, Origin.RESTORE, record.type)
@@ -107,13 +121,70 @@ def merge(editor: Editor, kept: Record, merged: Record) -> None:
         _say(editor, kept, shown, Origin.EDIT, kind)
 
 
+def unmerge(editor: Editor, record: Record, named: str) -> tuple[list[Record], list[Record]]:
+    """Undo the merge of the memory that `named` was the id of, or else every merge into this one.
+
+    Returns the memories that it has become, and those whose verdicts on it no longer hold.
+    """
+    groups = _merged_in(record)
+    if not record.id.startswith(named):
+        groups = [each for each in groups if any(wording.id.startswith(named) for wording in each)] or groups
+    refined = [other for link, other in editor.links(record) if link.kind is LinkKind.REFINES]
+    if not groups and not refined:
+        raise InvalidInputError(f"nothing has been merged with {record.id[:8]}, so there is nothing to undo")
+    former = editor.linked(record) if groups else []
+    parts = [record, *([editor.split(record, each) for each in groups] or editor.open(r.id for r in refined))]
+    for other in former:
+        link = editor.link_between(record, other)
+        if link and link.kind in (LinkKind.RETRACTS, LinkKind.COEXISTS, LinkKind.APART):
+            for part in parts[1:]:
+                editor.link(part, other, link.kind, link.reason)
+        else:
+            editor.unlink(record, other)
+    for one, other in combinations(parts, 2) if groups else ((record, part) for part in parts[1:]):
+        editor.unlink(one, other)
+        editor.link(one, other, LinkKind.APART, "a person undid their merge")
+    for part in parts[1:]:
+        editor.note(record, "unmerged", other_id=part.id)
+        editor.note(part, "unmerged", other_id=record.id)
+    return parts, former
+
+
+def _merged_in(record: Record) -> list[list[Wording]]:
+    """The wordings of each memory that was merged into it. A wording that an edit brought in is its own."""
+    typed = {s.wording_id for s in record.sayings.values() if s.origin is Origin.EDIT and s.fingerprint}
+    groups: dict[str, list[Wording]] = {record.id: []}
+    for wording in sorted(record.wordings.values(), key=lambda each: record.first_saying(each).moment):
+        own = wording.id in typed or record.id not in record.wordings
+        origin = wording.merged_from or (record.id if own else wording.id)
+        groups.setdefault(origin, []).append(wording)
+    return [each for each in groups.values() if each][1:]
+
+
+def _relabel(editor: Editor, record: Record, change: Edit) -> None:
+    """A type, tags and a reason are worked out from all that was said, so all of it is changed."""
+    record.reviewed_at = editor.now
+    for wording in record.wordings.values():
+        wording.tags = wording.tags if change.tags is None else []
+        wording.reason = wording.reason if change.reason is None else None
+    if change.type:
+        record.downgraded = False
+        for key, saying in record.sayings.items():
+            record.sayings[key] = _typed_as(editor, record.wordings[saying.wording_id], saying, change.type)
+
+
+def _typed_as(editor: Editor, wording: Wording, saying: Saying, kind: MemoryType) -> Saying:
+    end = lasts_until(wording.content, saying.said_at, editor.timeline.temporary_life)
+    return replace(saying, type=kind, lasts_until=end if kind is MemoryType.TEMPORARY else None)
+
+
 def _say(
     editor: Editor, record: Record, wording: Wording, origin: Origin, kind: MemoryType, *, typed: bool = False
 ) -> None:
     """Without a fingerprint, a saying only vouches for words that came from elsewhere."""
     said_at = editor.next_moment(record)
     key = editor.user.digest(origin, record.id, said_at.isoformat())
-    record.sayings[key] = Saying(
+    saying = Saying(
         id=key,
         wording_id=wording.id,
         origin=origin,
@@ -125,6 +196,7 @@ def _say(
         fingerprint=key if typed else None,
         project=record.project,
     )
+    record.sayings[key] = _typed_as(editor, wording, saying, kind)
 
 
 def _drop_verdicts(editor: Editor, record: Record) -> list[Record]:

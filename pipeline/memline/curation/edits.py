@@ -31,7 +31,7 @@ def edit(runtime: Runtime, user: str, memory_id: str, change: corrections.Edit) 
     with _changing(runtime, user, memory_id) as (editor, [record]):
         runtime.check_embedding_model(editor.user.embedding_model)
         if (former := corrections.edit(editor, record, change)) is not None:
-            event_id = rejudge.queue(runtime, editor, record, Origin.EDIT, former)
+            event_id = rejudge.queue(runtime, editor, [record], Origin.EDIT, former)
     return _once_compared(runtime, user, record, event_id)
 
 
@@ -39,8 +39,17 @@ def restore(runtime: Runtime, user: str, memory_id: str) -> Memory:
     rejudge.warm_index(runtime, user)
     with _changing(runtime, user, memory_id) as (editor, [record]):
         corrections.restore(editor, record)
-        event_id = rejudge.queue(runtime, editor, record, Origin.RESTORE)
+        event_id = rejudge.queue(runtime, editor, [record], Origin.RESTORE)
     return _once_compared(runtime, user, record, event_id)
+
+
+def unmerge(runtime: Runtime, user: str, memory_id: str) -> list[Memory]:
+    rejudge.warm_index(runtime, user)
+    with _changing(runtime, user, memory_id) as (editor, [record]):
+        parts, former = corrections.unmerge(editor, record, memory_id.strip().lower())
+        event_id = rejudge.queue(runtime, editor, parts, Origin.EDIT, former)
+    _once_compared(runtime, user, record, event_id)
+    return [lookup.get(runtime, user, part.id) for part in parts]
 
 
 @contextmanager
@@ -49,6 +58,8 @@ def _changing(runtime: Runtime, user: str, *memory_ids: str) -> Iterator[tuple[E
         records = editor.open([lists.resolve(editor.connection, user, each) for each in memory_ids])
         if len(records) < len(memory_ids):
             raise InvalidInputError("both ids name the same memory; give two different ones")
+        if any(record.is_request for record in records):
+            raise InvalidInputError("that is a request to forget, and no memory; `memline forget` erases it")
         yield editor, records
         editor.save()
 

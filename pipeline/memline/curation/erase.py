@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from memline.domain.records import Record
 from memline.errors import InvalidInputError, NotFoundError
 from memline.ingest.erasure import forget
 from memline.ingest.erasure.forget import Erasure
@@ -10,6 +11,7 @@ from memline.runtime.parts import Runtime
 from memline.store.erasure import free_pages
 from memline.store.erasure.owned_rows import Reach
 from memline.store.memories import lists
+from memline.store.memories.editor import Editor
 
 
 def memories(runtime: Runtime, user: str, memory_ids: list[str]) -> Erasure:
@@ -18,7 +20,7 @@ def memories(runtime: Runtime, user: str, memory_ids: list[str]) -> Erasure:
     paraphrases = forget.paraphrases_of(runtime, user, memory_ids)
     with runtime.editing(user, actor="person", durable=True) as editor:
         records = editor.open([lists.resolve(editor.connection, user, each) for each in memory_ids])
-        erasure = forget.forget_memories(editor, records, paraphrases)
+        erasure = forget.forget_memories(editor, _with_dependants(editor, records), paraphrases)
     return _wiped(runtime, user, erasure)
 
 
@@ -41,6 +43,14 @@ def everything(runtime: Runtime, user: str) -> Erasure:
         if (erasure := forget.forget_user(editor)) is None:
             raise NotFoundError(f"this store has nothing of the user {user!r}; check the name and the store")
     return _wiped(runtime, user, erasure)
+
+
+def _with_dependants(editor: Editor, records: list[Record]) -> list[Record]:
+    """The general memories whose sources they cite go too, and so does a request that meant only them."""
+    going = editor.open(each.id for record in records for each in (record, *record.generals))
+    requests = [other for record in going for _, other in editor.links(record) if other.is_request]
+    spent = [each for each in requests if all(other in going for _, other in editor.links(each))]
+    return editor.open(each.id for each in going + spent)
 
 
 def _wiped(runtime: Runtime, user: str, erasure: Erasure) -> Erasure:

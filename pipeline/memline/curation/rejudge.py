@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 
 from memline.domain.memory import Origin
-from memline.domain.records import Record
-from memline.domain.work import Nomination, Stage, Work
+from memline.domain.records import LinkKind, Record
+from memline.domain.work import Stage, Work
 from memline.ingest.stages.neighbours import neighbours_of
+from memline.ingest.stages.pairs import pair_of_records
 from memline.runtime.parts import Runtime
 from memline.store import users
 from memline.store.memories.editor import Editor
@@ -21,20 +22,22 @@ def warm_index(runtime: Runtime, user_id: str) -> None:
 
 
 def queue(
-    runtime: Runtime, editor: Editor, record: Record, origin: Origin, also: Iterable[Record] = ()
+    runtime: Runtime, editor: Editor, records: list[Record], origin: Origin, also: Iterable[Record] = ()
 ) -> int | None:
-    """Add a ledger row for its unjudged neighbours. Call it before saving. Returns the event, if any."""
+    """Add a ledger row that compares them with each other, with the first one's neighbours and with `also`.
+
+    Call it before saving. Returns the event, if any.
+    """
     with runtime.indexes.current(editor.connection, editor.user) as index:
-        near = neighbours_of(index, record)
-
-    def order(each: Record) -> tuple[object, ...]:
-        return (each is record and origin is Origin.EDIT, each.first_said_at)
-
-    nominations = []
-    for other in editor.open([*(each.id for each in also), *near]):
-        earlier, later = (each.wording.digest for each in sorted((other, record), key=order))
-        if earlier and later and other is not record and not editor.link_between(record, other):
-            nominations.append(Nomination(earlier=earlier, later=later))
+        near = neighbours_of(index, records[0])
+    others = editor.open([*(each.id for each in (*records, *also)), *near])
+    nominations = [
+        pair
+        for number, record in enumerate(records, 1)
+        for other in others[number:]
+        if (link := editor.link_between(record, other)) is None or link.kind is LinkKind.APART
+        if (pair := pair_of_records(record, other))
+    ]
     if not nominations:
         return None
     return ledger.add(
@@ -44,5 +47,5 @@ def queue(
         now=editor.now,
         stage=Stage.CONFLICTS,
         origin=origin,
-        project=record.project,
+        project=records[0].project,
     )[0]

@@ -19,6 +19,12 @@ class Status(StrEnum):
     SUPERSEDED = "superseded"
     EXPIRED = "expired"
     ARCHIVED = "archived"
+    REFINED = "refined"
+    """It is true, and is shown through a memory that says more, for as long as that one holds."""
+    RETRACTED = "retracted"
+    """The user asked that it be forgotten, or said that it no longer holds."""
+    REQUEST = "request"
+    """No memory, but a request to forget one. It is listed only when asked for by this status."""
 
 
 class Origin(StrEnum):
@@ -30,6 +36,7 @@ class Origin(StrEnum):
     ASSISTANT = "assistant"
     EDIT = "edit"
     RESTORE = "restore"
+    RETRACTION = "retraction"
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +48,8 @@ class Source:
     said_at: datetime
     quote: str
     origin: Origin = Origin.CONVERSATION
+    general: bool = False
+    """It says less than the memory does, so it does not count as saying it."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -58,11 +67,14 @@ class Memory:
     status: Status
     superseded_by: str | None
     sources: list[Source]
+    superseded_at: datetime | None = None
+    """When its successor was first said after it, or when it was retracted."""
+    refined_by: str | None = None
 
     @property
     def said_at(self) -> datetime:
         """When it was last said."""
-        return self.sources[0].said_at
+        return next(source.said_at for source in self.sources if not source.general)
 
     @property
     def is_finding(self) -> bool:
@@ -82,6 +94,7 @@ class Hit:
 class ReviewReason(StrEnum):
     """Why a person is asked, most pressing first."""
 
+    RETRACTED = "retracted"
     UNSURE_PAIR = "unsure_pair"
     LOW_CONFIDENCE = "low_confidence"
     STALE = "stale"

@@ -14,6 +14,7 @@ from memline.domain.profile import Importance, importance
 from memline.text.words import MAX_TAGS
 
 _TYPES_BY_STRENGTH = [MemoryType.TEMPORARY, MemoryType.FACT, MemoryType.PREFERENCE, MemoryType.DECISION]
+BY_A_MODEL = (Origin.MODEL, Origin.ASSISTANT)
 
 Moment = tuple[datetime, int, int, str]
 
@@ -36,7 +37,9 @@ class Wording:
     person: str | None = None
     cues: str | None = None
     general: bool = False
-    """Another wording of the same memory says more."""
+    """It gives way to the memory's other wordings."""
+    merged_from: str | None = None
+    """The memory that it belonged to before the last merge."""
     vector: bytes | None = None
     """Given for a new wording, and not loaded for a stored one."""
 
@@ -59,6 +62,8 @@ class Saying:
     conversation_id: str | None = None
     message_id: str | None = None
     project: str | None = None
+    lasts_until: datetime | None = None
+    """For a temporary statement, when the date that it names has passed."""
 
     @property
     def moment(self) -> Moment:
@@ -71,19 +76,28 @@ class LinkKind(StrEnum):
     UNSURE = "unsure"
     COEXISTS = "coexists"
     """A person said that both are true, which no judge overrides."""
+    REFINES = "refines"
+    RETRACTS = "retracts"
+    """One end is a request to forget the other."""
+    APART = "apart"
+    """A person undid their merge. One may still be found to replace the other."""
 
 
 @dataclass(frozen=True, slots=True)
 class Link:
-    """A verdict between two memories. It has no direction: their sayings decide which is current."""
+    """A verdict between two memories. Their sayings decide which of two rivals is current."""
 
     first_id: str
     second_id: str
     kind: LinkKind
     reason: str | None
+    specific_id: str | None = None
+    """In a refinement, the end that says more."""
 
-    def other(self, memory_id: str) -> str:
-        return self.second_id if memory_id == self.first_id else self.first_id
+    def moved(self, old_id: str, new_id: str) -> "Link":
+        first, second = sorted(new_id if end == old_id else end for end in (self.first_id, self.second_id))
+        specific = new_id if self.specific_id == old_id else self.specific_id
+        return Link(first, second, self.kind, self.reason, specific)
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
@@ -95,6 +109,10 @@ class Record:
     sayings: dict[str, Saying] = field(default_factory=dict)
     status: Status = Status.ACTIVE
     superseded_by: str | None = None
+    superseded_at: datetime | None = None
+    refined_by: str | None = None
+    generals: list["Record"] = field(default_factory=list)
+    """The memories that are shown through this one, which cites their sources."""
     overruled: list[datetime] = field(default_factory=list)
     """When rivals that are now forgotten were said. Forgetting them must not revive this."""
     pinned: bool = False
@@ -106,6 +124,21 @@ class Record:
     """Set once a person has added it to the profile or taken it out."""
 
     @property
+    def is_request(self) -> bool:
+        return any(saying.origin is Origin.RETRACTION for saying in self.sayings.values())
+
+    @property
+    def is_users(self) -> bool:
+        """The user has said it, and not only a model."""
+        return any(saying.origin not in BY_A_MODEL for saying in self.sayings.values())
+
+    @property
+    def counted(self) -> list[Saying]:
+        """Once the user has said it, what a model said does not word, date or weigh it."""
+        sayings = list(self.sayings.values())
+        return [saying for saying in sayings if saying.origin not in BY_A_MODEL] or sayings
+
+    @property
     def wording(self) -> Wording:
         """The one shown: a person's edit, else the most specific, lasting and recent."""
 
@@ -114,7 +147,7 @@ class Record:
             specific = edited or not self.wordings[saying.wording_id].general
             return (edited, specific, edited or saying.type is not MemoryType.TEMPORARY, saying.moment)
 
-        return self.wordings[max(self.sayings.values(), key=preference).wording_id]
+        return self.wordings[max(self.counted, key=preference).wording_id]
 
     @property
     def type(self) -> MemoryType:
@@ -154,11 +187,21 @@ class Record:
         return max(saying.said_at for saying in self.sayings.values())
 
     @property
+    def lasts_until(self) -> datetime | None:
+        """The end of the date that it names, unless it has been said since."""
+        end = max(filter(None, (saying.lasts_until for saying in self.counted)), default=None)
+        return end if end and end > self.last_said_at else None
+
+    @property
     def curated(self) -> bool:
         """A person has vouched for it as it stands."""
         by_hand = (Origin.EDIT, Origin.RESTORE)
         vouched = self.pinned or self.in_profile or self.reviewed_at is not None
         return vouched or any(saying.origin in by_hand for saying in self.sayings.values())
+
+    def first_saying(self, wording: Wording) -> Saying:
+        sayings = (saying for saying in self.sayings.values() if saying.wording_id == wording.id)
+        return min(sayings, key=lambda saying: saying.moment)
 
     def until(self, moment: datetime) -> Self | None:
         """The memory as far as it had been said by then."""
@@ -176,7 +219,10 @@ class Record:
         )
 
     def as_memory(self) -> Memory:
-        sayings = sorted(self.sayings.values(), key=lambda saying: saying.moment, reverse=True)
+        cited = [
+            (saying, each is not self) for each in (self, *self.generals) for saying in each.sayings.values()
+        ]
+        cited.sort(key=lambda each: each[0].moment, reverse=True)
         return Memory(
             id=self.id,
             type=self.type,
@@ -188,12 +234,17 @@ class Record:
             project=self.project,
             status=self.status,
             superseded_by=self.superseded_by,
-            sources=[Source(s.conversation_id, s.message_id, s.said_at, s.quote, s.origin) for s in sayings],
+            superseded_at=self.superseded_at,
+            refined_by=self.refined_by,
+            sources=[
+                Source(s.conversation_id, s.message_id, s.said_at, s.quote, s.origin, general)
+                for s, general in cited
+            ],
         )
 
     def _since_edit(self) -> list[Saying]:
         """An edit overrides what was said before it."""
-        sayings = list(self.sayings.values())
+        sayings = self.counted
         edits = [saying.moment for saying in sayings if saying.origin is Origin.EDIT]
         return [saying for saying in sayings if saying.moment >= max(edits)] if edits else sayings
 

@@ -48,6 +48,8 @@ class Draft(_Stored):
     start: int = 0
     vector: bytes | None = None
     digest: str = ""
+    retracts: bool = False
+    """The user asks that what the candidate says be forgotten."""
 
     @property
     def end(self) -> int:
@@ -60,6 +62,8 @@ class Nomination(_Stored):
     earlier: str
     later: str
     verdict: Verdict | None = None
+    introduction: str | None = None
+    """The wording that shows one's name and the other's role to be the same person."""
 
 
 class Work(_Stored):
@@ -69,6 +73,8 @@ class Work(_Stored):
     said_at: datetime | None = None
     again: bool = False
     """These messages were read before, and what that reading made is to be replaced."""
+    edited: list[str] = []
+    """The fingerprints that these messages had before they were edited."""
     anchor: Anchor | None = None
     drafts: list[Draft] = []
     embedding_model: str | None = None
@@ -111,3 +117,8 @@ class WorkItem:
 
     def scope_of(self, draft: Draft) -> str | None:
         return None if draft.candidate.user_wide else self.project
+
+    def origin_of(self, draft: Draft) -> Origin:
+        if draft.retracts:
+            return Origin.RETRACTION
+        return Origin.ASSISTANT if draft.candidate.finding else self.origin

@@ -15,7 +15,7 @@ from memline.ingest.identity import NO_MESSAGE, Identity
 from memline.runtime import projects
 from memline.runtime.parts import Runtime
 from memline.store import Connection, users
-from memline.store.queue import fingerprints, ledger, runs
+from memline.store.queue import fingerprints, ledger, runs, versions
 from memline.store.queue.fingerprints import Seen
 from memline.text.redaction import redact_id
 from memline.text.words import storable
@@ -173,6 +173,10 @@ class Intake:
             n: MessageKey(fingerprint=d, message_id=conversation.messages[n].id)
             for d, n in self._positions.items()
         }
+        new = [keys[turn.position] for passage in passages for turn in passage.turns if turn.new]
+        earlier = versions.replace_earlier(
+            connection, self._identity.user.id, self._conversation_id, new, self._positions
+        )
         parts = [
             Work(
                 passage=passage,
@@ -182,6 +186,10 @@ class Intake:
             )
             for passage in passages
         ]
+        for part in parts:
+            part.edited = [
+                old for key in part.messages.values() for old in earlier.get(key.message_id or "", ())
+            ]
         rows = ledger.add(
             connection,
             parts or [None],

@@ -17,7 +17,7 @@ def probe_recall(turn: JobRun) -> None:
     """It records no use of a memory, and adds nothing to the latency of recall."""
     runtime = turn.runtime
     with runtime.database.read() as connection:
-        expiry = turn.now - runtime.timeline.temporary_life
+        expiry = runtime.timeline.expiry(turn.now)
         sample = measures.recallable_sample(connection, _SAMPLE, expiry, runtime.settings.min_confidence)
     for known in sample:
         turn.keep_lease()

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from memline.config.settings import Settings
-from memline.domain.memory import MemoryType, ReviewItem, ReviewReason, Status
+from memline.domain.memory import MemoryType, Origin, ReviewItem, ReviewReason, Status
 from memline.domain.records import LinkKind, Record
 from memline.errors import InvalidInputError
 from memline.lifecycle.job_run import JobRun
@@ -20,7 +20,7 @@ def count_waiting(turn: JobRun) -> None:
 
 
 def items(runtime: Runtime, user: str, project: str | None, limit: int) -> list[ReviewItem]:
-    """Pairs, then doubtful memories, then stale ones. A memory in a pair comes up for no other reason."""
+    """In the order of `ReviewReason`. A memory in a pair comes up for no other reason."""
     criteria = replace(_criteria(runtime.settings, runtime.clock()), user=user, project=project)
     with runtime.database.read() as connection:
         # Each pair can take two of the others off the list.
@@ -44,8 +44,8 @@ def items(runtime: Runtime, user: str, project: str | None, limit: int) -> list[
 
 
 def confirm(editor: Editor, record: Record) -> None:
-    status = editor.timeline.standing(record, editor.rivals(record), editor.now)[0]
-    if status is not Status.ACTIVE:
+    status = editor.timeline.standing(record, editor.links, editor.now).status
+    if status not in (Status.ACTIVE, Status.REFINED):
         raise InvalidInputError(f"memory {record.id} is {status}; `memline restore` brings it back")
     _vouch_for(editor, record)
     editor.note(record, "confirmed")
@@ -64,6 +64,11 @@ def let_newer_replace(editor: Editor, one: Record, other: Record) -> None:
     if older.project and newer.project and older.project != newer.project:
         raise InvalidInputError("memories of two different projects cannot replace each other")
     _vouch_for(editor, newer)
+    if older.is_users and not newer.is_users:
+        # The person makes a model's words their own, as of when those were said.
+        said = timeline.last_word(newer)
+        key = editor.user.digest(Origin.RESTORE, said.id)
+        newer.sayings[key] = replace(said, id=key, origin=Origin.RESTORE, fingerprint=None)
     if timeline.successor(older, [newer]) is None:
         raise InvalidInputError(
             f"a temporary memory cannot replace a lasting one; `memline promote {newer.id}` makes it last"

@@ -49,7 +49,7 @@ def _prunable(record: Record, cutoff: datetime, below: float) -> bool:
 def _age(turn: JobRun, outcome: Outcome, days: float) -> None:
     cutoff, detail = turn.days_ago(days), f"not said for {days:g} days"
     with turn.runtime.database.read() as connection:
-        due = ageing.due(connection, outcome, cutoff)
+        due = ageing.due(connection, outcome, cutoff, turn.now)
     _apply(turn, outcome, due, lambda editor, ids: ageing.age(editor, ids, outcome, cutoff, detail))
 
 

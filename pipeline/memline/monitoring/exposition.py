@@ -84,7 +84,7 @@ class _Scrape(Collector):
             yield _gauge(name, meaning, "stage", {stage.value: values.get(stage, 0) for stage in Stage})
 
     def _memories(self, connection: Connection) -> Iterator[Family]:
-        counts = lists.counts(connection, None, self._now - self._runtime.timeline.temporary_life)
+        counts = lists.counts(connection, None, self._runtime.timeline.expiry(self._now))
         family = GaugeMetricFamily("memline_memories", "Memories of all users.", labels=["status", "type"])
         for status, kind in product(Status, MemoryType):
             family.add_metric([status.value, kind.value], counts[status, kind])

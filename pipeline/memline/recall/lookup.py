@@ -2,10 +2,10 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
 
 from memline.domain.memory import Change, Memory, Status
 from memline.domain.records import Record
+from memline.domain.timeline import Expiry
 from memline.errors import NotFoundError
 from memline.recall.hits import find
 from memline.recall.query import Query
@@ -18,9 +18,8 @@ _WORD_LENGTH = 200
 _LONGEST_LINEAGE = 40
 
 
-def expiry(runtime: Runtime) -> datetime:
-    """A temporary memory that was last said by this time has expired."""
-    return runtime.clock() - runtime.timeline.temporary_life
+def expiry(runtime: Runtime) -> Expiry:
+    return runtime.timeline.expiry(runtime.clock())
 
 
 def as_memory(runtime: Runtime, record: Record) -> Memory:

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from memline.domain.memory import Status
 from memline.domain.records import Link, LinkKind, Record
-from memline.domain.timeline import Timeline
+from memline.domain.timeline import Standing, Timeline, connected
 from memline.store import Connection
 from memline.store.memories import loader
 
@@ -38,12 +38,9 @@ class View:
     def current(self, ids: Iterable[str]) -> list[Record]:
         """Those that are active, in reach of the project and not hidden by it, in the order given."""
         ids = list(ids)
-        for link in loader.links_of(self._connection, set(ids) - self._linked):
-            self._links[link.first_id][link.second_id] = self._links[link.second_id][link.first_id] = link
-        self._linked.update(ids)
-        self._load([*ids, *(other for each in ids for other in self._links[each])])
+        self._load_with_links(ids)
         records = [record for each in ids if (record := self._records[each]) and self._is_current(record)]
-        return [replace(record, status=Status.ACTIVE, superseded_by=None) for record in records]
+        return [self._as_current(record) for record in records]
 
     def perhaps_replacing(self, record: Record) -> list[Record]:
         """Current memories, said later, that may have replaced this one. Newest first."""
@@ -57,24 +54,55 @@ class View:
         later.sort(key=lambda other: self._timeline.last_word(other).moment, reverse=True)
         return self.current(other.id for other in later) if later else []
 
-    def _load(self, ids: list[str]) -> None:
-        missing = set(ids) - self._records.keys()
+    def _load_with_links(self, ids: list[str]) -> None:
+        if not (unlinked := set(ids) - self._linked):
+            return
+        for link in loader.links_of(self._connection, unlinked):
+            self._links[link.first_id][link.second_id] = self._links[link.second_id][link.first_id] = link
+        self._linked |= unlinked
+        missing = unlinked.union(*(self._links[each] for each in unlinked)) - self._records.keys()
         found = loader.records(self._connection, self._user, missing)
         for each in missing:
             record = found.get(each)
             self._records[each] = record.until(self._as_of) if record and self._as_of else record
 
+    def _links_of(self, record: Record) -> list[tuple[Link, Record]]:
+        self._load_with_links([record.id])
+        return [
+            (link, other) for key, link in self._links[record.id].items() if (other := self._records[key])
+        ]
+
     def _linked_to(self, record: Record, *kinds: LinkKind) -> list[Record]:
-        ids = [other for other, link in self._links[record.id].items() if link.kind in kinds]
-        return [other for each in ids if (other := self._records[each])]
+        return [other for link, other in self._links_of(record) if link.kind in kinds]
 
     def _is_current(self, record: Record) -> bool:
         if self._project and record.project not in (None, self._project):
             return False
-        rivals = self._linked_to(record, LinkKind.REPLACES)
         if self._as_of:
-            active = self._timeline.standing(record, rivals, self._time)[0] is Status.ACTIVE
+            # What the user has taken back is not recalled by asking about an earlier time.
+            status, by, _ = self._standing(record)
+            shown = self._records[by] if by and status is Status.REFINED else None
+            holds = status is Status.ACTIVE or (shown is not None and shown.status is Status.RETRACTED)
+            active = holds and record.status is not Status.RETRACTED
         else:
             active = record.status is Status.ACTIVE and not self._timeline.expired(record, self._time)
+        rivals = self._linked_to(record, LinkKind.REPLACES)
         in_project = (rival for rival in rivals if self._project and rival.project == self._project)
         return active and not (record.project is None and self._timeline.successor(record, in_project))
+
+    def _standing(self, record: Record) -> Standing:
+        return self._timeline.standing(record, self._links_of, self._time)
+
+    def _as_current(self, record: Record) -> Record:
+        if not self._as_of:
+            return record
+        family = connected([record], self._links_of, LinkKind.REFINES)[1:]
+        generals = [each for each in family if self._standing(each)[:2] == (Status.REFINED, record.id)]
+        return replace(
+            record,
+            status=Status.ACTIVE,
+            superseded_by=None,
+            superseded_at=None,
+            refined_by=None,
+            generals=generals,
+        )

@@ -41,8 +41,8 @@ def _numbered(words: str, first: int) -> dict[str, int]:
 _YEAR_OF_NAMES = "January February March April May June July August September October November December"
 _MONTH_NAMES = _YEAR_OF_NAMES.split()
 _MONTHS = _numbered(" ".join(f"{name}|{name[:3]}" for name in _MONTH_NAMES).lower(), 1) | {"sept": 9}
-_WEEKDAYS = _numbered("monday|mon tuesday|tues|tue wednesday thursday|thurs friday|fri saturday sunday", 0)
-_CHINESE_WEEKDAYS = _numbered("一 二 三 四 五 六 日|天", 0)
+WEEKDAYS = _numbered("monday|mon tuesday|tues|tue wednesday thursday|thurs friday|fri saturday sunday", 0)
+CHINESE_WEEKDAYS = _numbered("一 二 三 四 五 六 日|天", 0)
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 _SEASONS |= {"春": 3, "夏": 6, "秋": 9, "冬": 12}
 _COUNTS = _numbered("one|a|an two three four five six seven eight nine ten eleven twelve", 1)
@@ -57,7 +57,7 @@ _DAYS |= {"this morning": 0, "this afternoon": 0, "this evening": 0}
 _UNITS = {"天": "day", "周": "week", "星期": "week", "礼拜": "week", "月": "month", "年": "year"}
 
 
-def _number(word: str) -> int:
+def number_of(word: str) -> int:
     if word.isdecimal():
         return int(word)
     tens, ten, ones = word.partition("十")
@@ -100,7 +100,7 @@ def _stepped(found: re.Match[str], today: date) -> _Span:
 
 
 def _counted(found: re.Match[str], today: date) -> _Span:
-    return _shift(today, found["unit"], _number(found["count"]) * (-1 if found["back"] else 1))
+    return _shift(today, found["unit"], number_of(found["count"]) * (-1 if found["back"] else 1))
 
 
 def _roughly(found: re.Match[str], today: date) -> _Span:
@@ -111,7 +111,7 @@ def _roughly(found: re.Match[str], today: date) -> _Span:
 
 
 def _weekday(found: re.Match[str], today: date) -> _Span:
-    step, weekday = found["step"], (_WEEKDAYS | _CHINESE_WEEKDAYS)[found["name"]]
+    step, weekday = found["step"], (WEEKDAYS | CHINESE_WEEKDAYS)[found["name"]]
     if step in ("last", "this past"):
         return _shift(today, "day", -((today.weekday() - weekday) % 7 or 7))
     if step == "this coming":
@@ -139,7 +139,7 @@ def _calendar(found: re.Match[str], today: date) -> _Span:
             return _months(year, _SEASONS[season], 3)
         if not part.get("month"):
             return _months(year, 1, 12)
-        first = date(year, _number(part["month"]), _number(part.get("day") or "1"))
+        first = date(year, number_of(part["month"]), number_of(part.get("day") or "1"))
         return _days(first) if part.get("day") else _months(year, first.month)
 
     if year := part.get("year"):
@@ -180,13 +180,13 @@ def _english(pattern: str) -> str:
 
 def _day_of_stepped_month(found: re.Match[str], today: date) -> _Span:
     month = _shift(today, "month", _STEPS[found["step"]])
-    return _days(month.start.replace(day=_number(found["day"]))) if found["day"] else month
+    return _days(month.start.replace(day=number_of(found["day"]))) if found["day"] else month
 
 
 _RELATIVE: tuple[tuple[str, _Reader], ...] = (
     (_english(f"(?:{_any(_DAYS)})(?!['’]s)"), _named_day),
     (_english(f"{_STEP} (?P<unit>weekend|week|month|year)(?! of |['’]s)"), _stepped),
-    (_english(f"{_STEP} (?P<name>{_any(_WEEKDAYS)})(?! of |['’]s)"), _weekday),
+    (_english(f"{_STEP} (?P<name>{_any(WEEKDAYS)})(?! of |['’]s)"), _weekday),
     (_english(rf"(?!this may){_STEP} (?P<name>{_any(_MONTHS | _SEASONS)})(?! of |['’]s| \d)"), _part_of_year),
     (_english(f"{_COUNT} (?:(?P<back>ago)|from (?:now|today))"), _counted),
     (_english("(?:few|couple(?: of)?|several) (?P<unit>day|week|month|year)s (?:ago|back)"), _roughly),

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
 MAX_TAGS = 4
 MAX_TAG_LENGTH = 40
+_SHORTEST_MISSPELT = 5
 
 Span = tuple[int, int]
 
@@ -67,3 +68,23 @@ def blank(text: str, spans: Iterable[Span], filler: str = " ") -> str:
 
 def clip(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1].rstrip() + "…"
+
+
+def is_respelling(one: str, other: str) -> bool:
+    """Whether two texts differ only in spacing, hyphens, or a slip of one letter in some longer words."""
+    ours, theirs = (normalise(text).replace("'", "").split() for text in (one, other))
+    if re.sub(r"-(?!\d)", "", "".join(ours)) == re.sub(r"-(?!\d)", "", "".join(theirs)):
+        return True
+    return len(ours) == len(theirs) and all(
+        a == b or _is_slip(a, b) for a, b in zip(ours, theirs, strict=True)
+    )
+
+
+def _is_slip(one: str, other: str) -> bool:
+    """A letter added, dropped, changed or swapped. Not the first, since `typical` is not `atypical`."""
+    if not (one + other).isalpha() or max(len(one), len(other)) < _SHORTEST_MISSPELT or one[0] != other[0]:
+        return False
+    while one and other and one[0] == other[0]:
+        one, other = one[1:], other[1:]
+    swapped = one[1::-1] + one[2:] == other
+    return swapped or one[1:] == other[1:] or one[1:] == other or one == other[1:]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from memline.domain.memory import Origin
+from memline.domain.memory import Origin, Status
 from memline.domain.records import Record, Saying
 from memline.ingest.erasure import history, unfinished
 from memline.ingest.erasure.echo_finder import EchoFinder, Unsaid
@@ -137,7 +137,7 @@ def _erase(editor: Editor, forgotten: Forgotten, paraphrases: Paraphrases | None
     echoes.clear_reasons(connection, user, traces.echoed_in)
     echoes.withdraw_derived(connection, user, traces.echoed_in, {place for place, _ in traces.places})
     return Erasure(
-        memories=sum(not record.sayings for record, _ in forgotten),
+        memories=sum(not record.sayings and record.status is not Status.REQUEST for record, _ in forgotten),
         sources=sum(len(sayings) for _, sayings in forgotten),
         events=events,
         messages=messages,

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from memline.backends.protocols import Backend
 from memline.domain.health import guarded
-from memline.domain.memory import Origin
 from memline.domain.verdicts import Pair, Statement
 from memline.domain.work import Nomination, Stage, WorkItem
 from memline.store import Connection
 from memline.store.database import Database
 from memline.store.memories import loader
+from memline.text.relatives import introduction_in
 from memline.text.words import clip, storable
 
 _MAX_REASON_CHARACTERS = 300
@@ -42,23 +42,32 @@ def _pairs(connection: Connection, job: WorkItem) -> list[tuple[Nomination, Pair
         )
         for draft in sorted(job.work.drafts, key=lambda draft: draft.said_at, reverse=True)
     }
-    stored = {digest for each in unjudged for digest in (each.earlier, each.later)} - statements.keys()
+    wanted = {
+        digest for each in unjudged for digest in (each.earlier, each.later, each.introduction) if digest
+    }
+    stored = wanted - statements.keys()
     for record in loader.records(
         connection, job.user, loader.ids_by_digest(connection, stored).values()
     ).values():
         for wording in record.wordings.values():
             if wording.digest in stored:
-                first = min(
-                    (saying for saying in record.sayings.values() if saying.wording_id == wording.id),
-                    key=lambda saying: saying.moment,
-                )
-                # What was said before an edit may have meant something else.
-                said_at = first.said_at if first.origin is Origin.EDIT else record.first_said_at
+                said_at = record.first_saying(wording).said_at
                 statements[wording.digest] = Statement(
                     wording.content, record.type, said_at, wording.person, tuple(wording.tags)
                 )
-    return [
-        (each, Pair(statements[each.earlier], statements[each.later]))
-        for each in unjudged
-        if each.earlier in statements and each.later in statements
-    ]
+    pairs = []
+    for each in unjudged:
+        if each.earlier in statements and each.later in statements:
+            pair = Pair(statements[each.earlier], statements[each.later])
+            pairs.append((each, _under_one_name(pair, statements.get(each.introduction or ""))))
+    return pairs
+
+
+def _under_one_name(pair: Pair, introducing: Statement | None) -> Pair:
+    """A judge sees only the pair, so `Mei` is put to it as `my sister`."""
+    if not (person := introducing and introduction_in(introducing.content)):
+        return pair
+    earlier, later = pair.earlier, pair.later
+    if person.is_named_in(earlier.content):
+        return Pair(replace(earlier, content=person.by_role(earlier.content), person=later.person), later)
+    return Pair(earlier, replace(later, content=person.by_role(later.content), person=earlier.person))

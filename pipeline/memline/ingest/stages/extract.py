@@ -7,9 +7,10 @@ from dataclasses import replace
 from datetime import UTC
 
 from memline.backends.protocols import Backend
-from memline.domain.extraction import Anchor, Candidate, Extraction, Turn
+from memline.domain.extraction import Anchor, Candidate, Extraction, Passage, Turn
 from memline.domain.memory import MAX_MEMORY_WORDS
 from memline.domain.work import Draft, Stage, WorkItem
+from memline.ingest.stages.requests import take_requests
 from memline.text.words import normalise_tags, storable, word_count
 
 MAX_MEMORIES_FROM_A_MESSAGE = 8
@@ -18,7 +19,7 @@ _LOOKALIKES = str.maketrans("‘’“”，：；！？（）", "''\"\",:;!?()"
 
 
 def extract(jobs: Sequence[WorkItem], backend: Backend) -> None:
-    passages = [job.work.passage for job in jobs if job.work.passage]
+    passages = [take_requests(job.work.passage)[0] for job in jobs if job.work.passage]
     for job, extraction in zip(jobs, backend.extractor.extract(passages), strict=True):
         accept(job, extraction, backend.name)
 
@@ -26,23 +27,30 @@ def extract(jobs: Sequence[WorkItem], backend: Backend) -> None:
 def accept(job: WorkItem, extraction: Extraction, backend: str) -> None:
     """Keep the candidates that can be traced to a new message, and let go of the conversation."""
     work = job.work
+    whole = work.passage or Passage(())
+    rest, claims = take_requests(whole)
     # No quote is looked for in what was pasted.
-    turns = [replace(turn, text=turn.typed) for turn in work.passage.sources] if work.passage else []
-    for candidate in extraction.candidates:
-        found = _locate(candidate, turns)
+    turns = [replace(turn, text=turn.typed) for turn in rest.sources]
+    for candidate in (*extraction.candidates, *claims):
+        retracts = candidate in claims
+        found = _locate(candidate, whole.turns if retracts else turns)
         if found is None or not 0 < word_count(candidate.content) <= MAX_MEMORY_WORDS:
             job.outcome.dropped += 1
             continue
         turn, start, end = found
         candidate = replace(_tidy(candidate), position=turn.position, quote=turn.text[start:end])
         message, said_at = work.messages[turn.position], turn.at.astimezone(UTC)
-        work.drafts.append(Draft(candidate=candidate, message=message, said_at=said_at, start=start))
+        work.drafts.append(
+            Draft(candidate=candidate, message=message, said_at=said_at, start=start, retracts=retracts)
+        )
     _stem_floods(job)
     if anchor := extraction.anchor:
         work.anchor = Anchor(storable(anchor.goal), tuple(map(storable, anchor.follow_ups)))
     work.passage = None
     job.backend = backend
-    job.stage = Stage.EMBED if work.drafts else Stage.WRITE if work.anchor or work.again else None
+    job.stage = (
+        Stage.EMBED if work.drafts else Stage.WRITE if work.anchor or work.again or work.edited else None
+    )
 
 
 def _stem_floods(job: WorkItem) -> None:

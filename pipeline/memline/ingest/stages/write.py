@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from memline.domain.memory import Status
-from memline.domain.work import Nomination, Stage, WorkItem
+from memline.domain.work import Nomination, Stage, Work, WorkItem
 from memline.errors import LeaseLostError
 from memline.index.cache import IndexCache
 from memline.ingest.stages.filing import Filing
@@ -36,12 +36,15 @@ def _store(job: WorkItem, editor: Editor, indexes: IndexCache, embedding_model: 
             work.nominations += _late_neighbours(job, editor, indexes)
     _date_by_arrival(job, editor)
     filing = Filing(editor, job)
-    filing.run()
+    unjudged = filing.run()
     editor.save()
+    for record in editor.open([job.memory_id] if job.memory_id else []):
+        job.memory_id = record.refined_by or record.id
     job.outcome.superseded += editor.superseded
     if work.said_at and job.conversation_id:
         # Its wording may rest on any of the passage's statements.
-        holds = not filing.met_forgotten and all(each.status is Status.ACTIVE for each in filing.records)
+        standing = (Status.ACTIVE, Status.REFINED)
+        holds = not filing.met_forgotten and all(each.status in standing for each in filing.records)
         derived.put(
             editor.connection,
             job.user,
@@ -53,14 +56,8 @@ def _store(job: WorkItem, editor: Editor, indexes: IndexCache, embedding_model: 
             members=[record.id for record in filing.records],
         )
     # Whoever writes from here on sees these drafts, so one more round settles everything.
-    work.nominations, work.drafts, work.anchor, work.said_at, work.again = (
-        work.unjudged,
-        [],
-        None,
-        None,
-        False,
-    )
-    job.stage = Stage.CONFLICTS if work.nominations else None
+    job.work = Work(nominations=unjudged)
+    job.stage = Stage.CONFLICTS if unjudged else None
 
 
 def _date_by_arrival(job: WorkItem, editor: Editor) -> None:

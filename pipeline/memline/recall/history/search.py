@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from memline.domain.history import Bounds, Excerpt
 from memline.recall.query import Query
+from memline.recall.retracted import Retracted
 from memline.runtime.parts import Runtime
 from memline.store import users
 from memline.store.database import in_chunks
@@ -28,8 +29,12 @@ def search(runtime: Runtime, query: Query, bounds: Bounds) -> list[Excerpt]:
             for each in holding:
                 scores[each] += math.log(1 + total / len(holding))
         found: list[Excerpt] = []
+        retracted = Retracted.load(connection, user_id)
         for chunk in in_chunks(sorted(scores, key=lambda each: (scores[each], each), reverse=True)):
             loaded = excerpt_rows.load(connection, user_id, chunk, bounds)
+            loaded = {
+                key: each for key, each in loaded.items() if not retracted.hides(each.text, each.said_at)
+            }
             found += [replace(loaded[each], score=scores[each]) for each in chunk if each in loaded]
             if len(found) >= limit:
                 break

@@ -74,6 +74,12 @@ def merge(memory_id: str, body: Other, caller: Caller) -> Memory:
     return caller.memline.merge(memory_id, body.other_id, user=caller.user(body.user))
 
 
+@router.post("/memories/{memory_id}/unmerge")
+def unmerge(memory_id: str, caller: Caller, body: Body | None = None) -> list[Memory]:
+    """Undo a merge, and give the memories that it was made of."""
+    return caller.memline.unmerge(memory_id, user=caller.user(body.user if body else None))
+
+
 @router.get("/review")
 def review_list(
     caller: Caller, project: OptionalId = None, limit: Annotated[int, Query(ge=1, le=100)] = 20

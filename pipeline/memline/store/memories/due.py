@@ -7,9 +7,11 @@ from typing import Literal
 from sqlalchemy import ColumnElement, Connection, literal, or_, select
 
 from memline.domain.memory import MemoryType, Status
+from memline.domain.timeline import Expiry
 from memline.store import users
 from memline.store.memories import derived
 from memline.store.memories.editor import Editor
+from memline.store.memories.lists import lapsed
 from memline.store.tables.memories import history, memories
 from memline.text.clock import UNDATED
 
@@ -17,9 +19,9 @@ IdsByUser = dict[str, list[str]]
 Outcome = Literal["expired", "downgraded", "archived"]
 
 
-def due(connection: Connection, outcome: Outcome, cutoff: datetime) -> IdsByUser:
+def due(connection: Connection, outcome: Outcome, cutoff: datetime, now: datetime) -> IdsByUser:
     """The memories that `age` would change."""
-    return _by_user(connection, _last_said_by(outcome, cutoff))
+    return _by_user(connection, _is_due(outcome, cutoff, now))
 
 
 def unused_since(connection: Connection, cutoff: datetime, *, below: float) -> IdsByUser:
@@ -31,8 +33,8 @@ def unused_since(connection: Connection, cutoff: datetime, *, below: float) -> I
 def age(editor: Editor, ids: list[str], outcome: Outcome, cutoff: datetime, detail: str) -> int:
     """Change those of the editor's user's memories that are still due, and say how many they were.
 
-    It leaves what opening and saving them would, several times faster. Nothing needs settling, since
-    a memory's standing depends on its rivals' sayings alone, and these stay as they are.
+    It leaves what opening and saving them would, several times faster. No saying changes, so only
+    the general memories that an archived one spoke for need settling.
     """
     connection = editor.connection
     values: dict[Outcome, dict[str, object]] = {
@@ -40,7 +42,7 @@ def age(editor: Editor, ids: list[str], outcome: Outcome, cutoff: datetime, deta
         "downgraded": {"type": MemoryType.FACT, "downgraded": True},
         "archived": {"status": Status.ARCHIVED, "archived_at": editor.now},
     }
-    update = memories.update().where(memories.c.id.in_(ids), _last_said_by(outcome, cutoff))
+    update = memories.update().where(memories.c.id.in_(ids), _is_due(outcome, cutoff, editor.now))
     changes = values[outcome] | {"changed": editor.user.changes + 1}
     aged = connection.scalars(update.values(changes).returning(memories.c.id)).all()
     if aged:
@@ -51,16 +53,21 @@ def age(editor: Editor, ids: list[str], outcome: Outcome, cutoff: datetime, deta
         )
         derived.withdraw(connection, aged if "status" in changes else ())
         users.count_change(connection, editor.user, deletion=False)
+    if aged and outcome == "archived":
+        editor.open(connection.scalars(select(memories.c.id).where(memories.c.refined_by.in_(aged))))
+        editor.save()
     return len(aged)
 
 
-def _last_said_by(outcome: Outcome, cutoff: datetime) -> ColumnElement[bool]:
-    type_ = MemoryType.TEMPORARY if outcome == "expired" else MemoryType.DECISION
-    ageing = (memories.c.status == Status.ACTIVE) & (memories.c.type == type_) & ~memories.c.pinned
-    if outcome != "expired":
-        # Nobody knows how old an undated decision is, so it ages from its import.
-        dated = memories.c.last_said_at >= UNDATED.replace(year=UNDATED.year + 1)
-        ageing &= (dated | (memories.c.stored_at <= cutoff)) & memories.c.in_profile.is_not(True)
+def _is_due(outcome: Outcome, cutoff: datetime, now: datetime) -> ColumnElement[bool]:
+    if outcome == "expired":
+        return lapsed(Expiry(now, cutoff))
+    ageing = (
+        (memories.c.status == Status.ACTIVE) & (memories.c.type == MemoryType.DECISION) & ~memories.c.pinned
+    )
+    # Nobody knows how old an undated decision is, so it ages from its import.
+    dated = memories.c.last_said_at >= UNDATED.replace(year=UNDATED.year + 1)
+    ageing &= (dated | (memories.c.stored_at <= cutoff)) & memories.c.in_profile.is_not(True)
     return ageing & (memories.c.last_said_at <= cutoff)
 
 

@@ -1,7 +1,7 @@
 """The one way to change memories: load records, change them in place, then save.
 
 Saving works out every affected status, writes the history of that, withdraws derived records that
-no longer hold, and counts the change for the caches. `ageing.age` is a short cut, under the same
+no longer hold, and counts the change for the caches. `due.age` is a short cut, under the same
 lock, for the changes that come with time alone.
 """
 
@@ -14,8 +14,8 @@ from typing import Any
 from sqlalchemy import Connection, or_
 
 from memline.domain.memory import Status
-from memline.domain.records import Link, LinkKind, Record, Saying, Wording
-from memline.domain.timeline import Timeline
+from memline.domain.records import Link, LinkKind, Record, Saying, Wording, new_id
+from memline.domain.timeline import Timeline, connected
 from memline.store import users
 from memline.store.database import in_chunks
 from memline.store.memories import derived, loader, writer
@@ -23,6 +23,11 @@ from memline.store.queue import arrivals
 from memline.store.tables.memories import history
 
 _STATUS_ACTIONS = {Status.ACTIVE: "revived"}
+# The kinds of link that a later verdict may take the place of, and with what.
+_OVERRIDDEN_BY = {
+    LinkKind.UNSURE: (LinkKind.REPLACES, LinkKind.REFINES),
+    LinkKind.APART: (LinkKind.REPLACES,),
+}
 
 
 class Editor:
@@ -87,7 +92,9 @@ class Editor:
         return self._links[one.id].get(other.id)
 
     def link(self, one: Record, other: Record, kind: LinkKind, reason: str | None) -> None:
-        self._put_link(Link(min(one.id, other.id), max(one.id, other.id), kind, reason))
+        """In a refinement, `other` is the one that says more."""
+        specific_id = other.id if kind is LinkKind.REFINES else None
+        self._put_link(Link(min(one.id, other.id), max(one.id, other.id), kind, reason, specific_id))
 
     def unlink(self, one: Record, other: Record) -> None:
         self._links[one.id].pop(other.id, None)
@@ -97,15 +104,21 @@ class Editor:
         """The records that it has a verdict with, ready to be changed."""
         return self.open(list(self._links[record.id]))
 
+    def links(self, record: Record) -> list[tuple[Link, Record]]:
+        """Its links, each with the record at the other end, for reading."""
+        self._fetch_links([record.id])
+        self._fetch(self._links[record.id])
+        return [(link, self._records[other]) for other, link in self._links[record.id].items()]
+
     def rivals(self, record: Record) -> list[Record]:
         """The records that replace it or that it replaces, in any scope."""
-        ids = [other for other, link in self._links[record.id].items() if link.kind is LinkKind.REPLACES]
-        self._fetch(ids)
-        return [self._records[each] for each in ids]
+        return [other for link, other in self.links(record) if link.kind is LinkKind.REPLACES]
 
     def next_moment(self, record: Record) -> datetime:
         """Now, or just after its last rival if that is later, so that a person's word always counts."""
-        said = [each.last_said_at for each in (record, *self.rivals(record))] + record.overruled
+        against = (LinkKind.REPLACES, LinkKind.RETRACTS)
+        others = [other for link, other in self.links(record) if link.kind in against]
+        said = [each.last_said_at for each in (record, *others)] + record.overruled
         return max(self.now, max(said) + timedelta(microseconds=1))
 
     def merge(self, kept: Record, merged: Record, reason: str | None) -> None:
@@ -116,6 +129,8 @@ class Editor:
         else:
             self.note(kept, "merged", reason, wording=merged.wording)
         kept.overruled = _overruled_by_others(kept, merged) + _overruled_by_others(merged, kept)
+        for wording in merged.wordings.values():
+            wording.merged_from = merged.id
         kept.wordings |= merged.wordings
         kept.sayings |= merged.sayings
         kept.pinned |= merged.pinned
@@ -123,8 +138,22 @@ class Editor:
         kept.used_at = max(filter(None, (kept.used_at, merged.used_at)), default=None)
         for other_id, link in self._remove(merged).items():
             if other_id != kept.id:
-                self._put_link(Link(min(kept.id, other_id), max(kept.id, other_id), link.kind, link.reason))
+                self._put_link(link.moved(merged.id, kept.id))
         self._merged_into[merged.id] = kept.id
+
+    def split(self, record: Record, wordings: list[Wording]) -> Record:
+        """Move some wordings, with their sayings, to a record of their own, under the id that they had."""
+        former_id = wordings[0].merged_from or wordings[0].id
+        part_id = new_id() if former_id == record.id else former_id
+        part = Record(id=part_id, project=record.project, stored_at=record.stored_at)
+        part.wordings = {wording.id: record.wordings.pop(wording.id) for wording in wordings}
+        said = [key for key, saying in record.sayings.items() if saying.wording_id in part.wordings]
+        part.sayings = {key: record.sayings.pop(key) for key in said}
+        part.overruled = list(record.overruled)
+        for wording in part.wordings.values():
+            wording.general, wording.merged_from = False, None
+        self.add(part)
+        return part
 
     def overrule(self, record: Record, *, by: Record, sayings: Container[str] | None = None) -> None:
         """Keep the effect that a rival's sayings have on a record, for when they or the verdict are gone."""
@@ -142,7 +171,9 @@ class Editor:
         """
         gone = {saying.id for saying in sayings}
         if overrule:
-            for rival in self.open(each.id for each in self.rivals(record) if each.project == record.project):
+            retracted = [other for _, other in self.links(record)] if record.is_request else []
+            rivals = [each for each in self.rivals(record) if each.project == record.project]
+            for rival in self.open(each.id for each in retracted + rivals):
                 self.overrule(rival, by=record, sayings=gone)
         record.sayings = {key: saying for key, saying in record.sayings.items() if key not in gone}
         said = {saying.wording_id for saying in record.sayings.values()}
@@ -190,7 +221,7 @@ class Editor:
 
     def _put_link(self, link: Link, *, force: bool = False) -> None:
         standing = self._links[link.first_id].get(link.second_id)
-        if force or standing is None or (standing.kind, link.kind) == (LinkKind.UNSURE, LinkKind.REPLACES):
+        if force or standing is None or link.kind in _OVERRIDDEN_BY.get(standing.kind, ()):
             self._links[link.first_id][link.second_id] = self._links[link.second_id][link.first_id] = link
 
     def _remove(self, record: Record) -> dict[str, Link]:
@@ -203,27 +234,44 @@ class Editor:
 
     def _settle(self) -> None:
         self.open(arrivals.memories_ahead(self.connection, self.user.id, self.now))
-        # A record's standing depends on its rivals' sayings and not on their standing, so one step is enough.
+        # Rivals bear on a record by their sayings, so one step is enough. Refinements form chains.
         ids = self._unsettled | {other for each in self._unsettled for other in self._links[each]}
-        records = self.open(sorted(ids))
-        self._fetch({other for record in records for other in self._links[record.id]})
+        near = self.open(sorted(ids))
+        self._fetch({other for record in near for other in self._links[record.id]})
+        records = connected(near, self.links, LinkKind.REFINES)
         for record in records:
             before = self._before.memories.get((record.id,))
             if before and record.last_said_at > before["last_said_at"]:
                 record.downgraded, record.archived_at = False, None
         for record in records:
-            status, successor = self.timeline.standing(record, self.rivals(record), self.now)
-            if status != record.status:
-                reason = self._links[record.id][successor].reason if successor else None
-                self.note(record, _STATUS_ACTIONS.get(status, status.value), reason, other_id=successor)
-                self.superseded += status is Status.SUPERSEDED
-                if successor:
-                    self.note(self._records[successor], "replaced", reason, other_id=record.id)
-            record.status, record.superseded_by = status, successor
+            self._stand(record)
+        for record in records:
+            record.generals = []
+        for record in records:
+            if record.refined_by:
+                self._records[record.refined_by].generals.append(record)
+
+    def _stand(self, record: Record) -> None:
+        status, by, since = self.timeline.standing(record, self.links, self.now)
+        successor = by if status is Status.SUPERSEDED else None
+        if status != record.status:
+            link = self._links[record.id].get(by or "")
+            reason = link.reason if link else None
+            self.note(record, _STATUS_ACTIONS.get(status, status.value), reason, other_id=by)
+            self.superseded += status in (Status.SUPERSEDED, Status.RETRACTED)
+            if successor:
+                self.note(self._records[successor], "replaced", reason, other_id=record.id)
+        record.status, record.superseded_by, record.superseded_at = status, successor, since
+        record.refined_by = by if status is Status.REFINED else None
 
     def _outdated(self, after: writer.Rows) -> set[str]:
         """Stored memories whose text or status is no longer what a summary or anchor was made from."""
-        return {
+        respelled = {
+            row["memory_id"]
+            for key, row in self._before.wordings.items()
+            if after.wordings.get(key, row)["content"] != row["content"]
+        }
+        return respelled | {
             key[0]
             for key, row in self._before.memories.items()
             if key[0] in self._erased

@@ -13,8 +13,10 @@ IndexRows = Sequence[Sequence[Any]]
 _ROWS_AT_ONCE = 2000
 _CHANGED = (
     select(
-        *memories.c["id", "project", "type", "status", "superseded_by", "confidence", "pinned", "tags"],
-        *memories.c["first_said_at", "last_said_at"],
+        *memories.c["id", "project", "type", "status", "superseded_by", "confidence"],
+        # Neither lapses with age alone.
+        memories.c.pinned | memories.c.lasts_until.is_not(None),
+        *memories.c["tags", "first_said_at", "last_said_at"],
         *wordings.c["person", "subject", "terms", "vector"],
     )
     .join_from(memories, wordings, wordings.c.id == memories.c.wording_id)

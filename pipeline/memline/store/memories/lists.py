@@ -8,29 +8,35 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, Connection, and_, bindparam, case, func, or_, select
 
 from memline.domain.memory import Change, MemoryType, Status
+from memline.domain.timeline import Expiry
 from memline.errors import InvalidInputError, NotFoundError
 from memline.store.tables.memories import history, memories, wordings
 
 _ID_OR_PREFIX = re.compile(r"[0-9a-f]{4,12}")
+IS_MEMORY = memories.c.status != Status.REQUEST
 _TOUCH = memories.update().where(memories.c.id.in_(bindparam("ids", expanding=True)))
 
 
-def status_given(expiry: datetime) -> ColumnElement[str]:
-    """The status, with a temporary memory last said by `expiry` expired even if no job has run."""
-    lapsed = and_(
+def lapsed(expiry: Expiry) -> ColumnElement[bool]:
+    """A temporary memory whose time is over, and that no job has marked yet."""
+    dated = memories.c.lasts_until
+    return and_(
         memories.c.status == Status.ACTIVE,
         memories.c.type == MemoryType.TEMPORARY,
-        memories.c.last_said_at <= expiry,
         ~memories.c.pinned,
+        or_(dated <= expiry.now, dated.is_(None) & (memories.c.last_said_at <= expiry.said_by)),
     )
-    return case((lapsed, Status.EXPIRED.value), else_=memories.c.status)
+
+
+def status_given(expiry: Expiry) -> ColumnElement[str]:
+    return case((lapsed(expiry), Status.EXPIRED.value), else_=memories.c.status)
 
 
 def ids(
     connection: Connection,
     user: str,
     *,
-    expiry: datetime,
+    expiry: Expiry,
     status: Status | None = None,
     project: str | None = None,
     types: Collection[MemoryType] = (),
@@ -41,8 +47,7 @@ def ids(
 ) -> list[str]:
     """Most recently said first. A project brings the user-wide memories too, and any of `tags` will do."""
     query = select(memories.c.id, memories.c.tags).where(memories.c.user_id == user)
-    if status:
-        query = query.where(status_given(expiry) == status)
+    query = query.where(status_given(expiry) == status if status else IS_MEMORY)
     if project:
         query = query.where(or_(memories.c.project == project, memories.c.project.is_(None)))
     if types:
@@ -56,13 +61,19 @@ def ids(
     return tagged[offset:][:limit]
 
 
-def ids_by_place(connection: Connection, user: str, project: str | None, expiry: datetime) -> list[str]:
+def ids_by_place(connection: Connection, user: str, project: str | None, expiry: Expiry) -> list[str]:
     """User-wide memories and then each project's, each with the active ones first."""
-    query = select(memories.c.id).where(memories.c.user_id == user)
+    query = select(memories.c.id).where(memories.c.user_id == user, IS_MEMORY)
     if project:
         query = query.where(or_(memories.c.project == project, memories.c.project.is_(None)))
     order = (memories.c.project.nulls_first(), status_given(expiry), memories.c.last_said_at.desc())
     return list(connection.scalars(query.order_by(*order, memories.c.id)))
+
+
+def ids_taken_back(connection: Connection, user: str) -> list[str]:
+    """Retracted memories, and the requests to forget."""
+    taken_back = memories.c.status.in_([Status.RETRACTED, Status.REQUEST])
+    return list(connection.scalars(select(memories.c.id).where(memories.c.user_id == user, taken_back)))
 
 
 def resolve(connection: Connection, user: str, given: str) -> str:
@@ -74,6 +85,7 @@ def resolve(connection: Connection, user: str, given: str) -> str:
         starts = (prefix.ljust(12, "0"), prefix.ljust(12, "f"))
         own = query.where(memories.c.id.between(*starts))
         merged = query.join(wordings).where(wordings.c.id.between(*starts))
+        merged = merged.where(wordings.c.id.not_in(own.correlate(None)))
         found = connection.scalars(own.union(merged).limit(2)).all()
     if len(found) > 1:
         raise InvalidInputError(f"more than one memory's id starts with {prefix}; give more of it")
@@ -95,9 +107,9 @@ def changes(connection: Connection, memory_id: str) -> list[Change]:
     return [Change(row.at, row.action, row.actor, row.detail, row.other_id, row.content) for row in rows]
 
 
-def counts(connection: Connection, user: str | None, expiry: datetime) -> Counter[tuple[str, str]]:
+def counts(connection: Connection, user: str | None, expiry: Expiry) -> Counter[tuple[str, str]]:
     """How many memories there are of each status and type."""
-    rows = select(status_given(expiry).label("status"), memories.c.type)
+    rows = select(status_given(expiry).label("status"), memories.c.type).where(IS_MEMORY)
     each = (rows if user is None else rows.where(memories.c.user_id == user)).subquery()
     found = connection.execute(select(each, func.count()).group_by(*each.c))
     return Counter({(status, type_): count for status, type_, count in found})

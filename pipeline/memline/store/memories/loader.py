@@ -11,10 +11,13 @@ from memline.store.database import in_chunks
 from memline.store.tables.memories import links, memories, sources, wordings
 
 RECORD_COLUMNS = (
-    *("id", "project", "stored_at", "status", "superseded_by", "overruled"),
+    *("id", "project", "stored_at", "status", "superseded_by", "superseded_at", "refined_by", "overruled"),
     *("pinned", "downgraded", "archived_at", "used_at", "reviewed_at", "in_profile"),
 )
-WORDING_COLUMNS = ("id", "digest", "content", "tags", "reason", "subject", "person", "cues", "general")
+WORDING_COLUMNS = (
+    *("id", "digest", "content", "tags", "reason", "subject", "person", "cues"),
+    *("general", "merged_from"),
+)
 SAYING_COLUMNS = tuple(column.name for column in sources.c)
 
 _IDS = bindparam("ids", expanding=True, type_=memories.c.id.type)
@@ -28,7 +31,7 @@ _RECORDS = (
         memories.c.user_id,
     )
     .select_from(memories.join(wordings).join(sources))
-    .where(memories.c.id.in_(_IDS))
+    .where(memories.c.id.in_(_IDS) | memories.c.refined_by.in_(_IDS))
 )
 _LINKS = union(*(select(links).where(end.in_(_IDS)) for end in (links.c.first_id, links.c.second_id)))
 _BY_DIGEST = select(wordings.c.digest, wordings.c.memory_id).where(wordings.c.digest.in_(_IDS))
@@ -39,7 +42,8 @@ def records(connection: Connection, user: str, ids: Iterable[str]) -> dict[str, 
     """Those of the memories that exist and belong to the user."""
     wording_at, saying_at = len(RECORD_COLUMNS), len(RECORD_COLUMNS) + len(WORDING_COLUMNS)
     found: dict[str, Record] = {}
-    for chunk in in_chunks(ids):
+    wanted = set(ids)
+    for chunk in in_chunks(wanted):
         for row in connection.execute(_RECORDS, {"ids": chunk}).all():
             if row[-1] != user:
                 continue
@@ -53,14 +57,17 @@ def records(connection: Connection, user: str, ids: Iterable[str]) -> dict[str, 
             said = dict(zip(SAYING_COLUMNS, row[saying_at:], strict=False))
             said |= {"origin": Origin(said["origin"]), "type": MemoryType(said["type"])}
             record.sayings[said["id"]] = Saying(**said)
-    return found
+    for record in found.values():
+        if record.refined_by in found:
+            found[record.refined_by].generals.append(record)
+    return {key: record for key, record in found.items() if key in wanted}
 
 
 def links_of(connection: Connection, ids: Iterable[str]) -> list[Link]:
     return [
-        Link(first, second, LinkKind(kind), reason)
+        Link(first, second, LinkKind(kind), reason, specific)
         for chunk in in_chunks(ids)
-        for first, second, kind, reason in connection.execute(_LINKS, {"ids": chunk})
+        for first, second, kind, reason, specific in connection.execute(_LINKS, {"ids": chunk})
     ]
 
 

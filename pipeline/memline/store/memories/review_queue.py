@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, FromClause, Select, case, func, or_, select
+from sqlalchemy import ColumnElement, Connection, FromClause, Select, and_, case, func, or_, select
 
 from memline.domain.memory import MemoryType, Status
 from memline.domain.records import LinkKind
@@ -48,17 +48,34 @@ def _queries(criteria: Criteria) -> dict[str, Select[*tuple[Any, ...]]]:
         memories.c.type.in_([MemoryType.FACT, MemoryType.PREFERENCE]),
         func.coalesce(memories.c.reviewed_at, memories.c.stored_at) <= criteria.unreviewed_since,
     ).order_by(memories.c.used_at.desc().nulls_last(), memories.c.last_said_at, memories.c.id)
-    return {"unsure_pair": _unsure_pairs(criteria), "low_confidence": doubtful, "stale": stale}
+    retracted = (
+        select(memories.c.id)
+        .where(memories.c.status == Status.RETRACTED, *_in_reach(memories, criteria))
+        .order_by(memories.c.superseded_at.desc(), memories.c.id)
+    )
+    return {
+        "retracted": retracted,
+        "unsure_pair": _unsure_pairs(criteria),
+        "low_confidence": doubtful,
+        "stale": stale,
+    }
 
 
 def _unsure_pairs(criteria: Criteria) -> Select[str, str]:
     one, other = memories.alias(), memories.alias()
     one_is_later = one.c.last_said_at > other.c.last_said_at
+    # Two firm rivals in one scope are both active only when a model contradicts the user.
+    disputed = and_(
+        links.c.kind == LinkKind.REPLACES,
+        one.c.project.is_not_distinct_from(other.c.project),
+        *(each.c.confidence > criteria.recalled_above for each in (one, other)),
+    )
     return (
         select(links.c.first_id, links.c.second_id)
         .join_from(links, one, one.c.id == links.c.first_id)
         .join(other, other.c.id == links.c.second_id)
-        .where(links.c.kind == LinkKind.UNSURE, *_in_question(one, criteria), *_in_question(other, criteria))
+        .where((links.c.kind == LinkKind.UNSURE) | disputed)
+        .where(*_in_question(one, criteria), *_in_question(other, criteria))
         # A pinned memory is not called into question, though it may replace an older one.
         .where(~one.c.pinned | one_is_later, ~other.c.pinned | (other.c.last_said_at > one.c.last_said_at))
         .order_by(case((one_is_later, one.c.last_said_at), else_=other.c.last_said_at).desc(), *links.c[:2])
@@ -67,11 +84,16 @@ def _unsure_pairs(criteria: Criteria) -> Select[str, str]:
 
 def _in_question(table: FromClause, criteria: Criteria) -> list[ColumnElement[bool]]:
     """What expiry or pruning will take anyway is not worth a person's time."""
-    conditions = [
+    return [
         table.c.status == Status.ACTIVE,
         table.c.type != MemoryType.TEMPORARY,
         table.c.confidence >= criteria.least_confidence,
+        *_in_reach(table, criteria),
     ]
+
+
+def _in_reach(table: FromClause, criteria: Criteria) -> list[ColumnElement[bool]]:
+    conditions = []
     if criteria.user is not None:
         conditions.append(table.c.user_id == criteria.user)
     if criteria.project is not None:

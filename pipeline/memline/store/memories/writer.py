@@ -29,6 +29,7 @@ class Rows:
         self.memories[record.id,] = _values(record, RECORD_COLUMNS) | {
             "overruled": sorted({at.isoformat() for at in record.overruled}),
             "wording_id": record.wording.id,
+            "lasts_until": record.lasts_until,
             **_values(record, ("type", "confidence", "tags", "first_said_at", "last_said_at", "importance")),
         }
         for wording in record.wordings.values():

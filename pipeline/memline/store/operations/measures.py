@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import ColumnElement, Connection, case, func, select
 
 from memline.domain.memory import Status
+from memline.domain.timeline import Expiry
 from memline.domain.work import Priority, State
 from memline.store.database import upsert
 from memline.store.memories.lists import status_given
@@ -95,7 +96,7 @@ class Known(NamedTuple):
     content: str
 
 
-def recallable_sample(connection: Connection, size: int, expiry: datetime, confidence: float) -> list[Known]:
+def recallable_sample(connection: Connection, size: int, expiry: Expiry, confidence: float) -> list[Known]:
     """Memories of any users that recall should return, drawn at random."""
     drawn = (
         select(*memories.c["id", "user_id", "project", "wording_id"])

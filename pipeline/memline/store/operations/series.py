@@ -7,8 +7,9 @@ from itertools import pairwise
 from sqlalchemy import Connection, func, or_, select
 
 from memline.domain.memory import Status
+from memline.domain.timeline import Expiry
 from memline.domain.work import Priority, State
-from memline.store.memories.lists import status_given
+from memline.store.memories.lists import IS_MEMORY, status_given
 from memline.store.tables.ledger import events
 from memline.store.tables.memories import memories
 from memline.store.tables.spend import usage
@@ -33,9 +34,11 @@ def waits(connection: Connection, user: str, since: datetime) -> list[tuple[date
     return [(published, None if pending else finished) for published, finished, pending in rows]
 
 
-def first_said(connection: Connection, user: str, expiry: datetime) -> list[tuple[datetime, bool]]:
+def first_said(connection: Connection, user: str, expiry: Expiry) -> list[tuple[datetime, bool]]:
     """When each memory was first said, and whether it is active today."""
-    query = select(memories.c.first_said_at, status_given(expiry)).where(memories.c.user_id == user)
+    query = select(memories.c.first_said_at, status_given(expiry)).where(
+        memories.c.user_id == user, IS_MEMORY
+    )
     return [(said_at, status == Status.ACTIVE) for said_at, status in connection.execute(query)]
 
 

@@ -35,6 +35,7 @@ events = Table(
     Column("work", Text),
     Index(None, "state", "stage", "priority", "id"),
     Index(None, "user_id", "state"),
+    Index(None, "conversation_id"),
     # Forgetting tells events from before and after by their ids, so an id is never used twice.
     sqlite_autoincrement=True,
 )
@@ -50,6 +51,8 @@ fingerprints = Table(
     Column("conversation_key", Text, nullable=False),
     Column("project_key", Text),
     Column("forgotten", Boolean, nullable=False),
+    # The message has since been sent again with other text.
+    Column("outdated", Boolean),
     sqlite_with_rowid=False,
 )
 

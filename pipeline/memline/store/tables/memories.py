@@ -42,6 +42,9 @@ memories = Table(
     # The rest follows from the wordings, sources and links. It is kept here for filtering.
     Column("status", Text, nullable=False),
     Column("superseded_by", Text),
+    Column("superseded_at", Time),
+    Column("refined_by", Text, index=True),
+    Column("lasts_until", Time),
     Column("wording_id", Text, nullable=False),
     Column("type", Text, nullable=False),
     Column("confidence", Double, nullable=False),
@@ -53,6 +56,7 @@ memories = Table(
     Index(None, "user_id", "changed"),
     Index(None, "user_id", "last_said_at"),
     Index(None, "user_id", "importance"),
+    Index(None, "user_id", "status"),
 )
 
 wordings = Table(
@@ -63,6 +67,7 @@ wordings = Table(
     # Keyed by user and scope, so this prevents two memories with one wording in a scope.
     Column("digest", Text, unique=True),
     Column("general", Boolean, nullable=False),
+    Column("merged_from", Text),
     Column("content", Text, nullable=False),
     Column("tags", JSON, nullable=False),
     Column("reason", Text),
@@ -87,9 +92,10 @@ sources = Table(
     Column("start", Integer, nullable=False),
     Column("end", Integer, nullable=False),
     Column("fingerprint", Text, index=True),
-    Column("conversation_id", Text),
+    Column("conversation_id", Text, index=True),
     Column("message_id", Text),
     Column("project", Text),
+    Column("lasts_until", Time),
 )
 
 # The lesser id comes first, so the primary key allows a pair one verdict.
@@ -100,6 +106,7 @@ links = Table(
     memory_reference("second_id", primary_key=True),
     Column("kind", Text, nullable=False),
     Column("reason", Text),
+    Column("specific_id", Text),
 )
 
 history = Table(

@@ -12,7 +12,7 @@ from sqlalchemy import JSON, Connection, Table, exc, select
 from memline.errors import InvalidInputError
 from memline.store import users
 from memline.store.database import Database
-from memline.store.memories import profiles
+from memline.store.memories import profiles, replacement_times
 from memline.store.owners import owned_by
 from memline.store.tables import whole_schema
 from memline.store.tables.ledger import events, fingerprints
@@ -97,6 +97,7 @@ class Loader:
                 counts[name] += 1
             self._flush()
             profiles.rate_unrated(self._connection)
+            replacement_times.fill_in(self._connection)
         except (exc.IntegrityError, exc.DataError, OverflowError):
             raise InvalidInputError(
                 "its rows do not fit together, so lines are missing, repeated or changed; export it again"
