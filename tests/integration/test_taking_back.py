@@ -63,10 +63,10 @@ def test_a_model_cannot_bring_it_back_in_other_words(memline, retracted):
 
 @sqlite_only
 def test_the_judge_finds_it_in_other_words(memline, claude):
-    memline.remember("I am expecting a baby", at="2026-01-01")
+    memline.remember("I am out of work", at="2026-01-01")
     claude.judge = lambda *pair: "repeats"
 
-    ingest(memline, chat("Forget that I'm pregnant."))
+    ingest(memline, chat("Forget that I'm unemployed."))
 
     assert memline.memories() == []
 

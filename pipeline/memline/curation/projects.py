@@ -31,7 +31,7 @@ def merge(runtime: Runtime, user: str, project: str, into: str) -> str:
     rejudge.warm_index(runtime, user)
     with runtime.editing(user, actor="person", durable=True) as editor:
         moved = [each for each in move(editor, old, new) if each.status is Status.ACTIVE]
-        events = [rejudge.queue(runtime, editor, each, Origin.RESTORE) for each in moved]
+        events = [rejudge.queue(runtime, editor, [each], Origin.RESTORE) for each in moved]
         projects.leave_name(editor, old, new)
         editor.save()
     for event_id in filter(None, events):

@@ -29,8 +29,13 @@ class User:
     def digest(self, *parts: object) -> str:
         return hashlib.blake2b(json.dumps(parts).encode(), key=self.salt, digest_size=16).hexdigest()
 
-    def wording_digest(self, project: str | None, person: str | None, content: str) -> str:
-        return self.digest("wording", project, person and normalise(person), normalise(content))
+    def wording_digest(
+        self, project: str | None, person: str | None, content: str, *, request: bool = False
+    ) -> str:
+        """A request to forget has the words of what it takes back, and must not pass for saying them."""
+        return self.digest(
+            "request" if request else "wording", project, person and normalise(person), normalise(content)
+        )
 
     def conversation_key(self, conversation_id: str) -> str:
         return self.digest("conversation", conversation_id)[:16]

@@ -20,9 +20,9 @@ def dedupe(jobs: Sequence[WorkItem], database: Database, indexes: IndexCache, em
             users.check_embedding_model(user.embedding_model, embedding_model)
             for draft in work.drafts:
                 candidate = draft.candidate
-                draft.digest = user.wording_digest(job.scope_of(draft), candidate.person, candidate.content)
-                if draft.retracts:
-                    draft.digest = user.digest("request", draft.digest)
+                draft.digest = user.wording_digest(
+                    job.scope_of(draft), candidate.person, candidate.content, request=draft.retracts
+                )
             work.nominations = nominate(connection, user, job, indexes)
         work.seen_changes = user.changes
         job.stage = Stage.CONFLICTS if work.unjudged else Stage.WRITE

@@ -10,7 +10,7 @@ from memline.text.retractions import is_meant
 from memline.text.words import normalise
 
 _REPEAT_COSINE = 0.92
-_LEAST_COSINE_WITH_A_REQUEST = 0.45
+_LEAST_COSINE_WITH_A_REQUEST = 0.35
 _FILLER = frozenset(["a", "an", "the", "really", "just", "very", "please", "actually", *"的啊吧呢呀哦很"])
 
 

@@ -58,7 +58,7 @@ def _move_memories(editor: Editor, old: str, new: str) -> tuple[list[Record], di
         connection.scalars(select(memories.c.id).filter_by(user_id=user.id, project=old)).all()
     )
     digests = {
-        wording.digest: user.wording_digest(new, wording.person, wording.content)
+        wording.digest: user.wording_digest(new, wording.person, wording.content, request=record.is_request)
         for record in records
         for wording in record.wordings.values()
         if wording.digest
@@ -92,8 +92,8 @@ def _move_unfinished_work(editor: Editor, old: str, new: str, digests: dict[str,
         work = row.work.model_copy(deep=True)
         for draft in work.drafts:
             person, content = draft.candidate.person, draft.candidate.content
-            if draft.digest == user.wording_digest(old, person, content):
-                digests[draft.digest] = user.wording_digest(new, person, content)
+            if draft.digest == user.wording_digest(old, person, content, request=draft.retracts):
+                digests[draft.digest] = user.wording_digest(new, person, content, request=draft.retracts)
                 draft.digest = digests[draft.digest]
         for pair in work.nominations:
             pair.earlier, pair.later = (digests.get(each, each) for each in (pair.earlier, pair.later))
