@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from memline.context.result import Context as Context
     from memline.curation.exports import Loaded as Loaded
     from memline.domain.events import Conversation as Conversation, Message as Message
+    from memline.domain.handoff import Handoff as Handoff
     from memline.domain.history import (
         Excerpt as Excerpt,
         KeptConversation as KeptConversation,
@@ -59,6 +60,7 @@ _NAMES = {
     "curation.exports": "Loaded",
     "ingest.erasure.forget": "Erasure",
     "domain.events": "Conversation Message",
+    "domain.handoff": "Handoff",
     "domain.history": "Excerpt KeptConversation KeptMessage Transcript",
     "domain.memory": "Change Hit Memory MemoryType Origin ReviewItem Source Status",
     "domain.projects": "ProjectSummary",

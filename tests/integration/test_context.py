@@ -10,8 +10,7 @@ from memline.runtime.parts import Runtime
 from memline.store.memories import derived
 from memline.store.tables.memories import memories
 from memline.text import injected
-from memline.text.tokens import estimate_tokens
-from tests.support.chats import chat, ingest, same_start_replaces
+from tests.support.chats import chat, ingest
 
 POSTGRES = "Our orders database is PostgreSQL."
 MYSQL = "Our orders database is MySQL."
@@ -121,43 +120,6 @@ def test_an_overview_with_room_for_one_summary_gives_the_largest_tags(database, 
             derived.put(connection, "default", "summary", project=None, **written)
 
     assert "Summaries:\n- large: Full.\n" in memline.context(limit=1, resume=False).system
-
-
-def test_the_next_conversation_in_a_project_starts_from_a_short_anchor(database, memline, claude):
-    claude.anchor = lambda turns: {
-        "goal": f"Goal of {len(turns)} turns",
-        "follow_ups": ["Write the migration"],
-    }
-    many = [f"Service number {n} listens on its own port." for n in range(12)]
-    ingest(memline, chat(*many, id="new", at="2026-03-02T10:00:00Z", project="shop"))
-    ingest(memline, chat(POSTGRES, id="old", project="shop"))
-
-    system = memline.context(project="shop", budget=5000).system
-    anchor = system[system.index("Last conversation (2026-03-02):") : system.index("\nThis is meant")]
-
-    assert "- Goal: Goal of 12 turns\n- Confirmed: Service number" in anchor
-    assert "- Left open: Write the migration" in anchor
-    assert estimate_tokens(anchor) <= 150
-    assert 1 < anchor.count("Confirmed") < len(many)
-    assert "Goal of 1 turns" in memline.context(project="shop", conversation_id="new").system
-    assert "Goal" not in memline.context(project="blog").system + memline.context().system
-
-
-@pytest.mark.parametrize("change", ["superseded", "forgotten"])
-def test_an_anchor_holds_nothing_that_no_longer_stands(memline, claude, change):
-    claude.judge = same_start_replaces
-    claude.anchor = lambda turns: {"goal": "Set up PostgreSQL", "follow_ups": ["Tune PostgreSQL"]}
-    ingest(memline, chat(POSTGRES, "We deploy on Tuesday mornings.", project="shop"))
-    assert "Tune PostgreSQL" in memline.context(project="shop").system
-
-    if change == "superseded":
-        memline.remember(MYSQL, project="shop")
-    else:
-        memline.forget(memline.recall(QUESTION)[0].memory.id)
-
-    system = memline.context(project="shop").system
-    assert "PostgreSQL" not in system
-    assert "Confirmed: We deploy on Tuesday mornings." in system
 
 
 def test_the_marked_style_starts_the_same_for_everyone_and_citations_map_back(memline):

@@ -57,7 +57,7 @@ def test_one_item_that_breaks_the_embedder_fails_visibly_and_alone(memline, cloc
 
 def test_nothing_to_remember_is_done_without_a_retry(memline, claude, clock):
     claude.extract = lambda turns: []
-    claude.anchor = lambda turns: None
+    claude.handoff = lambda turns: None
     memline.publish(chat("What is two and two?"))
 
     drain_for(memline, clock, rounds=3, hours=1)

@@ -44,7 +44,8 @@ class FakeClaude:
     def __init__(self):
         self.extract = answers.every_sentence
         """(new user turns) -> dicts with the keys of Candidate. Only `content` is required."""
-        self.anchor = answers.first_sentence_as_goal
+        self.handoff = answers.first_sentence_as_request
+        self.findings = lambda answers: []
         """(new user turns) -> {"goal": ..., "follow_ups": [...]} or None."""
         self.judge = lambda earlier, later: "coexists"
         """With "refines", the longer text is the specific one. "earlier_refines" and "later_refines" say."""

@@ -18,6 +18,7 @@ class FakeTurn:
     at: datetime
     name: str | None
     new: bool
+    answer: bool
 
 
 def purpose(body):
@@ -42,6 +43,7 @@ def turns(body):
             ),
             name=row.get("name"),
             new=row.get("new", False),
+            answer=row.get("answer", False),
         )
         for row in rows(body)
         if "turn" in row
@@ -68,8 +70,8 @@ def every_sentence(new_turns):
     ]
 
 
-def first_sentence_as_goal(new_turns):
-    return {"goal": next((sentence for turn in new_turns for sentence in sentences(turn.text)), "")}
+def first_sentence_as_request(new_turns):
+    return {"asked": next((sentence for turn in new_turns for sentence in sentences(turn.text)), "")}
 
 
 def leading_statements(topic, statements, max_words):
@@ -90,8 +92,11 @@ def structured_answer(script, body):
 
 def _extraction(script, body):
     new = [turn for turn in turns(body) if turn.new and turn.role == "user"]
-    memories = [_memory(given, new) for given in script.extract(new)]
-    return {"memories": memories, "goal": "", "follow_ups": []} | (script.anchor(new) or {})
+    memories = [_memory(given, new) for given in (script.extract(new) if new else ())]
+    answers = [turn for turn in turns(body) if turn.answer]
+    memories += [_memory(given | {"type": "finding"}, answers) for given in script.findings(answers)]
+    blank = {"memories": memories, "asked": "", "outcome": "", "open": []}
+    return blank | (script.handoff(new) or {})
 
 
 def _memory(given, new):

@@ -111,7 +111,7 @@ class Backfill:
             intake.rehearse(counted)
             new, unfinished = intake.new, intake.unfinished()
             summary.count_conversation(conversation, new_messages=len(new), resumed=bool(unfinished))
-            if summary.estimate and (new or unfinished):
+            if summary.estimate and (new or unfinished or intake.has_late_answer):
                 summary.estimate += self._estimate(intake, unfinished)
         return summary
 

@@ -24,7 +24,7 @@ def context(
     tags: Tags = None,
     limit: Annotated[int, typer.Option(min=1, max=100, help="The most memories, besides pinned ones.")] = 8,
     document: Annotated[str | None, typer.Option(help="Draw on the document of this name.")] = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Add the last conversation's anchor.")] = False,
+    resume: Annotated[bool, typer.Option("--resume", help="Add the last conversation's hand-off.")] = False,
     profile: Annotated[bool, typer.Option(help="Include the memories that apply to every request.")] = True,
     keywords_only: Annotated[bool, typer.Option("--keywords-only", help="Load no model.")] = False,
     prompt_tokens: Annotated[

@@ -60,7 +60,7 @@ def conversations(
     project: Project = None,
     as_json: Json = False,
 ) -> None:
-    """List past conversations, newest first."""
+    """List past conversations, newest first, each with its hand-off."""
     with opened() as memline:
         zone = _zone(memline)
         listed = memline.conversations(user=user, project=project, limit=limit, **_period(since, until, zone))
@@ -68,7 +68,9 @@ def conversations(
             print_json(listed)
         elif not listed:
             remark(_why_nothing(memline, user, "History has no conversation there."))
-    for each in () if as_json else listed:
+    for number, each in enumerate(() if as_json else listed):
+        if number:
+            typer.echo()
         _print_heading(each, zone, project)
 
 
@@ -106,6 +108,8 @@ def _print_heading(kept: "KeptConversation", zone: str, within: str | None) -> N
     lead = f"{_when(kept.ended_at, zone)}  {printable(kept.conversation_id)}"
     size = counted(kept.message_count, "message")
     typer.echo(f"{dim(lead)}  {dim(size)}  {_about(kept.title, kept.project, within)}".rstrip())
+    for label, text in kept.handoff.labelled():
+        _print_text(f"{label}: {text}")
 
 
 def _print_text(text: str) -> None:

@@ -120,6 +120,7 @@ def show(memory_id: MemoryId, user: User = None, project: Project = None, as_jso
 
 def _source_lines(source: Source) -> str:
     place = f"conversation {source.conversation_id}" if source.conversation_id else f"by {source.origin}"
+    place = f"the assistant in {place}" if source.conversation_id and source.origin == "assistant" else place
     place += f", message {source.message_id}" if source.message_id else ""
     from memline.text.clock import is_undated
 

@@ -53,6 +53,7 @@ from memline.lifecycle.report import Maintenance
 from memline.monitoring import status
 from memline.monitoring.status import Report
 from memline.recall import hits, lookup
+from memline.recall.history.conversations import listed_conversations
 from memline.recall.query import MAX_QUERY_CHARACTERS, Query
 from memline.runtime import projects
 from memline.runtime.parts import Runtime
@@ -294,7 +295,7 @@ class Memline:
 
         Pinned memories always come, the `profile` within a quarter of the budget, and up to `limit`
         recalled memories, all apart from the ids in `exclude`.
-        `keywords_only` loads no model, and neither does an overview. `resume` adds the anchor of the
+        `keywords_only` loads no model, and neither does an overview. `resume` adds the hand-off of the
         project's last conversation other than `conversation_id`; an overview does so by default.
 
         Only bad arguments raise. If recall fails, takes over `timeout` seconds, or would take a request
@@ -484,12 +485,12 @@ class Memline:
         limit: int | None = None,
         offset: int = 0,
     ) -> list[KeptConversation]:
-        """The conversations in history that were going on in the period, newest first."""
+        """The conversations that were going on in the period, newest first, each with its hand-off."""
         within("limit", limit or 0, 0, LARGEST)
         within("offset", offset, 0, LARGEST)
         wanted = bounds(self.settings, self.project_name(project, user=user), since, until)
         with self._runtime.database.read() as connection:
-            return reader.listed(connection, self._user(user), wanted, limit=limit, offset=offset)
+            return listed_conversations(connection, self._user(user), wanted, limit=limit, offset=offset)
 
     def conversation(
         self,

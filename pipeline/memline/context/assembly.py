@@ -5,8 +5,9 @@ from dataclasses import replace
 from importlib import import_module
 
 from memline.config.context import AUTO, Template
-from memline.context.budget import PROFILE_SHARE, fit, within_share
+from memline.context.budget import HANDOFF_SHARE, PROFILE_SHARE, fit, within_share
 from memline.context.deadline import Deadline
+from memline.context.handoffs import EARLIER, handoff_lines
 from memline.context.layout import Layout
 from memline.context.lines import Line, memory_line
 from memline.context.overview import Standing
@@ -49,13 +50,27 @@ def assemble(runtime: Runtime, request: Request, search: Search, deadline: Deadl
         standing = Standing(connection, request, runtime.timeline)
         pinned = standing.pinned()
         profile = standing.profile(query) if request.profile else []
-        anchor = standing.anchor() if request.resume else []
+        # Without history there are no new hand-offs, and an old one would pass for the latest.
+        resumes = request.resume and runtime.settings.keep_history
+        handed = handoff_lines(connection, request, 0 if query.text else EARLIER) if resumes else []
         overview = standing.overview() if about_the_user or not query.text else []
     if not about_the_user:
         profile = within_share(profile, int(PROFILE_SHARE * request.budget), layout)
+    handed_first = within_share(handed, int(HANDOFF_SHARE * request.budget), layout)
+    handed_last = [] if query.text else [line for line in handed if line not in handed_first]
     recalled = _recalled(request, template, search) if query.text else []
     entities, asked_for, document = _background(runtime, request) if with_references else ([], [], [])
-    lines = [*pinned, *profile, *asked_for, *recalled, *entities, *anchor, *document, *overview]
+    lines = [
+        *pinned,
+        *profile,
+        *asked_for,
+        *recalled,
+        *entities,
+        *handed_first,
+        *document,
+        *overview,
+        *handed_last,
+    ]
     lines = [replace(each, said_at=each.said_at and in_zone(each.said_at, query.timezone)) for each in lines]
     context = fit(lines, request.budget, layout, request.exclude)
     return replace(context, template=name)

@@ -7,8 +7,9 @@ from memline.context.lines import Line, Section
 from memline.context.phrases import CHINESE, ENGLISH
 from memline.context.result import Context
 
-ANCHOR_TOKENS = 150
 PROFILE_SHARE = 0.25
+# In an overview, hand-offs also get whatever room the memories leave.
+HANDOFF_SHARE = 0.35
 # The share of its token limit past which a request gets no memory.
 FULLEST_REQUEST = 0.92
 # A line longer than this is passed over when it does not fit, so that it cannot shut out all the rest.
@@ -25,7 +26,7 @@ def fit(lines: Iterable[Line], budget: int, layout: Layout, exclude: Container[s
         if line.id in exclude:
             covered |= line.stands_for
             continue
-        if line.queue in closed or not _is_wanted(line, taken, covered, layout):
+        if line.queue in closed or not _is_wanted(line, taken, covered):
             continue
         longer = layout.context([*taken, line])
         if longer.tokens <= budget:
@@ -54,19 +55,13 @@ def within_share(lines: Iterable[Line], tokens: int, layout: Layout) -> list[Lin
     return taken
 
 
-def _is_wanted(line: Line, taken: list[Line], covered: set[str], layout: Layout) -> bool:
+def _is_wanted(line: Line, taken: list[Line], covered: set[str]) -> bool:
     if line.section is Section.PINNED_AGAIN:
         return line.memory_id in covered
     if line.memory_id in covered:
         return False
     # The same words can be a user-wide memory and a project's.
-    if line.memory_id and any(_says_the_same(line, each) for each in taken):
-        return False
-    if line.section is Section.ANCHOR:
-        anchor = [each for each in (*taken, line) if each.section is Section.ANCHOR]
-        # A later line can still change the block's language.
-        return all(layout.section_tokens(anchor, each) <= ANCHOR_TOKENS for each in (ENGLISH, CHINESE))
-    return True
+    return not (line.memory_id and any(_says_the_same(line, each) for each in taken if each.memory_id))
 
 
 def _says_the_same(line: Line, other: Line) -> bool:

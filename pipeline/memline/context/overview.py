@@ -1,4 +1,4 @@
-"""The lines that need no question: pinned memories, the profile, the last anchor and the overview."""
+"""The lines that need no question: pinned memories, the profile and the overview."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,10 +13,7 @@ from memline.recall.query import Query
 from memline.recall.visibility import View
 from memline.store import Connection
 from memline.store.memories import lists, overviews
-from memline.text.clock import day_of, in_zone
 
-# Conversations that left nothing are passed over, but only so far back.
-_ANCHORS_TRIED = 10
 _PAGE = 24
 _LEAST_LINE_TOKENS = 10
 
@@ -55,13 +52,6 @@ class Standing:
             if not memory.pinned
         ]
 
-    def anchor(self) -> list[Line]:
-        query = self._query
-        for anchor in overviews.anchors(self._connection, query.user, query.project, _ANCHORS_TRIED):
-            if anchor.key != self._request.conversation_id and (lines := self._anchor_lines(anchor)):
-                return lines
-        return []
-
     def overview(self) -> list[Line]:
         """A project's own come before the user-wide ones, whose facts are left to the profile."""
         summaries = list(islice(self._summaries(), self._query.limit))
@@ -81,28 +71,6 @@ class Standing:
             types = (MemoryType.PREFERENCE, MemoryType.DECISION)
             lines += _alternated(*(self._recent(each, without, user_wide=True) for each in types))
         return lines
-
-    def _anchor_lines(self, anchor: overviews.Derived) -> list[Line]:
-        members = overviews.members(self._connection, anchor.id)
-        title = day_of(in_zone(anchor.at, self._query.timezone))
-        confirmed = sorted(
-            islice(self._shown(list(members)), _PAGE),
-            key=lambda each: (each.type is not MemoryType.DECISION, -each.said_at.timestamp(), each.content),
-        )
-        facts = [
-            replace(line, section=Section.ANCHOR, title=title, label="confirmed", said_at=None)
-            for line in (self._line(memory, "anchor") for memory in confirmed)
-        ]
-        # The goal and follow-ups are free text, which may repeat a member that no longer holds.
-        if anchor.body is None or not self._all_hold(members):
-            return facts
-        goal, *follow_ups = (
-            Line(section=Section.ANCHOR, queue="anchor", title=title, label=label, text=text)
-            for label, texts in (("goal", [anchor.body["goal"]]), ("follow-up", anchor.body["follow_ups"]))
-            for text in texts
-        )
-        # Confirmed facts can be recalled later, and follow-ups cannot, so most facts give way to them.
-        return [goal, *facts[:1], *follow_ups, *facts[1:]]
 
     def _summaries(self) -> Iterator[Line]:
         query = self._query

@@ -10,7 +10,7 @@ from memline.text.clock import day_of
 
 _COLUMNS = (
     *("id", "type", "status", "project", "content", "tags", "confidence", "reason", "pinned"),
-    *("superseded_by", "first_said_at", "last_said_at", "sources", "quote", "conversation_id"),
+    *("superseded_by", "first_said_at", "last_said_at", "sources", "quote", "conversation_id", "origin"),
 )
 # Where a cell could begin, also for a spreadsheet that splits at semicolons or tabs and ignores the quotes.
 _FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[ "]*[=+\-@＝＋－＠])|^(?=\s)""")
@@ -30,7 +30,7 @@ def write_csv(out: IO[str], memories: Iterable[Memory]) -> int:
             *(memory.id, memory.type, memory.status, memory.project, memory.content, " ".join(memory.tags)),
             *(memory.confidence, memory.reason, str(memory.pinned).lower(), memory.superseded_by),
             *(source.said_at.isoformat(timespec="seconds") for source in (memory.sources[-1], newest)),
-            *(len(memory.sources), newest.quote, newest.conversation_id),
+            *(len(memory.sources), newest.quote, newest.conversation_id, newest.origin),
         )
         writer.writerow("" if value is None else _cell(str(value)) for value in row)
         count += 1
@@ -46,6 +46,7 @@ def write_markdown(out: IO[str], user: str, memories: Iterable[Memory]) -> int:
             place = f"Project {_inline(memory.project)}" if memory.project else "User-wide"
             out.write(f"\n## {place}: {memory.status}\n\n")
         notes = [memory.type, f"confidence {memory.confidence:.2f}", f"id `{memory.id}`"]
+        notes += ["found by the assistant"] if memory.is_finding else []
         notes += ["pinned"] if memory.pinned else []
         notes += [f"superseded by `{memory.superseded_by}`"] if memory.superseded_by else []
         out.write(f"- {_inline(memory.content)}\n  - {', '.join(notes)}\n")

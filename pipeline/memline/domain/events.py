@@ -40,6 +40,8 @@ _USER_FIELDS = (
     *("user", "userid", "useruuid", "enduser", "enduserid", "customerid", "memberid"),
     *("ownerid", "senderid", "authorid", "useremail", "username"),
 )
+_MOST_LINES = 50
+_LONGEST_LINE = 1000
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
 
 
@@ -169,6 +171,28 @@ class Message(BaseModel):
         return message
 
 
+def _latest_lines(lines: list[str]) -> list[str]:
+    """One that is too long is left out, because a cut could part a secret from what gives it away."""
+    return [storable(line) for line in lines if 0 < len(line) <= _LONGEST_LINE][-_MOST_LINES:]
+
+
+_Lines = Annotated[list[str], AfterValidator(_latest_lines)]
+
+
+class Activity(BaseModel):
+    """What a coding assistant has done in a conversation so far. It goes into the hand-off."""
+
+    model_config = ConfigDict(frozen=True)
+
+    branch: Annotated[str | None, BeforeValidator(_storable)] = None
+    commits: _Lines = Field(default=[], description="Each as its subject, after its hash if that is known.")
+    files: _Lines = Field(default=[], description="The paths that were changed.")
+    todo: _Lines = Field(default=[], description="What is still to be done.")
+    injected: list[str] = Field(
+        default=[], description="Memory that the assistant was shown. It is not stored, and no echo of it is."
+    )
+
+
 class Conversation(BaseModel):
     """A finished conversation, or all of it so far.
 
@@ -185,6 +209,7 @@ class Conversation(BaseModel):
     completed_at: OptionalTime = None
     timezone: OptionalZone = None
     id_namespace: OptionalId = None
+    activity: Activity | None = None
 
     @model_validator(mode="before")
     @classmethod

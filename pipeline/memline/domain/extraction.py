@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from memline.domain.handoff import Handoff
 from memline.domain.memory import MemoryType
 from memline.text import fiction
 from memline.text.paste_marks import pasted_spans
@@ -22,6 +23,10 @@ class Turn:
     """With the speaker's offset. `clock.is_undated` tells a time that is not known."""
     name: str | None = None
     new: bool = False
+    answer: bool = False
+    """It is the assistant's closing reply to a message, and has not been read before."""
+    echoes: tuple[Span, ...] = ()
+    """The parts of an answer that repeat what memline showed the assistant."""
     pretending: int = 0
     """How many turns, from this one on, a role-play or supposition of an earlier turn covers."""
 
@@ -43,10 +48,15 @@ class Turn:
 
 @dataclass(frozen=True, slots=True)
 class Passage:
-    """A bounded run of turns. Memories come from the new ones; the others are context."""
+    """A bounded run of turns. Memories come from the new ones, and findings from answers."""
 
     turns: tuple[Turn, ...]
     title: str | None = None
+    project: str | None = None
+
+    @property
+    def unread(self) -> list[Turn]:
+        return [turn for turn in self.turns if turn.new or turn.answer]
 
     @property
     def sources(self) -> list[Turn]:
@@ -84,14 +94,7 @@ class Candidate:
 
 
 @dataclass(frozen=True, slots=True)
-class Anchor:
-    """Where a conversation was heading. Its confirmed facts are its memories."""
-
-    goal: str
-    follow_ups: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
 class Extraction:
     candidates: tuple[Candidate, ...] = ()
-    anchor: Anchor | None = None
+    handoff: Handoff | None = None
+    """From a language model: what the passage asked, how it ended and what it left open."""

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from memline.domain.handoff import Handoff
+
 Speaker = Literal["user", "assistant"]
 
 FORGOTTEN = "[forgotten]"
@@ -54,6 +56,7 @@ class KeptConversation:
     started_at: datetime
     ended_at: datetime
     message_count: int
+    handoff: Handoff
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -8,9 +8,10 @@ from functools import cached_property
 from memline.domain.clean_text import CleanConversation
 from memline.domain.events import Conversation
 from memline.domain.extraction import Passage, Turn
-from memline.text import fiction
+from memline.text import fiction, injected, replies
 from memline.text.paste_marks import pasted_spans
 from memline.text.redaction import redact
+from memline.text.shown import Shown
 from memline.text.speakers import is_account_id
 from memline.text.words import Span, blank, clip
 
@@ -18,6 +19,8 @@ MAX_PASSAGE_CHARACTERS = 24_000
 MAX_NEW_TURNS = 40
 _CONTEXT_TURNS = 3
 _CONTEXT_CHARACTERS = 1200
+_ANSWER_CHARACTERS = 3000
+_PROPOSAL_CHARACTERS = 12_000
 _TITLE_CHARACTERS = 200
 
 
@@ -56,8 +59,24 @@ class Passages:
         names = {each.name for each in self.conversation.messages if each.role == "user" and each.name}
         return names.pop() if len(names) == 1 and all(map(is_account_id, names)) else None
 
-    def passages(self, new: Sequence[int], *, withheld: Mapping[int, Sequence[Span]]) -> Iterator[Passage]:
-        """Each new message with a few turns before it.
+    @cached_property
+    def answers(self) -> dict[int, int]:
+        """The position of the assistant's closing reply to each message that a person typed."""
+        found: dict[int, int] = {}
+        question, typed = None, set(self.typed)
+        for position, message in enumerate(self.conversation.messages):
+            if message.role == "user" and message.content.strip():
+                question = position if position in typed and not message.scripted else None
+            elif message.role == "assistant" and question is not None and message.content.strip():
+                found[question] = position
+        return {
+            question: answer for question, answer in found.items() if answer not in self.clean.off_the_record
+        }
+
+    def passages(
+        self, new: Sequence[int], answered: Collection[int], *, withheld: Mapping[int, Sequence[Span]]
+    ) -> Iterator[Passage]:
+        """Each new message with a few turns before it, and the answer to each message in `answered`.
 
         `withheld` turns are never context, and one that is read again has those spans blanked. The
         title may have been made from them.
@@ -65,21 +84,47 @@ class Passages:
         given = None if withheld else self.conversation.title
         title = given and (clip(self.clean.title(given), _TITLE_CHARACTERS) or None)
         turns: dict[int, Turn] = {}
-        for position in new:
-            said = self._turn(position, new=True)
-            if position in withheld:
-                said = replace(said, text=blank(said.text, withheld[position]))
-            # A forgotten "Yes, do that" leaves its meaning in the turn before it.
-            added = [*(self._context(position, withheld) if said.text.strip() else ()), said]
-            size = sum(len(turn.text) for turn in ({t.position: t for t in added} | turns).values())
-            if turns and (
-                size > MAX_PASSAGE_CHARACTERS or sum(t.new for t in turns.values()) >= MAX_NEW_TURNS
-            ):
-                yield Passage(tuple(turns[n] for n in sorted(turns)), title)
+        unread = set(new)
+        for position in sorted({*new, *answered}):
+            added = self._question(position, withheld) if position in unread else []
+            if position in answered and withheld.keys().isdisjoint((position, self.answers[position])):
+                added = [*(added or [self._turn(position, new=False)]), self._answer(self.answers[position])]
+            size = sum(len(turn.text) for turn in _merged(turns, added).values())
+            count = sum(turn.new for turn in turns.values())
+            if count and (size > MAX_PASSAGE_CHARACTERS or count >= MAX_NEW_TURNS):
+                yield self._passage(turns, title)
                 turns = {}
-            turns = {turn.position: turn for turn in added} | turns
+            turns = _merged(turns, added)
         if turns:
-            yield Passage(tuple(turns[n] for n in sorted(turns)), title)
+            yield self._passage(turns, title)
+
+    def _passage(self, turns: Mapping[int, Turn], title: str | None) -> Passage:
+        marked = (
+            replace(turn, echoes=self._shown.echoed_in(turn.text)) if turn.answer else turn
+            for _, turn in sorted(turns.items())
+        )
+        return Passage(tuple(marked), title, self.conversation.project)
+
+    @cached_property
+    def _shown(self) -> Shown:
+        activity = self.conversation.activity
+        within = (block for each in self.conversation.messages for block in injected.blocks(each.content))
+        return Shown([*within, *(activity.injected if activity else ())])
+
+    def _question(self, position: int, withheld: Mapping[int, Sequence[Span]]) -> list[Turn]:
+        said = self._turn(position, new=True)
+        if position in withheld:
+            said = replace(said, text=blank(said.text, withheld[position]))
+        # A forgotten "Yes, do that" leaves its meaning in the turn before it.
+        context = list(self._context(position, withheld)) if said.text.strip() else []
+        if context and context[0].role == "assistant" and replies.accepts(said.text):
+            proposal = _cut(self.clean.in_full(context[0].position), _PROPOSAL_CHARACTERS)
+            context[0] = replace(context[0], text=proposal)
+        return [*context, said]
+
+    def _answer(self, position: int) -> Turn:
+        text = _cut(self.clean.in_full(position), _ANSWER_CHARACTERS)
+        return replace(self._turn(position, new=False), text=text, answer=True)
 
     def _context(self, position: int, withheld: Collection[int]) -> Iterator[Turn]:
         # A reply can repeat what it answers, so one that follows a withheld turn is withheld too.
@@ -102,9 +147,8 @@ class Passages:
         if new and message.scripted:
             # It still counts as read, so that reading it again clears what was once made of it.
             text = ""
-        elif not new and len(text) > _CONTEXT_CHARACTERS:
-            # A proposal or question usually closes a long reply.
-            text = f"{text[: _CONTEXT_CHARACTERS // 4]} … {text[-_CONTEXT_CHARACTERS * 3 // 4 :]}"
+        elif not new:
+            text = _cut(text, _CONTEXT_CHARACTERS)
         return Turn(
             position=position,
             role="user" if message.role == "user" else "assistant",
@@ -114,3 +158,18 @@ class Passages:
             new=new,
             pretending=self._pretending.get(position, 0),
         )
+
+
+def _merged(turns: Mapping[int, Turn], added: Sequence[Turn]) -> dict[int, Turn]:
+    """A turn that is there twice keeps its first part in the passage, and its fuller text."""
+    merged = dict(turns)
+    for turn in added:
+        first = merged.setdefault(turn.position, turn)
+        if turn.role == "assistant":
+            merged[turn.position] = replace(first, text=max(first.text, turn.text, key=len))
+    return merged
+
+
+def _cut(text: str, length: int) -> str:
+    """A conclusion or question usually closes a long reply."""
+    return text if len(text) <= length else f"{text[: length // 4]} … {text[-length * 3 // 4 :]}"

@@ -7,7 +7,6 @@ embedding model. The patterns are compiled at first use, because a hook only rea
 import re
 from collections.abc import Sequence
 from enum import IntEnum
-from functools import lru_cache
 
 from memline.domain.memory import MemoryType
 from memline.text.words import fold, has_cjk, word_count
@@ -157,12 +156,7 @@ def importance(content: str, type: MemoryType, tags: Sequence[str], person: str 
     """`person` is whom the statement is about, if not the unnamed user."""
     if type is MemoryType.TEMPORARY or word_count(content) > _MOST_WORDS:
         return Importance.NONE
-    return _importance(content, type, next(iter(tags), None), person)
-
-
-@lru_cache(maxsize=4096)
-def _importance(content: str, type: MemoryType, topic: str | None, person: str | None) -> Importance:
-    text = _in_third_person(content, person)
+    text, topic = _in_third_person(content, person), next(iter(tags), None)
 
     def says(pattern: str) -> bool:
         return re.search(pattern, text) is not None
@@ -171,34 +165,30 @@ def _importance(content: str, type: MemoryType, topic: str | None, person: str |
     implied = not person and (has_cjk(text) or says(r"^(?:\w+ )?allergic\b"))
     own = (_USER in text or implied) and not says(_SOMEONE_ELSE)
     bodily = not says(_SOFTWARE) and not says(_OVER)
-    if bodily and own and (says(_DANGERS) or says(_DIETS)):
-        return Importance.SAFETY
+    ailing = (says(_CONDITIONS) and (implied or says(_HAS))) or (topic == "health" and says(_LASTING_AILMENT))
     # `remember` calls everything a fact unless it is told otherwise.
     instructs = type is MemoryType.PREFERENCE or (type is MemoryType.FACT and says(_OPENS_AS_A_WISH))
     standing = instructs and says(_STANDING)
-    if instructs and says(_REPLY_WORDS) and not says(_NOT_REPLIES) and (standing or says(_ADDRESSED)):
-        return Importance.REPLIES
-    if own and says(_NAMES):
-        return Importance.NAME
-    if bodily and own and says(_CONDITIONS) and (implied or says(_HAS)):
-        return Importance.HEALTH
-    if bodily and own and topic == "health" and says(_LASTING_AILMENT):
-        return Importance.HEALTH
-    if bodily and says(_DANGERS) and says(rf"{_KIN}\b|{_KIN_ZH}"):
-        return Importance.HEALTH
-    if says(_WHO) and not says(_OVER):
-        return Importance.IDENTITY
-    if standing or (instructs and topic == "replies" and says(_TO_THE_ASSISTANT)):
-        return Importance.WORKING_RULE
-    return Importance.HOUSEHOLD if says(_HOUSEHOLD) else Importance.NONE
+    about_replies = instructs and says(_REPLY_WORDS) and not says(_NOT_REPLIES)
+    found = {
+        Importance.SAFETY: bodily and own and (says(_DANGERS) or says(_DIETS)),
+        Importance.REPLIES: about_replies and (standing or says(_ADDRESSED)),
+        Importance.NAME: own and says(_NAMES),
+        Importance.HEALTH: bodily and ((own and ailing) or (says(_DANGERS) and says(rf"{_KIN}\b|{_KIN_ZH}"))),
+        Importance.IDENTITY: says(_WHO) and not says(_OVER),
+        Importance.WORKING_RULE: standing or (instructs and topic == "replies" and says(_TO_THE_ASSISTANT)),
+        Importance.HOUSEHOLD: says(_HOUSEHOLD),
+    }
+    return max((rating for rating, applies in found.items() if applies), default=Importance.NONE)
 
 
 def _in_third_person(content: str, person: str | None) -> str:
     text = fold(content).replace(_USER, " ")
     if person and not person.islower():
         # A named speaker: "Ana: I'm vegan" without a key, and "Ana is vegan" from a language model.
-        name = re.escape(fold(person))
-        text = re.sub(rf"^{name}(?![a-z])", _USER, re.sub(rf"^{name}: ", "", text))
+        name = fold(person)
+        text = text.removeprefix(f"{name}: ")
+        text = _USER + text.removeprefix(name) if text.startswith(name) else text
     for pattern, replacement in _THIRD_PERSON:
         text = re.sub(pattern, replacement, text)
     return text

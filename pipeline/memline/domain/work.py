@@ -6,7 +6,8 @@ from enum import IntEnum, StrEnum
 
 from pydantic import BaseModel, ConfigDict
 
-from memline.domain.extraction import Anchor, Candidate, Passage
+from memline.domain.extraction import Candidate, Passage
+from memline.domain.handoff import Account
 from memline.domain.memory import Origin
 from memline.domain.verdicts import Verdict
 
@@ -69,13 +70,12 @@ class Nomination(_Stored):
 class Work(_Stored):
     passage: Passage | None = None
     messages: dict[int, MessageKey] = {}
-    """The passage's new turns, by position."""
-    said_at: datetime | None = None
+    """The passage's new turns and answers, by position."""
     again: bool = False
     """These messages were read before, and what that reading made is to be replaced."""
     edited: list[str] = []
     """The fingerprints that these messages had before they were edited."""
-    anchor: Anchor | None = None
+    account: Account | None = None
     drafts: list[Draft] = []
     embedding_model: str | None = None
     nominations: list[Nomination] = []

@@ -31,6 +31,7 @@ class Chat:
     user: object = None
     id_namespace: object = None
     timezone: object = None
+    activity: object = None
     inherit_times: bool = True  # A turn without a time takes the one before it.
 
 
@@ -63,6 +64,7 @@ def to_events(chat: Chat, where: str, format_name: str, default_time: datetime |
             "completed_at": chat.completed_at,
             "id_namespace": chat.id_namespace,
             "timezone": chat.timezone,
+            "activity": chat.activity,
         }
     )
     parts = list(_split(messages))

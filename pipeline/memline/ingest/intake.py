@@ -9,6 +9,7 @@ from memline.domain.extraction import Passage
 from memline.domain.passages import Passages
 from memline.domain.work import MessageKey, Priority, Stage, State, Work
 from memline.errors import InvalidInputError
+from memline.ingest.answers import Answers
 from memline.ingest.erasure.echo_finder import Unsaid
 from memline.ingest.history.update import Changes, HistoryUpdate
 from memline.ingest.identity import NO_MESSAGE, Identity
@@ -70,6 +71,10 @@ class Intake:
         ]
 
     @property
+    def has_late_answer(self) -> bool:
+        return bool(self._answers.due(()))
+
+    @property
     def unsaid(self) -> list[Unsaid]:
         """After `commit`, the statements in it that were forgotten before history had them."""
         return self._history.unsaid
@@ -103,7 +108,9 @@ class Intake:
             for digest, seen in self._seen.items()
             if seen.forgotten or seen.forgotten_quotes
         }
-        return self._transcript.passages(self.new if positions is None else positions, withheld=withheld)
+        new = self.new if positions is None else positions
+        answered = self._answers.due(set(new))
+        return self._transcript.passages(new, answered, withheld=withheld | self._answers.withheld())
 
     def commit(
         self, priority: Priority = Priority.LIVE, run_id: str | None = None, *, batch: bool = False
@@ -113,7 +120,8 @@ class Intake:
         adopting = self._events(State.PENDING) if run_id else set()
         known = len(self._seen) == len(self._positions)
         # History is asked first, so that its cleaning is done before the lock is taken.
-        if not (self.history_changes() or self.new or self._events(State.FAILED) or adopting) and known:
+        fresh = self.history_changes() or self.new or self.has_late_answer
+        if not (fresh or self._events(State.FAILED) or adopting) and known:
             return Receipt(self._known_event(), self._conversation_id, 0)
         self._place()
         passages = list(self.passages())
@@ -121,9 +129,9 @@ class Intake:
             user = users.lock(connection, self.user_id)
             if user.salt != self._identity.user.salt:
                 self._identity = Identity(user, self._transcript)
-            seen = self._seen
+            seen = self._seen, self._answers.seen
             self._look(connection)
-            if seen != self._seen:
+            if seen != (self._seen, self._answers.seen):
                 passages = list(self.passages())
             failed = self._events(State.FAILED)
             requeued = ledger.requeue(connection, runtime.clock(), event_ids=failed) if failed else []
@@ -153,6 +161,7 @@ class Intake:
             found.positions,
             found.seen,
         )
+        self._answers = Answers(connection, self._identity.user, self._transcript, found)
 
     def _events(self, state: State) -> set[int]:
         return {seen.event_id for seen in self._seen.values() if seen.event_id and seen.state == state}
@@ -169,9 +178,9 @@ class Intake:
         batch: bool,
     ) -> int:
         conversation = self._transcript.conversation
+        digests = {n: digest for digest, n in self._positions.items()} | self._answers.fingerprints
         keys = {
-            n: MessageKey(fingerprint=d, message_id=conversation.messages[n].id)
-            for d, n in self._positions.items()
+            n: MessageKey(fingerprint=d, message_id=conversation.messages[n].id) for n, d in digests.items()
         }
         new = [keys[turn.position] for passage in passages for turn in passage.turns if turn.new]
         earlier = versions.replace_earlier(
@@ -180,8 +189,7 @@ class Intake:
         parts = [
             Work(
                 passage=passage,
-                messages={turn.position: keys[turn.position] for turn in passage.turns if turn.new},
-                said_at=max(turn.at for turn in passage.turns if turn.new),
+                messages={turn.position: keys[turn.position] for turn in passage.unread},
                 again=self._again_through is not None,
             )
             for passage in passages
@@ -207,6 +215,7 @@ class Intake:
             for key in part.messages.values()
         }
         claimed = claimed or dict.fromkeys(self._positions, rows[0])
+        claimed |= dict.fromkeys(self._answers.marks(self.new), rows[-1])
         fingerprints.claim(
             connection, self._identity.user, claimed, self._conversation_id, conversation.project
         )

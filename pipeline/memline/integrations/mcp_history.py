@@ -51,14 +51,16 @@ class HistoryTools(Tools):
         since: Since = None,
         until: Until = None,
     ) -> str:
-        """List earlier conversations, newest first. Use it when the user asks what was worked on in some
-        period, or wants to pick up where they left off.
+        """List earlier conversations, newest first, each with what was asked, how it ended and what is
+        still open. Use it when the user asks what was worked on in some period, or wants to pick up where
+        they left off.
         """
         with explained():
             listed = self._memline.conversations(
                 user=self._user, project=self._project, limit=limit, since=since or None, until=until or None
             )
-        return block(map(self._heading, listed)) if listed else "History has no conversation there."
+        lines = [line for each in listed for line in (self._heading(each), *_handoff_lines(each))]
+        return block(lines) if listed else "History has no conversation there."
 
     def read_conversation(
         self,
@@ -100,6 +102,10 @@ class HistoryTools(Tools):
         if place.project not in (None, self._project):
             notes.append(f"project {place.project}")
         return notes
+
+
+def _handoff_lines(kept: KeptConversation) -> list[str]:
+    return [f"{label}: {text}" for label, text in kept.handoff.labelled()]
 
 
 def _message_line(message: KeptMessage, *, whole: bool) -> str:

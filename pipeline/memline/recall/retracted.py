@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Self
 
+from memline.domain.handoff import Handoff
 from memline.domain.memory import Status
 from memline.domain.records import LinkKind
 from memline.store import Connection
 from memline.store.memories import lists, loader
+from memline.text.clock import UNDATED
 from memline.text.retractions import key_words
 
 # The reply to a request repeats it, a little later.
@@ -36,6 +38,10 @@ class Retracted:
                 until = max(record.last_said_at, record.superseded_at or record.last_said_at) + _REPLY_TIME
                 claims += [(words, until) for text in texts if (words := frozenset(key_words(text)))]
         return cls(claims)
+
+    def shown_of(self, handoff: Handoff) -> Handoff:
+        """None of it if it touches on a claim. Its parts have no times of their own."""
+        return Handoff() if self.hides(" ".join(handoff.texts), UNDATED) else handoff
 
     def hides(self, text: str, said_at: datetime) -> bool:
         in_time = [words for words, until in self.claims if said_at <= until]

@@ -29,6 +29,10 @@ def strip(text: str) -> str:
     return _CITATION.sub("", _BLOCK.sub("", text)).strip()
 
 
+def blocks(text: str) -> list[str]:
+    return _BLOCK.findall(text)
+
+
 def markers(reply: str) -> list[str]:
     """Those that a reply cites, once each and without brackets."""
     return list(dict.fromkeys(_MARKER.findall(" ".join(_CITATION.findall(reply)))))

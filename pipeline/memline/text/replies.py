@@ -17,6 +17,12 @@ _THANKS_CJK = re.compile(
     "(?:谢谢你?|多谢|谢了|知道了|明白了?|收到|了解|ありがとう(?:ございます)?|감사합니다)+"
 )
 _ASSENT_CJK = re.compile("(?:好的?|嗯|对的?|是的?|行|没错|可以|哦|はい|네)+")
+_OPENING_CHARACTERS = 80
+_CHOICE = re.compile(
+    r"\b(?:go (?:ahead|with|for)|do (?:it|that|so)|let['’]?s|option|proceed|approved?|lgtm|looks good"
+    r"|the (?:first|second|third|last|former|latter))\b|^\W*[1-9a-d]\W*$|同意|就[按用这]|方案|第[一二三]",
+    re.IGNORECASE,
+)
 _QUESTION = re.compile(r"[^.!?。！？\n]{0,400}[?？]")
 _CLOSING_CHARACTERS = 1200
 _RECALLS = re.compile(
@@ -44,6 +50,14 @@ def says_nothing(reply: str, before: str) -> bool:
     closing = before[-_CLOSING_CHARACTERS:]
     asked = any(not _COURTESY.search(question) for question in _QUESTION.findall(closing))
     return not (agrees and asked and not recalls(closing))
+
+
+def accepts(reply: str) -> bool:
+    """Whether a reply opens by agreeing to something, or by choosing among options."""
+    opening = reply[:_OPENING_CHARACTERS]
+    return not _ASSENT.isdisjoint(tokens(opening)[:1]) or bool(
+        _ASSENT_CJK.match(opening) or _CHOICE.search(opening)
+    )
 
 
 def recalls(text: str) -> bool:

@@ -3,7 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from memline.domain.extraction import Anchor, Candidate, Extraction, Passage, Turn
+from memline.domain.extraction import Candidate, Extraction, Passage, Turn
+from memline.domain.handoff import Handoff
 from memline.domain.memory import MemoryType
 from memline.errors import PermanentError, TransientError
 from tests.support.fake_claude import RawAnswer
@@ -23,7 +24,7 @@ def contents(extraction):
     return [candidate.content for candidate in extraction.candidates]
 
 
-def test_one_call_gives_whole_candidates_and_the_anchor(fake, backend):
+def test_one_call_gives_whole_candidates_and_the_handoff(fake, backend):
     decision = Candidate(
         type=MemoryType.DECISION,
         content="Ana chose PostgreSQL.",
@@ -40,9 +41,9 @@ def test_one_call_gives_whole_candidates_and_the_anchor(fake, backend):
     fake.extract = lambda turns: [
         given | {"tags": ["#Postgres", "postgres", "Storage"], "subject": "Database"}
     ]
-    fake.anchor = lambda turns: {"goal": "Pick a database", "follow_ups": ["Migrate", ""]}
+    fake.handoff = lambda turns: {"asked": "Pick a database", "open": ["Migrate", ""]}
 
-    expected = Extraction((decision,), Anchor("Pick a database", ("Migrate",)))
+    expected = Extraction((decision,), Handoff(asked="Pick a database", open=["Migrate"]))
     assert backend.extractor.extract([PROPOSAL]) == [expected]
     assert len(fake.requests) == 1
 
@@ -121,7 +122,7 @@ def test_a_passage_that_does_not_fit_is_split_and_each_turn_is_read_once(fake, b
     assert [(candidate.position, candidate.content) for candidate in found.candidates] == list(
         enumerate(texts)
     )
-    assert found.anchor.goal == texts[5]
+    assert found.handoff.asked == texts[0]
     assert len(meter.settled) == len(fake.requests)
 
 

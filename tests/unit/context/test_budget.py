@@ -32,7 +32,7 @@ lines = st.builds(
     text=texts,
     queue=st.sampled_from("abc"),
     title=texts,
-    label=st.sampled_from([None, "named", "goal", "passage"]),
+    label=st.sampled_from([None, "named", "asked", "passage"]),
     name=texts,
     memory_id=st.none() | st.text("ab", min_size=12, max_size=12),
     said_at=st.none() | st.just(datetime(2026, 3, 1, tzinfo=UTC)),

@@ -140,18 +140,6 @@ def test_agreeing_is_a_decision_only_after_a_lasting_proposal(extract, proposal,
     ] * decided
 
 
-def test_the_anchor_holds_the_first_request_and_what_was_put_off(extract):
-    turns = (
-        user("Hello there, good morning! Can you add CSV export to the reports page?"),
-        user("We still need to write the docs later.", 1),
-    )
-    anchor = extract(*turns).anchor
-    assert anchor.goal == "Can you add CSV export to the reports page?"
-    assert anchor.follow_ups == ("We still need to write the docs later.",)
-    assert extract(*turns, title="Report export").anchor.goal == "Report export"
-    assert extract(user("thanks")).anchor is None
-
-
 def test_a_passage_gives_the_same_result_alone_and_in_a_batch(loaded_embedder):
     extractor = LocalExtractor(loaded_embedder)
     passages = [Passage((user(text),)) for text in ("I keep bees.", "ok", "We use Redis for sessions.")]

@@ -55,7 +55,7 @@ def estimate(
     total = Estimate()
     for passage in passages:
         said = sum(estimate_tokens(turn.text) for turn in passage.turns if turn.new)
-        if not said:
+        if not (said or any(turn.answer for turn in passage.turns)):
             continue
         memories = min(1 + said // _USER_TOKENS_PER_MEMORY, _MOST_MEMORIES)
         pairs = memories * _PAIRS_PER_MEMORY

@@ -18,6 +18,8 @@ def smaller_passages(passage: Passage) -> list[Passage]:
     """Passages that hold all of its new text between them, or none if it is as small as it gets."""
     turns = passage.turns
     new = [index for index, turn in enumerate(turns) if turn.new]
+    if not new:
+        return []
     cut = new[len(new) // 2]
     context = _context(turns[:cut])
     if len(new) > 1:
@@ -29,7 +31,10 @@ def smaller_passages(passage: Passage) -> list[Passage]:
 
 def _context(before: Sequence[Turn]) -> list[Turn]:
     """The end of what came before, which is where a proposal that the user accepts would stand."""
-    return [replace(turn, text=turn.text[-_CONTEXT_LENGTH:], new=False) for turn in before[-_CONTEXT_TURNS:]]
+    return [
+        replace(turn, text=turn.text[-_CONTEXT_LENGTH:], new=False, answer=False)
+        for turn in before[-_CONTEXT_TURNS:]
+    ]
 
 
 def _halves(text: str) -> list[str]:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from memline.backends.local.anchors import anchor_of
 from memline.backends.local.groups import LEAST_CONFIDENCE, Group, group, refers_back
 from memline.backends.local.heads import Features, Weights, load_weights
 from memline.backends.local.scores import confidences, read, texts_to_read
@@ -102,8 +101,7 @@ def _extraction(
     passage: Passage, messages: Sequence[_Message], features: Mapping[str, Features], weights: Weights
 ) -> Extraction:
     candidates = [each for message in messages for each in _candidates(message, features, weights)]
-    said = {each.text: features[each.text] for message in messages for each in message.sentences}
-    return Extraction(tuple(candidates), anchor_of(passage.title, said, weights))
+    return Extraction(tuple(candidates))
 
 
 def _candidates(message: _Message, features: Mapping[str, Features], weights: Weights) -> list[Candidate]:

@@ -7,6 +7,7 @@ from fnmatch import fnmatch
 
 from memline.importers.chats import Chat, Skip, digest
 from memline.importers.entry_points import is_program
+from memline.importers.formats.claude_code_tools import ToolCalls
 from memline.importers.formats.fields import (
     Json,
     as_object,
@@ -42,6 +43,9 @@ _REJECTION = re.compile(
 )
 _ANSWERS_END = re.compile(r'"(?:\. You can now continue[^"]*|\.?\s*)\Z')
 
+# The records that name a conversation, best first, each with the field that holds the name.
+_TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
+
 _Said = tuple[str, str]  # A role and its words.
 
 
@@ -50,6 +54,8 @@ class _Session:
     cwd: str = ""
     branch: str = ""
     turns: dict[str, Json] = field(default_factory=dict)
+    tools: ToolCalls = field(default_factory=ToolCalls)
+    record_ids: set[str] = field(default_factory=set)
 
 
 def recognises(record: Json) -> bool:
@@ -68,6 +74,7 @@ def read(records: Iterable[Json], file_name: str) -> Iterator[Chat | Skip]:
         return
     sessions: dict[str, _Session] = {}
     questions: dict[str, list[str]] = {}
+    titles: list[Json] = []
     session_id, has_sidechain = "", False
     for record in records:
         if record.get("isSidechain"):
@@ -77,24 +84,43 @@ def read(records: Iterable[Json], file_name: str) -> Iterator[Chat | Skip]:
         session = sessions.setdefault(session_id, _Session())
         session.cwd = session.cwd or as_text(record.get("cwd"))
         session.branch = session.branch or as_text(record.get("gitBranch"))
+        session.tools.note(record, session.cwd)
+        session.record_ids.add(as_text(record.get("uuid")))
+        titles += [record] if as_text(record.get("type")) in _TITLES else []
         at = record.get("timestamp")
         for index, (role, text) in enumerate(said for said in _said(record, questions) if said[1]):
             uuid = as_text(record.get("uuid")) or digest(session_id, at, len(session.turns))
             turn_id = f"{uuid}.{index}" if index else uuid
             turn = {"id": turn_id, "role": role, "content": text, "at": at}
             session.turns.setdefault(turn_id, turn | {"scripted": role == "user" and _is_scripted(record)})
-    yield from (_chat(key, session) for key, session in sessions.items() if session.turns)
+    yield from (_chat(key, session, titles) for key, session in sessions.items() if session.turns)
     if not any(session.turns for session in sessions.values()):
         yield Skip(SUBAGENT if has_sidechain else NO_TYPED_MESSAGE)
 
 
-def _chat(session_id: str, session: _Session) -> Chat:
+def _chat(session_id: str, session: _Session, titles: list[Json]) -> Chat:
     return Chat(
         list(session.turns.values()),
         id=session_id or next(iter(session.turns)),
         project=project_of(session.cwd, branch=session.branch) if session.cwd else None,
         id_namespace="claude-code",
+        title=_title(session_id, session, titles),
+        activity=session.tools.log.activity(),
     )
+
+
+def _title(session_id: str, session: _Session, titles: list[Json]) -> str | None:
+    """A file also holds summaries of other conversations, each of which names a record in its own."""
+    own = [
+        each
+        for each in reversed(titles)
+        if each.get("sessionId") == session_id
+        or (as_text(each.get("leafUuid")) or None) in session.record_ids
+    ]
+    found = (
+        as_text(each.get(name)) for kind, name in _TITLES.items() for each in own if each["type"] == kind
+    )
+    return next(filter(None, found), None)
 
 
 def _said(record: Json, questions: dict[str, list[str]]) -> Iterator[_Said]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from memline.importers.chats import Chat, Skip
+from memline.importers.formats.codex_tools import FunctionCalls
 from memline.importers.formats.fields import (
     Json,
     as_object,
@@ -53,7 +54,7 @@ def _is_bare_header(record: Json) -> bool:
 
 def read(records: Iterable[Json], file_name: str) -> Iterator[Chat | Skip]:
     meta: Json = {}
-    copies = []
+    copies, calls, title = [], FunctionCalls(), None
     for record in records:
         payload = as_object(record.get("payload", record))
         # A fork repeats its parent's header after its own.
@@ -61,6 +62,9 @@ def read(records: Iterable[Json], file_name: str) -> Iterator[Chat | Skip]:
             meta = payload
         elif (copy := _copy(record, payload)) and copy.text:
             copies.append(copy)
+        else:
+            calls.note(payload, as_text(meta.get("cwd")))
+            title = as_text(payload.get("thread_name")) or title
     if meta.get("source") == "subagent" or "subagent" in as_object(meta.get("source")):
         yield Skip(SUBAGENT)
         return
@@ -69,7 +73,15 @@ def read(records: Iterable[Json], file_name: str) -> Iterator[Chat | Skip]:
     project = project_of(cwd, branch=branch, remote=remote) if cwd else None
     scripted = meta.get("source") == "exec"
     turns = [turn | {"scripted": scripted and turn["role"] == "user"} for turn in _turns(copies)]
-    yield Chat(turns, id=meta.get("id"), project=project, started_at=meta.get("timestamp"))
+    calls.log.branch = branch
+    yield Chat(
+        turns,
+        id=meta.get("id"),
+        title=title,
+        project=project,
+        started_at=meta.get("timestamp"),
+        activity=calls.log.activity(),
+    )
 
 
 def _copy(record: Json, payload: Json) -> _Copy | None:

@@ -33,5 +33,6 @@ def read(record: Json) -> Iterator[Chat]:
         user=owner(record),
         id_namespace=record.get("id_namespace"),
         timezone=record.get("timezone"),
+        activity=record.get("activity") if isinstance(record.get("activity"), dict) else None,
         inherit_times=is_log,
     )

@@ -23,7 +23,7 @@ def texts(work: Work) -> list[str]:
 
 def _labels(work: Work) -> list[str]:
     title = [work.passage.title] if work.passage and work.passage.title else []
-    return title + ([work.anchor.goal, *work.anchor.follow_ups] if work.anchor else [])
+    return title + (work.account.texts if work.account else [])
 
 
 def scrub(
@@ -32,7 +32,7 @@ def scrub(
     """Change `work` in place. Returns the further places at which the forgotten was found to be said."""
     found: list[Quoted] = []
     if paraphrases and any(map(paraphrases.may_be_in, _labels(work))):
-        work.anchor, work.passage = None, work.passage and replace(work.passage, title=None)
+        work.account, work.passage = None, work.passage and replace(work.passage, title=None)
     if work.passage:
         work.passage = _passage(work.passage, work, conversation_id, traces, paraphrases, found)
     repeats = _judged_repeats(work, traces) if traces.wherever_said else set()
@@ -44,8 +44,8 @@ def scrub(
     for nomination in work.nominations:
         if nomination.verdict and traces.echoed_in(nomination.verdict.reason):
             nomination.verdict = replace(nomination.verdict, reason="")
-    if work.anchor and (found or any(map(traces.echoed_in, (work.anchor.goal, *work.anchor.follow_ups)))):
-        work.anchor = None
+    if work.account and (found or any(map(traces.echoed_in, work.account.texts))):
+        work.account = None
     return found
 
 
@@ -90,7 +90,7 @@ def _passage(
         if not answering:
             turns.append(turn)
     untouched = tuple(turns) == passage.turns and not traces.echoed_in(passage.title)
-    return Passage(tuple(turns), passage.title if untouched else None)
+    return replace(passage, turns=tuple(turns), title=passage.title if untouched else None)
 
 
 def _judged_repeats(work: Work, traces: Traces) -> set[str]:

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import timedelta
+from functools import cached_property
 
+from memline.domain.handoff import Handoff
 from memline.domain.passages import Passages
 from memline.ingest.erasure.echo_finder import EchoFinder, Unsaid, without
 from memline.ingest.erasure.history import BuriedSentences, erase
@@ -84,7 +86,8 @@ class HistoryUpdate:
         if (stored or changes.added) and not (stored and stored.partial):
             quoted = any(seen.forgotten_quotes for seen in found.seen.values())
             changes.now_partial = bool(withheld or quoted or kept != fresh)
-            wanted = {} if changes.now_partial else self._description()
+            outdated = stored and sent and max(each.said_at for each in sent.values()) < stored.ended_at
+            wanted = {} if changes.now_partial else self._description(with_activity=not outdated)
             changes.described = {k: v for k, v in wanted.items() if v != getattr(stored, k, None)}
         return changes
 
@@ -108,22 +111,44 @@ class HistoryUpdate:
             row = row or writer.begin(connection, user.id, found.conversation_id, self._now)
             order = merged(writer.order(connection, row), changes.keys, changes.added)
             writer.add(connection, user, row, changes.added, order)
-            writer.refresh(connection, [row])
         if row and changes.now_partial:
             writer.mark_partial(connection, [row])
         if row and changes.described:
             writer.describe(connection, row, **changes.described)
+        if row:
+            writer.refresh(connection, [row])
         arrived = {each.fingerprint for each in changes.added}
         self.unsaid = [each for each in self._forgotten_quotes(found) if each.fingerprint in arrived]
         if self.unsaid:
             erase(connection, user, EchoFinder(self.unsaid, wherever_said=False))
         return changes.written
 
-    def _description(self) -> dict[str, object]:
-        """What is said about a conversation of which nothing is withheld, by column."""
-        given = self._transcript.conversation.title
-        title = given and clip(" ".join(self._transcript.clean.title(given).split()), _TITLE_CHARACTERS)
-        return {"title": title} if title else {}
+    def _description(self, *, with_activity: bool) -> dict[str, object]:
+        """What is said about a conversation of which nothing is withheld, by column.
+
+        An earlier copy of the conversation has an earlier to-do list, so it comes without its activity.
+        """
+        conversation = self._transcript.conversation
+        scripted = [each.scripted for each in conversation.messages if each.role == "user"]
+        described = {
+            "title": self._label(conversation.title),
+            "activity": self._activity if with_activity else None,
+            "scripted": all(scripted) if scripted else None,
+        }
+        return {column: value for column, value in described.items() if value is not None}
+
+    @cached_property
+    def _activity(self) -> dict[str, object] | None:
+        if (given := self._transcript.conversation.activity) is None:
+            return None
+        commits, files, todo = (
+            list(filter(None, map(self._label, lines))) for lines in (given.commits, given.files, given.todo)
+        )
+        return asdict(Handoff(branch=self._label(given.branch), commits=commits, files=files, open=todo))
+
+    def _label(self, given: str | None) -> str | None:
+        label = given and clip(" ".join(self._transcript.clean.title(given).split()), _TITLE_CHARACTERS)
+        return label or None
 
     def _without_the_forgotten(
         self,

@@ -1,4 +1,4 @@
-"""Extract: from a passage to candidates that cite the user's own words."""
+"""Extract: from a passage to candidates that cite the user's own words, or the assistant's."""
 
 import re
 from collections import Counter
@@ -7,11 +7,12 @@ from dataclasses import replace
 from datetime import UTC
 
 from memline.backends.protocols import Backend
-from memline.domain.extraction import Anchor, Candidate, Extraction, Passage, Turn
+from memline.domain.extraction import Candidate, Extraction, Passage, Turn
+from memline.domain.handoff import Account
 from memline.domain.memory import MAX_MEMORY_WORDS
 from memline.domain.work import Draft, Stage, WorkItem
 from memline.ingest.stages.requests import take_requests
-from memline.text.words import normalise_tags, storable, word_count
+from memline.text.words import blank, normalise_tags, storable, word_count
 
 MAX_MEMORIES_FROM_A_MESSAGE = 8
 
@@ -31,9 +32,10 @@ def accept(job: WorkItem, extraction: Extraction, backend: str) -> None:
     rest, claims = take_requests(whole)
     # No quote is looked for in what was pasted.
     turns = [replace(turn, text=turn.typed) for turn in rest.sources]
+    answers = _quotable_answers(job)
     for candidate in (*extraction.candidates, *claims):
         retracts = candidate in claims
-        found = _locate(candidate, whole.turns if retracts else turns)
+        found = _locate(candidate, whole.turns if retracts else answers if candidate.finding else turns)
         if found is None or not 0 < word_count(candidate.content) <= MAX_MEMORY_WORDS:
             job.outcome.dropped += 1
             continue
@@ -44,13 +46,22 @@ def accept(job: WorkItem, extraction: Extraction, backend: str) -> None:
             Draft(candidate=candidate, message=message, said_at=said_at, start=start, retracts=retracts)
         )
     _stem_floods(job)
-    if anchor := extraction.anchor:
-        work.anchor = Anchor(storable(anchor.goal), tuple(map(storable, anchor.follow_ups)))
+    if (told := extraction.handoff) and (unread := whole.unread):
+        first, last = ((turn.at.astimezone(UTC), turn.position) for turn in (unread[0], unread[-1]))
+        work.account = Account(
+            asked=told.asked, outcome=told.outcome, open=tuple(told.open), start=first, end=last
+        )
     work.passage = None
     job.backend = backend
     job.stage = (
-        Stage.EMBED if work.drafts else Stage.WRITE if work.anchor or work.again or work.edited else None
+        Stage.EMBED if work.drafts else Stage.WRITE if work.account or work.again or work.edited else None
     )
+
+
+def _quotable_answers(job: WorkItem) -> list[Turn]:
+    """A finding holds within a project, so outside one there are none. Nor is an echo quoted."""
+    turns = job.work.passage.turns if job.work.passage and job.project else ()
+    return [replace(turn, text=blank(turn.text, turn.echoes, "\0")) for turn in turns if turn.answer]
 
 
 def _stem_floods(job: WorkItem) -> None:

@@ -1,8 +1,5 @@
 """Write: one short transaction under the user's lock, which also moves the ledger row on."""
 
-from dataclasses import asdict
-
-from memline.domain.memory import Status
 from memline.domain.work import Nomination, Stage, Work, WorkItem
 from memline.errors import LeaseLostError
 from memline.index.cache import IndexCache
@@ -10,7 +7,7 @@ from memline.ingest.stages.filing import Filing
 from memline.ingest.stages.neighbours import nominate
 from memline.store import users
 from memline.store.database import Database
-from memline.store.memories import derived
+from memline.store.history import handoffs
 from memline.store.memories.editor import Editor
 from memline.store.queue import arrivals, ledger
 
@@ -41,20 +38,8 @@ def _store(job: WorkItem, editor: Editor, indexes: IndexCache, embedding_model: 
     for record in editor.open([job.memory_id] if job.memory_id else []):
         job.memory_id = record.refined_by or record.id
     job.outcome.superseded += editor.superseded
-    if work.said_at and job.conversation_id:
-        # Its wording may rest on any of the passage's statements.
-        standing = (Status.ACTIVE, Status.REFINED)
-        holds = not filing.met_forgotten and all(each.status in standing for each in filing.records)
-        derived.put(
-            editor.connection,
-            job.user,
-            "anchor",
-            project=job.project,
-            key=job.conversation_id,
-            at=work.said_at,
-            body=asdict(work.anchor) if work.anchor and holds else None,
-            members=[record.id for record in filing.records],
-        )
+    if work.account and job.conversation_id and not filing.met_forgotten:
+        handoffs.tell(editor.connection, job.user, job.conversation_id, work.account)
     # Whoever writes from here on sees these drafts, so one more round settles everything.
     job.work = Work(nominations=unjudged)
     job.stage = Stage.CONFLICTS if unjudged else None
@@ -63,10 +48,8 @@ def _store(job: WorkItem, editor: Editor, indexes: IndexCache, embedding_model: 
 def _date_by_arrival(job: WorkItem, editor: Editor) -> None:
     """For a row that an earlier version queued, or that was queued while the clock was fast."""
     work = job.work
-    times = filter(None, [work.said_at, *(draft.said_at for draft in work.drafts)])
-    if any(arrivals.is_ahead(at, editor.now) for at in times):
+    if any(arrivals.is_ahead(draft.said_at, editor.now) for draft in work.drafts):
         arrived = min(arrivals.of_event(editor.connection, job.id), editor.now)
-        work.said_at = work.said_at and min(work.said_at, arrived)
         for draft in work.drafts:
             draft.said_at = min(draft.said_at, arrived)
 

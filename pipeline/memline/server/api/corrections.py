@@ -45,9 +45,9 @@ def pin(memory_id: str, caller: Caller, body: Pin | None = None) -> Memory:
 
 
 @router.put("/profile/{memory_id}")
-def add_to_profile(memory_id: str, caller: Caller) -> Memory:
+def add_to_profile(memory_id: str, caller: Caller, body: Body | None = None) -> Memory:
     """Have a memory come with every request."""
-    return caller.memline.add_to_profile(memory_id, user=caller.user())
+    return caller.memline.add_to_profile(memory_id, user=caller.user(body.user if body else None))
 
 
 @router.delete("/profile/{memory_id}")

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row, select
 from memline.store.database import in_chunks
 from memline.store.erasure import tombstones
 from memline.store.erasure.owned_rows import Reach
-from memline.store.history import writer
+from memline.store.history import handoffs, writer
 from memline.store.tables.history import conversations, excerpts, messages
 
 
@@ -53,6 +53,6 @@ def suspects(
 
 def labels(connection: Connection, user: str) -> Iterator[tuple[int, str]]:
     """What is said about each of the user's conversations, with its row."""
-    titled = select(conversations.c.id, conversations.c.title).where(conversations.c.title.is_not(None))
-    for row in connection.execute(titled.where(conversations.c.user_id == user)):
-        yield row.id, row.title
+    described = select(*conversations.c["id", "title", "activity", "account"]).filter_by(user_id=user)
+    for row in connection.execute(described):
+        yield from ((row.id, text) for text in (row.title, *handoffs.texts(row)) if text)

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, Row, RowMapping, func, select
 
+from memline.domain.handoff import Handoff
 from memline.domain.history import Bounds, KeptConversation, KeptMessage, Transcript
 from memline.errors import InvalidInputError, NotFoundError
 from memline.store.tables.history import conversations, messages
@@ -41,7 +42,7 @@ def listed(
         query = query.where(conversations.c.started_at <= bounds.until)
     query = query.order_by(conversations.c.ended_at.desc(), conversations.c.id.desc())
     rows = connection.execute(query.limit(limit).offset(offset))
-    return [KeptConversation(**row) for row in rows.mappings()]
+    return [KeptConversation(**_decoded(row)) for row in rows.mappings()]
 
 
 def transcript(
@@ -52,7 +53,7 @@ def transcript(
     starting = select(conversations.c.id, *_LISTED).filter_by(user_id=user)
     starting = starting.where(func.substr(name, 1, len(conversation_id)) == conversation_id)
     rows = connection.execute(starting.order_by(func.length(name)).limit(2)).mappings().all()
-    about = dict(rows[_meant([row["conversation_id"] for row in rows], conversation_id, "conversation")])
+    about = _decoded(rows[_meant([row["conversation_id"] for row in rows], conversation_id, "conversation")])
     own = messages.c.conversation == about.pop("id")
     query = select(MESSAGE_ID, *messages.c["role", "name", "said_at", "text"]).where(own)
     earlier = 0
@@ -64,6 +65,10 @@ def transcript(
     kept = [KeptMessage(**row) for row in connection.execute(query.order_by(messages.c.position)).mappings()]
     later = max(about["message_count"] - earlier - len(kept), 0)
     return Transcript(**about, messages=kept, earlier=earlier, later=later)
+
+
+def _decoded(row: RowMapping) -> dict[str, Any]:
+    return {**row, "handoff": Handoff(**row["handoff"] or {})}
 
 
 def _meant(ids: Sequence[str], given: str, noun: str) -> int:

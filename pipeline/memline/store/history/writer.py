@@ -10,7 +10,7 @@ from sqlalchemy import Connection, bindparam, func, select
 from memline.domain.history import FORGOTTEN, Speaker
 from memline.store import users
 from memline.store.database import in_chunks
-from memline.store.history import vectors
+from memline.store.history import handoffs, vectors
 from memline.store.history.full_text import Terms
 from memline.store.tables.history import conversations, excerpts, messages
 from memline.store.users import User
@@ -79,7 +79,9 @@ def mark_partial(connection: Connection, rows: Iterable[int]) -> None:
         chosen = conversations.c.id.in_(chunk)
         titled = select(messages.c.id).join(conversations).where(chosen, conversations.c.title.is_not(None))
         vectors.discard(connection, excerpts.c.message.in_(titled))
-        connection.execute(conversations.update().where(chosen).values(partial=True, title=None))
+        dropped = dict.fromkeys(("title", "activity", "account"))
+        connection.execute(conversations.update().where(chosen).values(partial=True, **dropped))
+        handoffs.rebuild(connection, chunk)
 
 
 def order(connection: Connection, conversation: int) -> dict[str, datetime]:
@@ -150,6 +152,7 @@ def refresh(connection: Connection, rows: Iterable[int]) -> None:
         chosen = conversations.c.id.in_(chunk)
         connection.execute(conversations.delete().where(chosen, ~of_messages(messages.c.id).exists()))
         connection.execute(conversations.update().where(chosen).values(following))
+        handoffs.rebuild(connection, chunk)
 
 
 def count_deletion(connection: Connection, user: str) -> None:

@@ -1,4 +1,7 @@
-"""Summaries and anchors: text that stands for some memories, and is withdrawn when one of them changes."""
+"""Text that stands for some memories, and is withdrawn when one of them changes.
+
+Only summaries are written now. Anchors are what conversations left before there were hand-offs.
+"""
 
 from collections.abc import Collection, Iterable
 from datetime import datetime

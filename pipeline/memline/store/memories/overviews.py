@@ -1,4 +1,4 @@
-"""Reading summaries and anchors for a prompt."""
+"""Reading the latest memories and the summaries for an overview."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -55,12 +55,6 @@ def recent(
         for row in connection.execute(latest)
         if findings in (None, not row.said) and (not tags or any(tag in tags for tag in row.tags))
     ][:_RECENT]
-
-
-def anchors(connection: Connection, user: str, project: str | None, limit: int) -> list[Derived]:
-    """Those of exactly this project, latest first, withdrawn ones too."""
-    query = _of_kind(user, "anchor").where(derived.c.scope == (project or ""))
-    return _read(connection, query.order_by(derived.c.at.desc(), derived.c.id.desc()).limit(limit))
 
 
 def summaries(connection: Connection, user: str, project: str | None) -> list[Derived]:

@@ -3,7 +3,19 @@
 The full-text index over `excerpts.terms` differs between the databases, so only the migration describes it.
 """
 
-from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, LargeBinary, Table, Text, text
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    text,
+)
 
 from memline.store.tables import metadata
 from memline.store.types import RowNumber, Time
@@ -17,12 +29,18 @@ conversations = Table(
     Column("title", Text),
     # Some of it was forgotten or is off the record, so it has no title, which could repeat that.
     Column("partial", Boolean, nullable=False),
+    # What its tool calls show, and a language model's telling of it. These go with the title.
+    Column("activity", JSON(none_as_null=True)),
+    Column("account", JSON(none_as_null=True)),
+    # A program wrote its prompts.
+    Column("scripted", Boolean),
     Column("stored_at", Time, nullable=False),
     # The rest follows from the messages. It is kept here for listing.
     Column("project", Text),
     Column("started_at", Time, nullable=False),
     Column("ended_at", Time, nullable=False),
     Column("message_count", Integer, nullable=False),
+    Column("handoff", JSON(none_as_null=True)),
     Index(None, "user_id", "conversation_id", unique=True),
     Index(None, "user_id", "ended_at"),
 )

@@ -1,0 +1,95 @@
+"""The lines that tell a new conversation where the last few left off."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from memline.context.lines import Line, Section
+from memline.context.request import Request
+from memline.domain.handoff import Handoff
+from memline.domain.memory import Status
+from memline.recall.retracted import Retracted
+from memline.store import Connection
+from memline.store.history import handoffs
+from memline.store.history.handoffs import Left
+from memline.text.clock import day_of, in_zone
+from memline.text.gist import shortened
+
+EARLIER = 3
+# Conversations that left nothing are passed over, but only so far back.
+_TRIED = 12
+_COMMITS = 2
+_FILES = 4
+_BRIEF_LENGTH = 90
+_NOT_REVERSED = (Status.ACTIVE, Status.REFINED, Status.EXPIRED, Status.ARCHIVED)
+
+
+def handoff_lines(connection: Connection, request: Request, earlier: int) -> list[Line]:
+    """The latest in full and so many `earlier` ones in a line each, with the most important lines first."""
+    found = list(islice(_worth_showing(connection, request), 1 + earlier))
+    if not found:
+        return []
+    _, at, last = found[0]
+    title = day_of(in_zone(at, request.query.timezone))
+
+    def lines(label: str, *texts: str | None) -> list[Line]:
+        shared = Line(section=Section.HANDOFF, queue=label, title=title, label=label, text="")
+        return [replace(shared, text=text) for text in texts if text]
+
+    names = list(dict.fromkeys(path.rpartition("/")[2] for path in last.files))
+    return [
+        *lines("asked", last.asked),
+        *lines("asked last", last.asked_last),
+        *lines("outcome", last.outcome),
+        *lines("open", *last.open),
+        *lines("branch", last.branch),
+        *lines("commit", *last.commits[-_COMMITS:]),
+        *map(_brief, found[1:]),
+        *lines("files", ", ".join(names[:_FILES]) + (f" +{len(names) - _FILES}" if names[_FILES:] else "")),
+    ]
+
+
+def _brief(left: Left) -> Line:
+    handoff = left.handoff
+    return Line(
+        section=Section.EARLIER,
+        queue="earlier",
+        text=shortened(handoff.asked or handoff.outcome, _BRIEF_LENGTH),
+        said_at=left.at,
+    )
+
+
+def _worth_showing(connection: Connection, request: Request) -> Iterator[Left]:
+    query, seen = request.query, {""}
+    retracted = Retracted.load(connection, query.user)
+    for left in handoffs.latest(connection, query.user, query.project, _TRIED):
+        if left.conversation_id != request.conversation_id:
+            remembered = handoffs.remembered(connection, query.user, left.conversation_id)
+            handoff = _without_memories(retracted.shown_of(left.handoff), remembered)
+            if (subject := handoff.asked or handoff.outcome) not in seen:
+                seen.add(subject)
+                yield left._replace(handoff=handoff)
+
+
+def _without_memories(handoff: Handoff, remembered: list[tuple[str, str]]) -> Handoff:
+    """Leave out what only repeats a memory, and anything that touches on one that has been reversed."""
+    if not remembered:
+        return handoff
+    from memline.recall.keywords import telling_keywords  # It brings NumPy, which a hook can mostly spare.
+
+    quotes = [(set(telling_keywords(quote)), status) for quote, status in remembered]
+    said = {keyword for keywords, _ in quotes for keyword in keywords}
+    undone = {keyword for keywords, status in quotes if status not in _NOT_REVERSED for keyword in keywords}
+
+    def kept(text: str) -> str:
+        keywords = set(telling_keywords(text))
+        return "" if keywords <= said or keywords & undone else text
+
+    still_open = list(filter(None, map(kept, handoff.open)))
+    return replace(
+        handoff,
+        asked=kept(handoff.asked),
+        asked_last=kept(handoff.asked_last),
+        outcome=kept(handoff.outcome),
+        open=still_open,
+    )
