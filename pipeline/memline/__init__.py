@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from memline.backends.llm.costs import Estimate as Estimate
     from memline.backfill.run import Summary as Summary
     from memline.chat.loop import Chat as Chat, ChatReply as ChatReply
+    from memline.client.async_memline import AsyncMemline as AsyncMemline
     from memline.client.memline import Memline as Memline
     from memline.context.result import Context as Context
     from memline.curation.exports import Loaded as Loaded
@@ -55,6 +56,7 @@ _NAMES = {
     "backends.llm.costs": "Estimate",
     "backfill.run": "Summary",
     "chat.loop": "Chat ChatReply",
+    "client.async_memline": "AsyncMemline",
     "client.memline": "Memline",
     "context.result": "Context",
     "curation.exports": "Loaded",

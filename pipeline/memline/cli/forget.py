@@ -9,7 +9,7 @@ import typer
 from memline.cli.corrections import in_reach
 from memline.cli.options import Json, Project, User, Yes, opened
 from memline.cli.output import counted, memory_line, print_json, printable, remark
-from memline.errors import InvalidInputError
+from memline.errors import InvalidInputError, NotFoundError
 
 if TYPE_CHECKING:
     from memline import Erasure, Memline
@@ -57,6 +57,8 @@ def forget(
         if not yes:
             _confirm(f"Forget {what} for good?")
         erasure = erase(user=user)
+        if not erasure.found:  # A misspelt name must not pass for done.
+            raise NotFoundError(f"this store has nothing of {whose}; check the name and the store")
         if as_json:
             print_json(erasure)
         else:

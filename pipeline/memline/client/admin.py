@@ -76,6 +76,10 @@ class Admin:
                 or series.live_backlog(connection, user) < settings.max_user_backlog
             )
 
+    def record_metrics(self) -> None:
+        """Measure this process's work from now on, as a server does."""
+        self._runtime.recorder.enabled = True
+
     def metrics(self) -> bytes:
         """The whole store's metrics in Prometheus's format."""
         from memline.monitoring.exposition import Exposition

@@ -1,18 +1,24 @@
 """Checking what a caller passes, and the limits on it."""
 
-from collections.abc import Iterable
-from datetime import datetime
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, datetime
 from enum import Enum, StrEnum
-from typing import Final, TypeVar
+from os import PathLike
+from typing import Any, Final, TypeVar
+from uuid import UUID
+
+from pydantic import BaseModel
 
 from memline.config.settings import Settings
-from memline.domain.events import check_id
+from memline.domain.events import Conversation, as_id, content_text, stored_id
 from memline.domain.history import Bounds
+from memline.domain.metadata import checked_metadata
+from memline.domain.sdk_objects import plain
 from memline.errors import InvalidInputError, LimitError
 from memline.ingest.intake import user_for_none
 from memline.text import injected
 from memline.text.clock import period_bound
-from memline.text.redaction import redact, redact_id
+from memline.text.redaction import redact
 from memline.text.words import normalise_tags, storable
 
 MAX_HITS = 1000
@@ -32,22 +38,23 @@ class Default(Enum):
 
 
 DEFAULT: Final = Default.USER
-User = str | Default | None
+Id = str | int | UUID | PathLike[str]
+Time = datetime | date | str | float
+User = Id | Default | None
+Question = str | Sequence[Any] | Mapping[str, Any] | BaseModel
 
 
 def user_id(settings: Settings, user: User) -> str:
     if user is DEFAULT:
         return settings.user
-    return user_for_none(settings) if user is None else _named_id("user", user)
+    return user_for_none(settings) if user is None else as_id("user", user)
 
 
-def project_id(project: str | None) -> str | None:
-    return redact_id(_named_id("project", project)) if project else None
+def project_id(project: Id | None) -> str | None:
+    return None if project in (None, "") else stored_id(project, "project")
 
 
-def bounds(
-    settings: Settings, project: str | None, since: datetime | str | None, until: datetime | str | None
-) -> Bounds:
+def bounds(settings: Settings, project: str | None, since: Time | None, until: Time | None) -> Bounds:
     start = None if since is None else period_bound(since, settings.timezone, end=False)
     end = None if until is None else period_bound(until, settings.timezone, end=True)
     if start and end and end < start:
@@ -89,8 +96,29 @@ def given_tags(tags: Iterable[str]) -> list[str]:
     return normalise_tags(map(redact, tags))
 
 
-def _named_id(name: str, value: str) -> str:
+def query_text(query: object) -> str:
+    """A question as text, whether it is a string, content blocks or a whole message."""
+    if isinstance(message := plain(query), Mapping):
+        query = message.get("content", [message])
     try:
-        return check_id(str(value))
+        return content_text(query)
     except InvalidInputError as error:
-        raise type(error)(f"{name}: {error}") from None
+        raise InvalidInputError(f"query: {error}") from None
+
+
+def users_event(settings: Settings, event: object, user: User) -> Conversation:
+    """An event, as that of the user who is named beside it."""
+    if user is DEFAULT:
+        return Conversation.parse(event)
+    owner = user_id(settings, user)
+    named = {**event, "user": event.get("user") or owner} if isinstance(event, Mapping) else event
+    if (conversation := Conversation.parse(named)).user not in (None, owner):
+        raise InvalidInputError("user: the event names another user")
+    return conversation.model_copy(update={"user": owner})
+
+
+def wanted_metadata(given: object) -> dict[str, Any]:
+    try:
+        return checked_metadata(given)
+    except InvalidInputError as error:
+        raise type(error)(f"metadata: {error}") from None

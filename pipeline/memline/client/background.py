@@ -1,5 +1,6 @@
-"""What the server does between requests: without a broker, it is the worker and the scheduler."""
+"""Threads that make a process its own worker and scheduler. With a broker, they only load the model."""
 
+import atexit
 import threading
 from collections.abc import Callable
 
@@ -18,27 +19,38 @@ _STOP_SECONDS = 5
 class Background:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
+        self._starting = threading.Lock()
         self._woken = threading.Event()
         self._stopping = threading.Event()
         self._threads: list[threading.Thread] = []
 
     def start(self) -> None:
-        self._runtime.recorder.enabled = True
-        self._runtime.once(Runner)  # A wrong setting stops the start.
-        jobs = [self._warm] if self._runtime.broker else [self._warm, self._keep_draining, self._keep_tidy]
-        self._threads = [threading.Thread(target=job, daemon=True) for job in jobs]
-        for thread in self._threads:
-            thread.start()
+        """It does nothing if they are running."""
+        with self._starting:
+            if self._threads:
+                return
+            self._runtime.once(Runner)  # A wrong setting stops the start.
+            self._stopping.clear()
+            jobs = (
+                [self._warm] if self._runtime.broker else [self._warm, self._keep_draining, self._keep_tidy]
+            )
+            self._threads = [threading.Thread(target=job, name="memline", daemon=True) for job in jobs]
+            for thread in self._threads:
+                thread.start()
+            # A thread that is inside a model when Python exits aborts the process.
+            atexit.register(self.stop)
 
     def wake(self) -> None:
         self._woken.set()
 
     def stop(self) -> None:
         """Work that is cut short stays in the ledger."""
-        self._stopping.set()
-        self._woken.set()
-        for thread in self._threads:
-            thread.join(_STOP_SECONDS)
+        with self._starting:
+            self._stopping.set()
+            self._woken.set()
+            while self._threads:
+                self._threads.pop().join(_STOP_SECONDS)
+            atexit.unregister(self.stop)
 
     def _warm(self) -> None:
         _attempt("warm", lambda: self._runtime.embedder.embed(["ready"]))

@@ -3,9 +3,8 @@
 Packages that few callers need are imported where they are used, so that a command starts quickly.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
 from functools import partial
 from math import isfinite
 from os import PathLike
@@ -19,16 +18,23 @@ from memline.client.arguments import (
     MAX_HITS,
     MAX_RECALLED,
     MAX_TOKENS,
+    Id,
+    Question,
+    Time,
     User,
     bounds,
     choice,
     given_tags,
     project_id,
+    query_text,
     several,
     statement,
     user_id,
+    users_event,
+    wanted_metadata,
     within,
 )
+from memline.client.kinds import kinds_checked
 from memline.config.context import AUTO
 from memline.config.core import full_model_name
 from memline.config.settings import Settings, load_settings
@@ -37,7 +43,7 @@ from memline.context.request import Request
 from memline.context.result import Context, Style
 from memline.curation import corrections, edits, exports
 from memline.curation.exports import File, Format, Loaded
-from memline.domain.events import Conversation, Message, stored_id
+from memline.domain.events import Conversation, Message, as_id, stored_id
 from memline.domain.extraction import Candidate
 from memline.domain.history import Excerpt, KeptConversation, Transcript
 from memline.domain.memory import Change, Hit, Memory, MemoryType, Origin, ReviewItem, Status
@@ -54,6 +60,7 @@ from memline.monitoring import status
 from memline.monitoring.status import Report
 from memline.recall import hits, lookup
 from memline.recall.history.conversations import listed_conversations
+from memline.recall.metadata import attached, conversations_with, memories_with
 from memline.recall.query import MAX_QUERY_CHARACTERS, Query
 from memline.runtime import projects
 from memline.runtime.parts import Runtime
@@ -76,16 +83,21 @@ if TYPE_CHECKING:
 _KEY_NAME_LENGTH = 80
 
 
+@kinds_checked
 class Memline:
     """Long-term memory over one store. Threads may share it.
 
     Keyword arguments override settings, as in `Memline(home="/srv/memline", user="u1")`. The store
-    is opened, and models are loaded, when they are first needed. `one_question` is for a process that
+    is opened, and models are loaded, when they are first needed. With `background`, threads process what is
+    published, from the first `publish` or `with` until `close`. `one_question` is for a process that
     asks once and ends: it loads less of the embedding model.
     """
 
-    def __init__(self, *, clock: Clock = utc_now, one_question: bool = False, **settings: Any) -> None:
+    def __init__(
+        self, *, background: bool = False, clock: Clock = utc_now, one_question: bool = False, **settings: Any
+    ) -> None:
         self._runtime = Runtime(load_settings(**settings), clock, one_question=one_question)
+        self._in_background = background
         self.admin = Admin(self._runtime)
 
     @property
@@ -93,10 +105,12 @@ class Memline:
         return self._runtime.settings
 
     def close(self) -> None:
-        """Let go of the store and the models. Leaving a `with` block does this."""
+        """Stop any background work, and let go of the store. Leaving a `with` block does this."""
+        self.admin.background.stop()
         self._runtime.close()
 
     def __enter__(self) -> Self:
+        self._wake()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -104,12 +118,15 @@ class Memline:
 
     # Putting things in
 
-    def publish(self, event: Conversation | Mapping[str, Any]) -> Receipt:
+    def publish(self, event: Conversation | Mapping[str, Any], *, user: User = DEFAULT) -> Receipt:
         """Store a conversation's new messages for the pipeline, and return once they are safe on disk.
 
-        It loads no model. Without a broker, `drain` does the work.
+        It loads no model. The work is done by workers, in the `background`, or by `drain`.
         """
-        return Intake(self._runtime, dated(self._runtime, Conversation.parse(event))).commit()
+        conversation = users_event(self.settings, event, user)
+        receipt = Intake(self._runtime, dated(self._runtime, conversation)).commit()
+        self._wake()
+        return receipt
 
     def publish_file(
         self,
@@ -117,7 +134,7 @@ class Memline:
         name: str,
         *,
         user: User = DEFAULT,
-        project: str | None = None,
+        project: Id | None = None,
         wait: bool = False,
         on_progress: "Progress | None" = None,
     ) -> "Summary":
@@ -146,11 +163,11 @@ class Memline:
         text: str,
         *,
         user: User = DEFAULT,
-        project: str | None = None,
+        project: Id | None = None,
         type: str = "fact",
         tags: Iterable[str] = (),
         confidence: float = 1.0,
-        at: datetime | str | None = None,
+        at: Time | None = None,
         by_model: bool = False,
         finding: bool = False,
     ) -> Memory:
@@ -175,9 +192,9 @@ class Memline:
         paths: str | PathLike[str] | Iterable[str | PathLike[str]],
         *,
         user: User = DEFAULT,
-        project: str | None = None,
-        since: datetime | str | None = None,
-        date: datetime | str | None = None,
+        project: Id | None = None,
+        since: Time | None = None,
+        date: Time | None = None,
         again: bool = False,
         dry_run: bool = False,
         max_cost: float | None = None,
@@ -231,49 +248,54 @@ class Memline:
 
     def recall(
         self,
-        query: str,
+        query: Question,
         *,
         user: User = DEFAULT,
-        project: str | None = None,
+        project: Id | None = None,
         limit: int = 8,
-        as_of: datetime | str | None = None,
+        as_of: Time | None = None,
         touch: bool = True,
         types: Iterable[str] = (),
         tags: Iterable[str] = (),
+        metadata: Mapping[str, Any] | None = None,
         min_confidence: float | None = None,
         keywords_only: bool = False,
     ) -> list[Hit]:
         """The current memories that bear on a question, best first, and none if nothing does.
 
         `as_of` gives what was current at that time. `touch=False` leaves last-use times alone. A
-        memory needs one of `types` and one of `tags`. `keywords_only` loads no model.
+        memory needs one of `types`, one of `tags`, and a source with all of `metadata`. `keywords_only`
+        loads no model.
         """
         within("limit", limit, 1, MAX_HITS)
         asked = self._query(query, user, project, types, tags)
         min_confidence = asked.min_confidence if min_confidence is None else min_confidence
         within("min_confidence", min_confidence, 0, 1)
         as_of = None if as_of is None else parse_time(as_of)
-        asked = replace(asked, limit=limit, as_of=as_of, min_confidence=min_confidence)
+        among = memories_with(self._runtime, asked.user, wanted_metadata(metadata))
+        asked = replace(asked, limit=limit, as_of=as_of, min_confidence=min_confidence, among=among)
         found = hits.find(self._runtime, asked, keywords_only)
+        attached(self._runtime, asked.user, [hit.memory for hit in found])
         if touch and found:
             hits.record_use(self._runtime, [hit.memory.id for hit in found])
         return found
 
-    def profile(self, *, user: User = DEFAULT, project: str | None = None) -> list[Memory]:
+    def profile(self, *, user: User = DEFAULT, project: Id | None = None) -> list[Memory]:
         """The few memories that apply to every request, most important first.
 
         They are standing instructions, health and safety facts, who the person is, and whatever was
         added with `add_to_profile`. With a project, its standing rules are among them.
         """
-        return hits.profile(self._runtime, self._query("", user, project, (), ()))
+        asked = self._query("", user, project, (), ())
+        return attached(self._runtime, asked.user, hits.profile(self._runtime, asked))
 
     def context(
         self,
-        query: str | None = None,
+        query: Question | None = None,
         *,
         user: User = DEFAULT,
-        project: str | None = None,
-        budget: int = 800,
+        project: Id | None = None,
+        budget: float = 800,
         exclude: Iterable[str] = (),
         keywords_only: bool = False,
         profile: bool = True,
@@ -284,7 +306,7 @@ class Memline:
         style: str = "plain",
         double_anchor: bool = False,
         resume: bool | None = None,
-        conversation_id: str | None = None,
+        conversation_id: Id | None = None,
         document: str | None = None,
         prompt_tokens: int = 0,
         token_limit: int | None = None,
@@ -308,7 +330,7 @@ class Memline:
         within("prompt_tokens", prompt_tokens, 0, LARGEST)
         within("token_limit", token_limit, 1, LARGEST)
         within("timeout", timeout, 0.001, 3600)
-        asked = self._query(injected.strip(query or ""), user, project, types, tags)
+        asked = self._query(injected.strip(query_text(query)), user, project, types, tags)
         request = Request(
             query=replace(asked, limit=limit),
             budget=int(budget),
@@ -318,7 +340,9 @@ class Memline:
             double_anchor=double_anchor,
             profile=profile,
             resume=not asked.text if resume is None else resume,
-            conversation_id=conversation_id,
+            conversation_id=None
+            if conversation_id is None
+            else stored_id(conversation_id, "conversation_id"),
             template=self._template(template),
             document=document,
         )
@@ -342,10 +366,10 @@ class Memline:
         self,
         *,
         user: User = DEFAULT,
-        project: str | None = None,
+        project: Id | None = None,
         client: "Anthropic | None" = None,
         system: str = "",
-        conversation_id: str | None = None,
+        conversation_id: Id | None = None,
         history: Iterable[Message | Mapping[str, Any]] = (),
         budget: int = 800,
         template: str | None = None,
@@ -361,7 +385,8 @@ class Memline:
         from memline.chat.messages import ChatMessages
 
         within("budget", budget, 0, MAX_TOKENS)
-        messages = ChatMessages(self._user(user), project_id(project), conversation_id, history)
+        name = None if conversation_id is None else as_id("conversation_id", conversation_id)
+        messages = ChatMessages(self._user(user), project_id(project), name, history)
         context = partial(
             self.context,
             user=messages.user,
@@ -377,7 +402,7 @@ class Memline:
         self,
         *,
         user: User = DEFAULT,
-        project: str | None = None,
+        project: Id | None = None,
         status: str | None = "active",
         types: Iterable[str] = (),
         tags: Iterable[str] = (),
@@ -397,10 +422,10 @@ class Memline:
 
     def browse(
         self,
-        query: str,
+        query: Question,
         *,
         user: User = DEFAULT,
-        project: str | None = None,
+        project: Id | None = None,
         status: str | None = "active",
         types: Iterable[str] = (),
         tags: Iterable[str] = (),
@@ -432,56 +457,60 @@ class Memline:
         with self._runtime.database.read() as connection:
             return names.summaries(connection, self._user(user))
 
-    def project_name(self, project: str | None, *, user: User = DEFAULT) -> str | None:
+    def project_name(self, project: Id | None, *, user: User = DEFAULT) -> str | None:
         """The name of the project that a folder or a former name leads to. Every method accepts all three."""
         if (given := project_id(project)) is None:
             return None
         with self._runtime.database.read() as connection:
             return projects.look_up(connection, self._user(user), given).project
 
-    def rename_project(self, project: str, name: str, *, user: User = DEFAULT) -> None:
+    def rename_project(self, project: Id, name: str, *, user: User = DEFAULT) -> None:
         """Give a project a name that is not in use. Its folders and its old name still lead to it."""
         from memline.curation.projects import rename
 
-        rename(self._runtime, self._user(user), stored_id(project), stored_id(name))
+        rename(self._runtime, self._user(user), stored_id(project, "project"), stored_id(name, "name"))
 
-    def merge_projects(self, project: str, into: str, *, user: User = DEFAULT) -> str:
+    def merge_projects(self, project: Id, into: str, *, user: User = DEFAULT) -> str:
         """Move everything of a project into another, or to a new folder, for good. Returns the name left."""
         from memline.curation.projects import merge
 
-        return merge(self._runtime, self._user(user), stored_id(project), stored_id(into))
+        return merge(self._runtime, self._user(user), stored_id(project, "project"), stored_id(into, "into"))
 
     # History
 
     def search(
         self,
-        query: str,
+        query: Question,
         *,
         user: User = DEFAULT,
-        project: str | None = None,
+        project: Id | None = None,
         limit: int = 8,
-        since: datetime | str | None = None,
-        until: datetime | str | None = None,
+        since: Time | None = None,
+        until: Time | None = None,
+        metadata: Mapping[str, Any] | None = None,
     ) -> list[Excerpt]:
         """Excerpts of past conversations, from both sides, that bear on a question. Best first.
 
         With a project, they are from that project or from none. `since` and `until` are inclusive.
+        With `metadata`, they are from conversations that have all of it.
         """
         from memline.recall.history.outdated import marked
         from memline.recall.history.search import search
 
         within("limit", limit, 1, MAX_RECALLED)
         asked = replace(self._query(query, user, project, (), ()), limit=limit)
-        found = search(self._runtime, asked, bounds(self.settings, asked.project, since, until))
-        return marked(self._runtime, asked.user, found)
+        among = conversations_with(self._runtime, asked.user, wanted_metadata(metadata))
+        wanted = replace(bounds(self.settings, asked.project, since, until), conversations=among)
+        found = marked(self._runtime, asked.user, search(self._runtime, asked, wanted))
+        return attached(self._runtime, asked.user, found)
 
     def conversations(
         self,
         *,
         user: User = DEFAULT,
-        project: str | None = None,
-        since: datetime | str | None = None,
-        until: datetime | str | None = None,
+        project: Id | None = None,
+        since: Time | None = None,
+        until: Time | None = None,
         limit: int | None = None,
         offset: int = 0,
     ) -> list[KeptConversation]:
@@ -490,14 +519,15 @@ class Memline:
         within("offset", offset, 0, LARGEST)
         wanted = bounds(self.settings, self.project_name(project, user=user), since, until)
         with self._runtime.database.read() as connection:
-            return listed_conversations(connection, self._user(user), wanted, limit=limit, offset=offset)
+            found = listed_conversations(connection, self._user(user), wanted, limit=limit, offset=offset)
+        return attached(self._runtime, self._user(user), found)
 
     def conversation(
         self,
-        conversation_id: str,
+        conversation_id: Id,
         *,
         user: User = DEFAULT,
-        around: str | None = None,
+        around: Id | None = None,
         before: int = 3,
         after: int = 3,
     ) -> Transcript:
@@ -507,9 +537,13 @@ class Memline:
         """
         within("before", before, 0, LARGEST)
         within("after", after, 0, LARGEST)
-        name, around = stored_id(conversation_id), None if around is None else stored_id(around)
+        name, around = (
+            stored_id(conversation_id, "conversation_id"),
+            None if around is None else stored_id(around, "around"),
+        )
         with self._runtime.database.read() as connection:
-            return reader.transcript(connection, self._user(user), name, around, before=before, after=after)
+            found = reader.transcript(connection, self._user(user), name, around, before=before, after=after)
+        return attached(self._runtime, self._user(user), [found])[0]
 
     # Correcting and reviewing
 
@@ -576,7 +610,7 @@ class Memline:
         return edits.unmerge(self._runtime, self._user(user), memory_id)
 
     def review_list(
-        self, *, user: User = DEFAULT, project: str | None = None, limit: int = 20
+        self, *, user: User = DEFAULT, project: Id | None = None, limit: int = 20
     ) -> list[ReviewItem]:
         """What a person should look at: retracted memories, unsure pairs, then doubtful and stale ones."""
         within("limit", limit, 1, MAX_HITS)
@@ -605,22 +639,29 @@ class Memline:
 
         return erase.memories(self._runtime, self._user(user), several(memory_ids))
 
-    def forget_conversation(self, conversation_id: str, *, user: User = DEFAULT) -> "Erasure":
+    def forget_conversation(self, conversation_id: Id, *, user: User = DEFAULT) -> "Erasure":
         """Erase what a conversation has said so far. A memory that was also said elsewhere keeps that."""
         from memline.curation import erase
 
-        return erase.within(self._runtime, self._user(user), conversation_id=stored_id(conversation_id))
+        return erase.within(
+            self._runtime, self._user(user), conversation_id=stored_id(conversation_id, "conversation_id")
+        )
 
-    def forget_project(self, project: str, *, user: User = DEFAULT) -> "Erasure":
+    def forget_project(self, project: Id, *, user: User = DEFAULT) -> "Erasure":
         """Erase a project's memories and documents, and whatever else was said in its conversations."""
         from memline.curation import erase
 
         return erase.within(
-            self._runtime, self._user(user), project=self.project_name(stored_id(project), user=user)
+            self._runtime,
+            self._user(user),
+            project=self.project_name(stored_id(project, "project"), user=user),
         )
 
     def forget_user(self, user: User = DEFAULT) -> "Erasure":
-        """Erase everything of one user's, their API keys included. Only their id and keyed hashes stay."""
+        """Erase everything of one user's, their id and API keys included. Only hashes stay.
+
+        If the store never held anything of theirs, the report's `found` is false.
+        """
         from memline.curation import erase
 
         return erase.everything(self._runtime, self._user(user))
@@ -629,10 +670,10 @@ class Memline:
 
     def add_entities(
         self,
-        entities: Mapping[str, str] | Iterable[tuple[str, str]],
+        entities: Mapping[str, str] | Iterable[Sequence[str]],
         *,
         user: User = DEFAULT,
-        project: str | None = None,
+        project: Id | None = None,
     ) -> int:
         """Store names with their descriptions, all or none. Returns how many were new or changed.
 
@@ -643,7 +684,7 @@ class Memline:
         pairs = entities.items() if isinstance(entities, Mapping) else entities
         return add_entities(self._runtime, self._user(user), self._project_to_write(project, user), pairs)
 
-    def entities(self, *, user: User = DEFAULT, project: str | None = None) -> list[Entity]:
+    def entities(self, *, user: User = DEFAULT, project: Id | None = None) -> list[Entity]:
         """A user's entities by name. With a project, they are that project's and the user-wide ones."""
         with self._runtime.database.read() as connection:
             return list(
@@ -653,7 +694,7 @@ class Memline:
             )
 
     def remove_entities(
-        self, names: Iterable[str], *, user: User = DEFAULT, project: str | None = None
+        self, names: Iterable[str], *, user: User = DEFAULT, project: Id | None = None
     ) -> int:
         """Remove these entities of the project, or user-wide ones. If one is not there, none is removed."""
         from memline.curation.references import remove_entities
@@ -668,7 +709,7 @@ class Memline:
         text: str,
         *,
         user: User = DEFAULT,
-        project: str | None = None,
+        project: Id | None = None,
         markdown: bool = True,
     ) -> Document:
         """Digest a text into a summary, conclusions and passages. It replaces a document of that name.
@@ -681,14 +722,14 @@ class Memline:
             self._runtime, self._user(user), self._project_to_write(project, user), name, text, markdown
         )
 
-    def documents(self, *, user: User = DEFAULT, project: str | None = None) -> list[Document]:
+    def documents(self, *, user: User = DEFAULT, project: Id | None = None) -> list[Document]:
         """A user's documents, latest first. With a project, that project's and the user-wide ones."""
         with self._runtime.database.read() as connection:
             return references.list_documents(
                 connection, self._user(user), self.project_name(project, user=user)
             )
 
-    def remove_document(self, name: str, *, user: User = DEFAULT, project: str | None = None) -> None:
+    def remove_document(self, name: str, *, user: User = DEFAULT, project: Id | None = None) -> None:
         """Remove a document of the project, or a user-wide one, with its conclusions and passages."""
         from memline.curation.references import remove_document
 
@@ -702,7 +743,7 @@ class Memline:
         *,
         format: str = "jsonl",
         user: User = DEFAULT,
-        project: str | None = None,
+        project: Id | None = None,
         all_users: bool = False,
     ) -> int:
         """Write memories of every status to a path or text stream, and return how many.
@@ -776,7 +817,7 @@ class Memline:
         """Queue failed events again, and return how many. With no ids or user, also end every wait."""
         return requeue.failed(self._runtime, self._one_or_all(user), event_ids)
 
-    def maintain(self, now: datetime | str | None = None, *, dry_run: bool = False) -> Maintenance:
+    def maintain(self, now: Time | None = None, *, dry_run: bool = False) -> Maintenance:
         """Run every lifecycle rule once, for all users, as if the time were `now`.
 
         A job that fails does not stop the others or raise: see the report's `errors`. With Claude,
@@ -819,20 +860,25 @@ class Memline:
             raise NotFoundError("there is no such key; `memline keys list` shows their ids")
         return revoked
 
+    def _wake(self) -> None:
+        if self._in_background:
+            self.admin.background.start()
+        self.admin.background.wake()
+
     def _user(self, user: User) -> str:
         return user_id(self.settings, user)
 
-    def _project_to_write(self, project: str | None, user: User) -> str | None:
+    def _project_to_write(self, project: Id | None, user: User) -> str | None:
         return (given := project_id(project)) and projects.learn(self._runtime, self._user(user), given)
 
     def _one_or_all(self, user: str | None) -> str | None:
         return None if user is None else self._user(user)
 
     def _query(
-        self, text: str, user: User, project: str | None, types: Iterable[str], tags: Iterable[str]
+        self, text: object, user: User, project: Id | None, types: Iterable[str], tags: Iterable[str]
     ) -> Query:
         return Query(
-            text=storable(text[:MAX_QUERY_CHARACTERS]).strip(),
+            text=query_text(text)[:MAX_QUERY_CHARACTERS].strip(),
             user=self._user(user),
             project=self.project_name(project, user=user),
             now=self._runtime.clock(),

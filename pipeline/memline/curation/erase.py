@@ -8,6 +8,7 @@ from memline.errors import InvalidInputError, NotFoundError
 from memline.ingest.erasure import forget
 from memline.ingest.erasure.forget import Erasure
 from memline.runtime.parts import Runtime
+from memline.store import users
 from memline.store.erasure import free_pages
 from memline.store.erasure.owned_rows import Reach
 from memline.store.memories import lists
@@ -41,7 +42,9 @@ def within(
 def everything(runtime: Runtime, user: str) -> Erasure:
     with runtime.editing(user, actor="person", durable=True) as editor:
         if (erasure := forget.forget_user(editor)) is None:
-            raise NotFoundError(f"this store has nothing of the user {user!r}; check the name and the store")
+            users.remove(editor.connection, user)
+            return Erasure(memories=0, sources=0, events=0, remaining=[], found=False, wiped=True)
+        users.hide_name(editor.connection, user)
     return _wiped(runtime, user, erasure)
 
 

@@ -48,7 +48,8 @@ def export(runtime: Runtime, file: File, form: Format, user: str | None, project
                 exported_at=runtime.clock(), embedding_model=users.embedding_model(connection)
             )
             # If writing fails, the cursor must be closed while its connection is still open.
-            with closing(user_rows.rows(connection, user)) as rows:
+            owner = user and users.get(connection, user).id
+            with closing(user_rows.rows(connection, owner)) as rows:
                 return archive.write(out, header, rows)
         memories = _every_memory(runtime, connection, user, project)
         if form is Format.CSV:

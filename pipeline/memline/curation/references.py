@@ -15,7 +15,7 @@ from memline.text.words import normalise
 _ELSEWHERE = "one in a project is removed with that project named"
 
 
-def add_entities(runtime: Runtime, user: str, project: str | None, pairs: Iterable[tuple[str, str]]) -> int:
+def add_entities(runtime: Runtime, user: str, project: str | None, pairs: Iterable[Sequence[str]]) -> int:
     checked = checked_entities((f"entity {n}", name, text) for n, (name, text) in enumerate(pairs, 1))
     given = {normalise(each.name): replace(each, project=project) for each in checked}
     with runtime.database.read() as connection:

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self
+from uuid import UUID
 
 from pydantic import (
     AfterValidator,
@@ -14,6 +16,8 @@ from pydantic import (
     model_validator,
 )
 
+from memline.domain.metadata import checked_metadata
+from memline.domain.sdk_objects import plain, plain_messages
 from memline.errors import InvalidInputError, LimitError
 from memline.text.clock import check_zone, parse_stamp
 from memline.text.redaction import redact_id
@@ -56,9 +60,19 @@ def check_id(value: str) -> str:
     return value
 
 
-def stored_id(value: str) -> str:
+def as_id(name: str, value: object) -> str:
+    """An argument that names something, as text."""
+    try:
+        if not isinstance(text := _id_as_text(value), str):
+            raise InvalidInputError("an id must be a string, a whole number or a UUID")
+        return check_id(text)
+    except InvalidInputError as error:
+        raise type(error)(f"{name}: {error}") from None
+
+
+def stored_id(value: object, name: str = "id") -> str:
     """The id of a conversation, message or project as the store knows it, which is without secrets."""
-    return redact_id(check_id(value))
+    return redact_id(as_id(name, value))
 
 
 def named_user(record: object) -> tuple[str, str] | tuple[None, None]:
@@ -95,8 +109,8 @@ def owner_of(event: Mapping[str, Any]) -> str | None:
     return owner or next(iter(speakers), None)
 
 
-def _number_as_text(value: object) -> object:
-    return str(value) if type(value) is int else value
+def _id_as_text(value: object) -> object:
+    return str(value) if type(value) is int or isinstance(value, UUID | PurePath) else value
 
 
 def _blank_as_none(value: object) -> object:
@@ -117,7 +131,7 @@ def _storable(value: object) -> object:
 def _block_text(block: object) -> str:
     if isinstance(block, str):
         return block
-    if not isinstance(block, Mapping):
+    if not isinstance(block := plain(block), Mapping):
         raise InvalidInputError("a block must be a string or an object with a type")
     if block.get("type", "text") not in _TEXT_BLOCKS:
         return ""
@@ -126,18 +140,18 @@ def _block_text(block: object) -> str:
     return text
 
 
-def _content_text(content: object) -> str:
+def content_text(content: object) -> str:
     """Only text blocks are words that someone wrote: tool results and images are left out."""
     if content is None:
         return ""
-    if isinstance(content, list):
+    if isinstance(content, list | tuple):
         content = "\n".join(filter(None, map(_block_text, content)))
     if not isinstance(content, str):
         raise InvalidInputError("must be a string or a list of blocks")
     return storable(content).replace("\r\n", "\n")
 
 
-Id = Annotated[str, BeforeValidator(_number_as_text), AfterValidator(check_id)]
+Id = Annotated[str, BeforeValidator(_id_as_text), AfterValidator(check_id)]
 OptionalId = Annotated[Id | None, BeforeValidator(_blank_as_none)]
 StoredId = Annotated[Annotated[Id, AfterValidator(redact_id)] | None, BeforeValidator(_blank_as_none)]
 OptionalTime = Annotated[
@@ -156,7 +170,7 @@ class Message(BaseModel):
 
     role: Annotated[Role, BeforeValidator(_role)]
     content: Annotated[
-        str, BeforeValidator(_content_text, json_schema_input_type=str | list[str | dict[str, Any]] | None)
+        str, BeforeValidator(content_text, json_schema_input_type=str | list[str | dict[str, Any]] | None)
     ]
     id: StoredId = None
     at: OptionalTime = None
@@ -210,6 +224,9 @@ class Conversation(BaseModel):
     timezone: OptionalZone = None
     id_namespace: OptionalId = None
     activity: Activity | None = None
+    metadata: Annotated[
+        dict[str, Any], BeforeValidator(checked_metadata, json_schema_input_type=dict[str, Any] | None)
+    ] = {}
 
     @model_validator(mode="before")
     @classmethod
@@ -224,9 +241,11 @@ class Conversation(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _check_limits(cls, event: object) -> object:
-        messages = event.get("messages") if isinstance(event, Mapping) else None
-        if isinstance(messages, list) and len(messages) > MAX_MESSAGES:
-            raise LimitError(f"an event is limited to {MAX_MESSAGES:,} messages; publish it in parts")
+        if isinstance(event, Mapping) and isinstance(messages := event.get("messages"), list | tuple):
+            if len(messages) > MAX_MESSAGES:
+                raise LimitError(f"an event is limited to {MAX_MESSAGES:,} messages; publish it in parts")
+            read = ([each] if isinstance(each, Message) else plain_messages(each) for each in messages)
+            event = {**event, "messages": [each for some in read for each in some]}
         _check_size_and_nesting(event)
         return event
 

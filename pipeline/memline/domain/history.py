@@ -1,8 +1,8 @@
 """History as a caller sees it: conversations, their messages, and the excerpts that a search finds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from memline.domain.handoff import Handoff
 
@@ -19,6 +19,8 @@ class Bounds:
     project: str | None = None
     since: datetime | None = None
     until: datetime | None = None
+    conversations: frozenset[str] | None = None
+    """Only these, unless it is None."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -35,6 +37,7 @@ class Excerpt:
     project: str | None
     title: str | None
     score: float
+    metadata: dict[str, Any] = field(default_factory=dict, hash=False)
     superseded_by: str | None = None
     """If it states a superseded memory, the current one's id. The text then ends in a note that says so."""
 
@@ -57,6 +60,7 @@ class KeptConversation:
     ended_at: datetime
     message_count: int
     handoff: Handoff
+    metadata: dict[str, Any] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

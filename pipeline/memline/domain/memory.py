@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
+from typing import Any
 
 MAX_MEMORY_WORDS = 60
 
@@ -50,6 +51,8 @@ class Source:
     origin: Origin = Origin.CONVERSATION
     general: bool = False
     """It says less than the memory does, so it does not count as saying it."""
+    metadata: dict[str, Any] = field(default_factory=dict, hash=False)
+    """What the application attached to the conversation."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -32,6 +32,7 @@ class Chat:
     id_namespace: object = None
     timezone: object = None
     activity: object = None
+    metadata: object = None
     inherit_times: bool = True  # A turn without a time takes the one before it.
 
 
@@ -65,6 +66,7 @@ def to_events(chat: Chat, where: str, format_name: str, default_time: datetime |
             "id_namespace": chat.id_namespace,
             "timezone": chat.timezone,
             "activity": chat.activity,
+            "metadata": chat.metadata,
         }
     )
     parts = list(_split(messages))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from memline.config.settings import Settings
 from memline.domain.events import MAX_ID_LENGTH, Conversation
@@ -15,7 +16,7 @@ from memline.ingest.history.update import Changes, HistoryUpdate
 from memline.ingest.identity import NO_MESSAGE, Identity
 from memline.runtime import projects
 from memline.runtime.parts import Runtime
-from memline.store import Connection, users
+from memline.store import Connection, event_metadata, users
 from memline.store.queue import fingerprints, ledger, runs, versions
 from memline.store.queue.fingerprints import Seen
 from memline.text.redaction import redact_id
@@ -118,7 +119,7 @@ class Intake:
         """With `batch`, its passages wait for a Message Batch and no worker takes them."""
         runtime = self._runtime
         adopting = self._events(State.PENDING) if run_id else set()
-        known = len(self._seen) == len(self._positions)
+        known = len(self._seen) == len(self._positions) and not self._changes_metadata()
         # History is asked first, so that its cleaning is done before the lock is taken.
         fresh = self.history_changes() or self.new or self.has_late_answer
         if not (fresh or self._events(State.FAILED) or adopting) and known:
@@ -127,7 +128,7 @@ class Intake:
         passages = list(self.passages())
         with runtime.database.write(durable=True) as connection:
             user = users.lock(connection, self.user_id)
-            if user.salt != self._identity.user.salt:
+            if (user.id, user.salt) != (self._identity.user.id, self._identity.user.salt):
                 self._identity = Identity(user, self._transcript)
             seen = self._seen, self._answers.seen
             self._look(connection)
@@ -141,17 +142,30 @@ class Intake:
             event_id = self._known_event()
             if passages or not self._seen:
                 event_id = self._add(connection, passages, priority, run_id, batch)
+            project = self._transcript.conversation.project
+            event_metadata.put(connection, user, self._conversation_id, project, self._metadata())
             self.messages_kept = self._history.apply(connection, user, self._found)
         if runtime.broker and not batch:
             due = [Stage.EXTRACT] * len(passages) + [stage for _, stage in requeued]
             runtime.broker.wake(due + [Stage.EMBED] * (self.messages_kept > 0 and priority is Priority.LIVE))
         return Receipt(event_id, self._conversation_id, len(self.new), bool(requeued))
 
+    def _metadata(self) -> dict[str, Any]:
+        """That of a forgotten conversation stays forgotten."""
+        lives = self.new or not all(seen.forgotten for seen in self._seen.values())
+        return self._transcript.conversation.metadata if lives else {}
+
+    def _changes_metadata(self) -> bool:
+        if not (given := self._metadata()):
+            return False
+        with self._runtime.database.read() as connection:
+            return not event_metadata.has(connection, self._identity.user, self._conversation_id, given)
+
     def _place(self) -> None:
         """File it under the project that its folder, or a former name, leads to."""
         conversation = self._transcript.conversation
         if conversation.project:
-            project = projects.learn(self._runtime, self._identity.user.id, conversation.project)
+            project = projects.learn(self._runtime, self.user_id, conversation.project)
             self._transcript.conversation = conversation.model_copy(update={"project": project})
 
     def _look(self, connection: Connection) -> None:

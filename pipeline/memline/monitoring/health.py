@@ -59,7 +59,9 @@ def stalled(
 
 def _mend(connection: Connection, runtime: Runtime, stage: Stage) -> str:
     if not runtime.settings.broker_url:
-        return "nothing is working on it; `memline retry` finishes it"
+        return (
+            "nothing is working on it; `memline retry` finishes it, and `Memline(background=True)` keeps up"
+        )
     running = heartbeats.running(connection, runtime.clock())
     if not any(stage in process.queues for process in running):
         return f"no worker takes its queue; check Redis, and start `memline worker --stage {stage}`"

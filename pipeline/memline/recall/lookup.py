@@ -8,6 +8,7 @@ from memline.domain.records import Record
 from memline.domain.timeline import Expiry
 from memline.errors import NotFoundError
 from memline.recall.hits import find
+from memline.recall.metadata import attached
 from memline.recall.query import Query
 from memline.runtime.parts import Runtime
 from memline.store.memories import lists, loader, substring
@@ -32,7 +33,7 @@ def get(runtime: Runtime, user: str, memory_id: str) -> Memory:
     with runtime.database.read() as connection:
         found = loader.records(connection, user, [lists.resolve(connection, user, memory_id)])
     for record in found.values():
-        return as_memory(runtime, record)
+        return attached(runtime, user, [as_memory(runtime, record)])[0]
     raise NotFoundError("that memory has just been merged or forgotten")
 
 
@@ -93,4 +94,4 @@ def _ids(
 def _loaded(runtime: Runtime, user: str, ids: list[str]) -> list[Memory]:
     with runtime.database.read() as connection:
         records = loader.records(connection, user, ids)
-    return [as_memory(runtime, records[each]) for each in ids if each in records]
+    return attached(runtime, user, [as_memory(runtime, records[each]) for each in ids if each in records])

@@ -22,6 +22,8 @@ class Query:
     as_of: datetime | None = None
     types: frozenset[MemoryType] = frozenset()
     tags: frozenset[str] = frozenset()
+    among: frozenset[str] | None = None
+    """Only the memories with these ids, unless it is None."""
 
     @property
     def time(self) -> datetime:

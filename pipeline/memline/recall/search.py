@@ -143,6 +143,8 @@ def _pool(index: Index, query: Query, timeline: Timeline) -> Mask:
     pool &= lasting | (index["last_said"] > query.time.timestamp() - timeline.temporary_life.total_seconds())
     if query.types and not query.as_of:
         pool &= np.isin(index["type"], [TYPES[each] for each in query.types])
+    if query.among is not None:
+        pool &= np.array([each in query.among for each in index.ids], np.bool_)
     if query.tags:
         pool &= np.array([not query.tags.isdisjoint(tags) for tags in index.tags], np.bool_)
     return pool

@@ -12,19 +12,40 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
 from memline.errors import MemlineError
-from memline.server.api import corrections, events, health, history, metrics, recall
+from memline.server.api import (
+    corrections,
+    erasure,
+    events,
+    health,
+    history,
+    metrics,
+    projects,
+    recall,
+    references,
+)
 from memline.server.edge import Edge
 from memline.server.page import activity, memories, render, review, sign_in
 from memline.server.refusals import refusal_for
 from memline.server.site import Site
 
-_API = (health.router, metrics.router, events.router, recall.router, history.router, corrections.router)
+_API = (
+    health.router,
+    metrics.router,
+    events.router,
+    recall.router,
+    history.router,
+    corrections.router,
+    erasure.router,
+    projects.router,
+    references.router,
+)
 _PAGE = (sign_in.router, sign_in.leaving, memories.router, review.router, activity.router)
 
 
 @asynccontextmanager
 async def _working(app: FastAPI) -> AsyncIterator[None]:
     site: Site = app.state.site
+    site.memline.admin.record_metrics()
     site.background.start()
     try:
         yield

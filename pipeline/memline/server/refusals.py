@@ -1,6 +1,7 @@
 """The status and the words for each thing that can go wrong with a request."""
 
 import math
+import re
 from dataclasses import dataclass, field
 
 from fastapi.exceptions import RequestValidationError
@@ -11,6 +12,7 @@ from memline.telemetry.logs import log
 from memline.text.words import clip, storable
 
 RETRY_SECONDS = 15
+_NAMED_FIELD = re.compile(r"[a-z][\w.\[\]]*(?=: | must )")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +33,8 @@ def refusal_for(error: Exception) -> Refusal:
             # What follows the semicolon is advice for the command line.
             return Refusal(404, storable(str(error).rpartition("; `")[0] or str(error)))
         case InvalidInputError():
-            return Refusal(422, storable(str(error)))
+            named = _NAMED_FIELD.match(str(error))
+            return Refusal(422, storable(str(error)), named and named[0])
         case StoreError() | ConfigError():
             # Its message says where the store is, which is for the operator alone.
             log.error("a request could not be served", reason=str(error))

@@ -3,12 +3,13 @@
 import hashlib
 import json
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Column, Connection, Table, bindparam, func, select
 
 from memline.errors import ConfigError
 from memline.store.database import upsert
+from memline.store.tables import whole_schema
 from memline.store.tables.users import properties, users
 from memline.text.words import normalise
 
@@ -45,8 +46,11 @@ class User:
 
 
 def find(connection: Connection, user_id: str) -> User | None:
-    row = connection.execute(_USER, {"id": user_id}).first()
-    return User(*row) if row else None
+    """One who was erased is found under their pseudonym, which owns nothing but keyed hashes."""
+    for name in (user_id, _pseudonym(user_id)):
+        if row := connection.execute(_USER, {"id": name}).first():
+            return User(*row)
+    return None
 
 
 def stranger(user_id: str) -> User:
@@ -55,8 +59,7 @@ def stranger(user_id: str) -> User:
 
 
 def get(connection: Connection, user_id: str) -> User:
-    """A user who is known to exist. Forgetting keeps the row, because it keeps their keyed hashes."""
-    return User(*connection.execute(_USER, {"id": user_id}).one())
+    return find(connection, user_id) or stranger(user_id)
 
 
 def lock(connection: Connection, user_id: str) -> User:
@@ -67,10 +70,38 @@ def lock(connection: Connection, user_id: str) -> User:
     if connection.dialect.name == "postgresql":
         connection.execute(select(func.pg_advisory_xact_lock(func.hashtextextended(user_id, 0))))
     if user := find(connection, user_id):
-        return user
+        if user.id != user_id:  # They were erased, and are back.
+            _rename(connection, user.id, user_id)
+        return replace(user, id=user_id)
     user = User(user_id, secrets.token_bytes(16), 0, 0, embedding_model(connection))
     connection.execute(users.insert(), {"id": user_id, "salt": user.salt, "changes": 0, "last_deletion": 0})
     return user
+
+
+def hide_name(connection: Connection, user_id: str) -> None:
+    """What is left of an erased user keeps a second import out, and need not say who they were."""
+    for table, column in _naming_columns():
+        connection.execute(table.delete().where(column == _pseudonym(user_id)))
+    _rename(connection, user_id, _pseudonym(user_id))
+
+
+def remove(connection: Connection, user_id: str) -> None:
+    """For a user who owns no row."""
+    connection.execute(users.delete().filter_by(id=user_id))
+
+
+def _pseudonym(user_id: str) -> str:
+    return "erased-" + hashlib.blake2b(user_id.encode(), person=b"memline user", digest_size=16).hexdigest()
+
+
+def _rename(connection: Connection, old: str, new: str) -> None:
+    for table, column in _naming_columns():
+        connection.execute(table.update().where(column == old).values({column: new}))
+
+
+def _naming_columns() -> list[tuple[Table, Column[str]]]:
+    owned = [(table, table.c.user_id) for table in whole_schema().sorted_tables if "user_id" in table.c]
+    return [(users, users.c.id), *owned]
 
 
 def count_change(connection: Connection, user: User, *, deletion: bool) -> None:

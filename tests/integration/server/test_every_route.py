@@ -21,9 +21,13 @@ def owned(memline, claude):
     claude.fault = lambda body: "refusal"
     [failed] = ingest(memline, chat("This one fails.", id="secret-failure", user="u1"))
     claude.fault = lambda body: None
+    memline.add_entities({"secret-name": "In Zanzibar."}, user="u1")
     first, second = memline.memories(user="u1")
     return {
         "conversation_id": "secret-chat",
+        "project": "secret-project",
+        "name": "secret-name",
+        "user_id": "u1",
         "memory_id": first.id,
         "other_id": second.id,
         "event_id": failed.event_id,
@@ -33,13 +37,18 @@ def owned(memline, claude):
 def valid_body(method, path, owned):
     if method in ("GET", "DELETE"):
         return None
+    if path.startswith("/v1/projects/"):
+        return {"project": "secret-project", "name": "other"}
     return {
+        "entities": {"entities": {"Tea": "A drink."}},
+        "documents": {"name": "Tea", "text": "Tea is a drink."},
+        "cited": {"reply": "[MEM_abcd]", "markers": {"MEM_abcd": owned["memory_id"]}},
         "conversations": chat("I like tea."),
         "recall": {"query": "Zanzibar depot"},
         "search": {"query": "Zanzibar depot"},
         "context": {"query": "Zanzibar depot"},
         "memories": {"content": "I like tea."},
-        "{memory_id}": {"content": "I like coffee."},
+        "{memory_id}": {"content": "I like coffee."} if method == "PATCH" else {},
         "merge": {"other_id": owned["other_id"]},
         "resolve": {"other_id": owned["other_id"], "replaces": True},
     }.get(path.rpartition("/")[2], {})
@@ -77,8 +86,10 @@ def test_another_users_key_finds_and_changes_nothing(database, client_for, memli
     stranger, before = client_for("u2"), state_of(memline, "u1")
     for method, path in API:
         response = stranger.request(method, path.format(**owned), json=valid_body(method, path, owned))
-        assert response.status_code == 404 if "{" in path else response.is_success, (method, path)
-        assert not any(word in response.text for word in PRIVATE), (method, path)
+        refusal = 403 if "/users/" in path else 404 if "{" in path or "/projects/" in path else None
+        assert response.status_code == refusal if refusal else response.is_success, (method, path)
+        answer = response.text.replace("'secret-project'", "")  # A refusal may repeat what was asked for.
+        assert not any(word in answer for word in PRIVATE), (method, path)
     assert stranger.post("/v1/retry", json={"event_ids": [owned["event_id"]]}).status_code == 404
     [own] = stranger.get("/v1/memories").json()
     taking = stranger.post(f"/v1/memories/{own['id']}/merge", json={"other_id": owned["memory_id"]})

@@ -34,5 +34,6 @@ def read(record: Json) -> Iterator[Chat]:
         id_namespace=record.get("id_namespace"),
         timezone=record.get("timezone"),
         activity=record.get("activity") if isinstance(record.get("activity"), dict) else None,
+        metadata=record.get("metadata"),
         inherit_times=is_log,
     )

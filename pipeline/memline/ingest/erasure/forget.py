@@ -37,6 +37,8 @@ class Erasure:
     """Messages of history that were erased, or had the words taken out."""
     doubtful_events: list[int] = field(default_factory=list)
     """Unfinished events that were kept, and may say it in other words. With any, `wiped` is false."""
+    found: bool = True
+    """False if a user was to be erased, and the store had never held anything of theirs."""
     wiped: bool = False
     """No copy is left in the store's files. On PostgreSQL that takes a vacuum, so it is never true there."""
 

@@ -27,8 +27,7 @@ def publish(conversation: Conversation, caller: Caller, response: Response) -> R
     """Store a conversation for the pipeline. Sending the same messages again changes nothing."""
     user = caller.user(conversation.user)
     need_room(caller, user)
-    receipt = caller.memline.publish(conversation.model_copy(update={"user": user}))
-    caller.site.background.wake()
+    receipt = caller.memline.publish(conversation, user=user)
     if receipt.event_id:
         response.headers["Location"] = f"/v1/events/{receipt.event_id}"
     return receipt

@@ -9,7 +9,7 @@ from memline import Excerpt, KeptConversation, Transcript
 from memline.client.arguments import LARGEST, MAX_RECALLED
 from memline.domain.events import Id, OptionalId
 from memline.server.api.caller import Caller, keyed_router
-from memline.server.api.shapes import Body, Bound, Text
+from memline.server.api.shapes import Asked, Body, Bound, Wanted
 
 router = keyed_router()
 
@@ -19,11 +19,12 @@ Count = Annotated[int, Query(ge=0, le=LARGEST)]
 class Search(Body):
     """What to look for in history."""
 
-    query: Text
+    query: Asked
     project: OptionalId = None
     limit: int = Field(default=8, ge=1, le=MAX_RECALLED)
     since: Bound | None = None
     until: Bound | None = None
+    metadata: Wanted | None = None
 
 
 @router.post("/search")

@@ -10,7 +10,7 @@ from memline.context.result import Context
 from memline.domain.events import OptionalId
 from memline.domain.memory import Hit, Memory, MemoryType
 from memline.server.api.caller import Caller, keyed_router
-from memline.server.api.shapes import Link, LinkRequest, MemoryWithHistory, Prompt, Question
+from memline.server.api.shapes import Link, LinkRequest, MemoryWithHistory, Prompt, Question, Reply
 
 router = keyed_router()
 
@@ -69,6 +69,18 @@ def get_memory(memory_id: str, caller: Caller) -> MemoryWithHistory:
         **{each.name: getattr(memory, each.name) for each in fields(memory)},
         history=caller.memline.history(memory.id, user=caller.user()),
     )
+
+
+@router.get("/memories/{memory_id}/lineage")
+def lineage(memory_id: str, caller: Caller) -> list[Memory]:
+    """A memory with those that it replaced or was replaced by, most recently said first."""
+    return caller.memline.lineage(memory_id, user=caller.user())
+
+
+@router.post("/cited")
+def cited(reply: Reply, caller: Caller) -> list[Memory]:
+    """The memories whose markers a reply cites. Their use is recorded."""
+    return caller.memline.cited(reply.reply, Context(markers=reply.markers), user=caller.user(reply.user))
 
 
 @router.post("/sign-in-links", status_code=201)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
@@ -14,8 +14,9 @@ from memline.client.arguments import (
     MAX_TOKENS,
 )
 from memline.context.result import Style
-from memline.domain.events import Id, OptionalId
+from memline.domain.events import Id, OptionalId, content_text
 from memline.domain.memory import Change, Memory, MemoryType
+from memline.domain.metadata import checked_metadata
 from memline.text.clock import parse_time
 from memline.text.words import storable
 
@@ -23,6 +24,8 @@ _MOST_IDS = 1000
 
 _Storable = BeforeValidator(lambda value: storable(value) if isinstance(value, str) else value)
 Text = Annotated[str, _Storable]
+Asked = Annotated[str, BeforeValidator(content_text, json_schema_input_type=str | list[str | dict[str, Any]])]
+Wanted = Annotated[dict[str, Any], AfterValidator(checked_metadata)]
 Content = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_STATEMENT_CHARACTERS),
@@ -53,13 +56,14 @@ class Body(BaseModel):
 class Question(Body):
     """What to recall."""
 
-    query: Text
+    query: Asked
     project: OptionalId = None
     limit: int = Field(default=8, ge=1, le=MAX_HITS)
     as_of: Time | None = None
     touch: bool = True
     types: list[MemoryType] = []
     tags: Tags = []
+    metadata: Wanted | None = None
     min_confidence: Share | None = None
     keywords_only: bool = False
 
@@ -67,7 +71,7 @@ class Question(Body):
 class Prompt(Body):
     """What a context is for. Without a query, it is an overview."""
 
-    query: Text | None = None
+    query: Asked | None = None
     project: OptionalId = None
     budget: int = Field(default=800, ge=0, le=MAX_TOKENS, description="The most tokens.")
     exclude: list[Text] = Field(default=[], description="Ids of memories that the prompt already holds.")
@@ -85,6 +89,13 @@ class Prompt(Body):
     prompt_tokens: int = Field(default=0, ge=0, le=MAX_TOKENS)
     token_limit: int | None = Field(default=None, ge=1, le=MAX_TOKENS)
     touch: bool = True
+
+
+class Reply(Body):
+    """A model's reply, with the `markers` of the context that it was given."""
+
+    reply: Text
+    markers: dict[Text, Text]
 
 
 class Statement(Body):

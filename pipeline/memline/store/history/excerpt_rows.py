@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import ColumnElement, Connection, func, or_, select
+from sqlalchemy import ColumnElement, Connection, bindparam, func, or_, select
 
 from memline.domain.history import Bounds, Excerpt
 from memline.store.database import in_chunks
@@ -19,6 +19,12 @@ def within(bounds: Bounds) -> list[ColumnElement[bool]]:
         conditions.append(messages.c.said_at >= bounds.since)
     if bounds.until:
         conditions.append(messages.c.said_at <= bounds.until)
+    if bounds.conversations is not None:
+        conditions.append(
+            conversations.c.conversation_id.in_(
+                bindparam(None, list(bounds.conversations), expanding=True, literal_execute=True)
+            )
+        )
     return conditions
 
 

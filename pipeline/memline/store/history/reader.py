@@ -13,7 +13,7 @@ from memline.store.tables.history import conversations, messages
 
 MESSAGE_ID = func.coalesce(messages.c.message_id, func.substr(messages.c.key, 1, 12)).label("message_id")
 _SHORTEST_START = 4
-_LISTED = [conversations.c[field.name] for field in fields(KeptConversation)]
+_LISTED = [conversations.c[field.name] for field in fields(KeptConversation) if field.name in conversations.c]
 
 
 def description(connection: Connection, user: str, conversation_id: str) -> Row[Any] | None:

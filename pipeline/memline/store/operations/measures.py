@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, case, func, select
 
-from memline.domain.memory import Status
+from memline.domain.memory import Origin, Status
 from memline.domain.timeline import Expiry
 from memline.domain.work import Priority, State
 from memline.store.database import upsert
@@ -85,7 +85,8 @@ def oldest_pending(connection: Connection) -> dict[Priority, datetime]:
 
 def any_finished_between(connection: Connection, start: datetime, end: datetime) -> bool:
     finished = select(events.c.id).where(events.c.finished_at > start, events.c.finished_at <= end)
-    newest_first = finished.order_by(events.c.id.desc())
+    # `remember` and corrections take only their own event through, so they say nothing of the others.
+    newest_first = finished.where(events.c.origin == Origin.CONVERSATION).order_by(events.c.id.desc())
     return connection.scalar(newest_first.limit(1)) is not None
 
 

@@ -1,0 +1,79 @@
+"""Keeping the metadata of conversations, and finding conversations and memories by it."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from sqlalchemy import Connection, Select, bindparam, func, select
+
+from memline.domain.metadata import MAX_METADATA_KEYS, redacted
+from memline.errors import LimitError
+from memline.store.database import in_chunks
+from memline.store.tables.event_metadata import event_metadata as table
+from memline.store.tables.memories import memories, sources, wordings
+from memline.store.users import User
+
+_OF_CONVERSATIONS = select(*table.c["conversation_id", "key", "value"]).where(
+    table.c.user_id == bindparam("user"), table.c.conversation_id.in_(bindparam("ids", expanding=True))
+)
+
+
+def has(connection: Connection, user: User, conversation_id: str, given: Mapping[str, Any]) -> bool:
+    stored = select(table.c.digest).filter_by(user_id=user.id, conversation_id=conversation_id)
+    return set(_digests(user, given)) <= set(connection.scalars(stored))
+
+
+def put(
+    connection: Connection, user: User, conversation_id: str, project: str | None, given: Mapping[str, Any]
+) -> None:
+    """A key that the conversation already has gets the new value, and its other keys stay."""
+    if not given:
+        return
+    own = {"user_id": user.id, "conversation_id": conversation_id}
+    kept = {
+        key: {"key": key, "value": value, "digest": digest}
+        for (key, value), digest in zip(map(redacted, given.items()), _digests(user, given), strict=True)
+    }
+    connection.execute(table.delete().filter_by(**own).where(table.c.key.in_(kept)))
+    connection.execute(table.insert().values(**own, project=project), list(kept.values()))
+    if (
+        connection.execute(select(func.count()).select_from(table).filter_by(**own)).scalar_one()
+        > MAX_METADATA_KEYS
+    ):
+        raise LimitError(f"metadata: a conversation is limited to {MAX_METADATA_KEYS} keys in all its events")
+
+
+def of(connection: Connection, user: str, conversation_ids: Iterable[str]) -> Mapping[str, dict[str, Any]]:
+    found: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+    for chunk in in_chunks(set(conversation_ids)):
+        for conversation_id, key, value in connection.execute(
+            _OF_CONVERSATIONS, {"user": user, "ids": chunk}
+        ):
+            found[conversation_id][key] = value
+    return found
+
+
+def conversations_with(connection: Connection, user: User, wanted: Mapping[str, Any]) -> set[str]:
+    return set(connection.scalars(_matching(user, wanted)))
+
+
+def memories_with(connection: Connection, user: User, wanted: Mapping[str, Any]) -> set[str]:
+    """The memories that were said in a conversation which has all of these values."""
+    said = (
+        select(wordings.c.memory_id)
+        .select_from(memories.join(wordings).join(sources))
+        .where(memories.c.user_id == user.id)
+    )
+    return set(connection.scalars(said.where(sources.c.conversation_id.in_(_matching(user, wanted)))))
+
+
+def _matching(user: User, wanted: Mapping[str, Any]) -> Select[str]:
+    rows = select(table.c.conversation_id).where(
+        table.c.user_id == user.id, table.c.digest.in_(_digests(user, wanted))
+    )
+    return rows.group_by(table.c.conversation_id).having(func.count() == len(wanted))
+
+
+def _digests(user: User, given: Mapping[str, Any]) -> list[str]:
+    return [user.digest("metadata", key, json.dumps(value, sort_keys=True)) for key, value in given.items()]
