@@ -4,12 +4,13 @@ import os
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from memline.cli.options import opened
-from memline.cli.output import printable, remark
+from memline.cli import runs
+from memline.cli.options import Json, Yes, opened
+from memline.cli.output import print_fields, print_json, printable, remark
 from memline.config.choice import (
     DEFAULT_DAILY_LIMIT,
     LOCAL,
@@ -23,8 +24,11 @@ from memline.config.choice import (
     saved_choice,
 )
 from memline.config.home import find_home
-from memline.errors import ConfigError
+from memline.errors import ConfigError, InvalidInputError
 from memline.integrations.environment import routes
+
+if TYPE_CHECKING:
+    from memline.backends.llm.costs import Estimate
 
 commands = typer.Typer()
 
@@ -60,6 +64,44 @@ def backend(
         adopt(home, replace(choice, variables=earlier.variables | routes(os.environ)))
     with opened() as memline:
         typer.echo(printable(f"Hooks and the MCP server use {memline.status().hooks_use}."))
+
+
+@commands.command()
+def evaluate(
+    mistakes: Annotated[bool, typer.Option("--mistakes", help="List what it got wrong.")] = False,
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Score the back end on a small labelled set, and show what that cost. It asks before it spends."""
+
+    def confirm(estimate: "Estimate") -> bool:
+        remark(f"Estimate: {runs.describe(estimate)}. Only memline's own examples are sent.")
+        if not (yes or sys.stdin.isatty()):
+            raise InvalidInputError("there is no terminal to ask on, so nothing was sent; add --yes")
+        return yes or typer.confirm("Go on?", err=True)
+
+    with opened() as memline:
+        scores = memline.admin.evaluate(confirm)
+    if scores is None:
+        raise typer.Exit(1)
+    if as_json:
+        print_json(scores)
+        return
+    price = "price not known" if scores.cost is None else runs.dollars(scores.cost)
+    tokens = f" ({scores.input_tokens:,} tokens in, {scores.output_tokens:,} out)"
+    print_fields(
+        [
+            ("Back end", scores.backend),
+            ("Found", f"{scores.found} of {scores.wanted} memories"),
+            ("Unwanted", f"{scores.unwanted} of the {scores.kept} that it kept"),
+            ("Judged right", f"{scores.judged_right} of {scores.pairs} pairs"),
+            ("Wrongly hidden", f"{scores.hidden} by a merge or replacement"),
+            ("Unusable answers", scores.unusable_answers),
+            ("Cost", price + (tokens if scores.input_tokens else "")),
+            ("Time", f"{scores.seconds:.0f} s"),
+            *(("Mistake", each) for each in scores.mistakes if mistakes),
+        ]
+    )
 
 
 def decide(

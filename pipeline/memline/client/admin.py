@@ -1,6 +1,6 @@
 """`Memline.admin`: what an operator does to an installation, and what a server asks of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
@@ -19,7 +19,9 @@ from memline.store.operations.spend import StoreMeter
 from memline.text.tokens import Scale
 
 if TYPE_CHECKING:
+    from memline.backends.llm.costs import Estimate
     from memline.monitoring.doctor import Finding
+    from memline.monitoring.evaluation import Evaluation
 
 
 class Admin:
@@ -125,6 +127,12 @@ class Admin:
             raise InvalidInputError("this is for SQLite; on PostgreSQL, run VACUUM FULL on the database")
         if not free_pages.wipe(self._runtime.open_database()):
             raise StoreError("another process is busy with the store, or the disk is full; try again later")
+
+    def evaluate(self, confirm: Callable[["Estimate"], bool]) -> "Evaluation | None":
+        """Score the back end on a small labelled set. If that costs money, `confirm` must agree first."""
+        from memline.monitoring.evaluation import evaluate
+
+        return evaluate(self._runtime, confirm)
 
     def calibrate(self) -> Scale:
         """Correct the offline token estimate by the API's counts."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 
 from memline.backends.llm.caller import Transport
 from memline.backends.llm.extractor import extraction_question
@@ -31,6 +32,10 @@ class Estimate:
     priced: bool = True
     """If not, the model's price is unknown and `dollars` says nothing."""
 
+    @property
+    def is_free(self) -> bool:
+        return self.priced and not self.dollars
+
     def __add__(self, other: "Estimate") -> "Estimate":
         return Estimate(
             self.input_tokens + other.input_tokens,
@@ -41,26 +46,41 @@ class Estimate:
 
 
 def estimate(
-    passages: Iterable[Passage], transport: Transport, *, batch: bool = False, extracted: bool = False
+    passages: Iterable[Passage],
+    transport: Transport,
+    *,
+    batch: bool = False,
+    extracted: bool = False,
+    judged: bool = True,
 ) -> Estimate:
     """`batch` halves the price of extraction only. Passages already `extracted` cost only their judging."""
-    judging_tokens = judging_question([]).input_tokens()
-
-    def call(purpose: Purpose, read: int, written: int, *, batch: bool = False) -> Estimate:
-        written = min(_THINKING_TOKENS + written, transport.max_tokens)
-        if price := transport.price(purpose):
-            return Estimate(read, written, dollars(price, read, written, batch=batch))
-        return Estimate(read, written, priced=False)
-
     total = Estimate()
     for passage in passages:
         said = sum(estimate_tokens(turn.text) for turn in passage.turns if turn.new)
         if not (said or any(turn.answer for turn in passage.turns)):
             continue
         memories = min(1 + said // _USER_TOKENS_PER_MEMORY, _MOST_MEMORIES)
-        pairs = memories * _PAIRS_PER_MEMORY
         if not extracted:
             read = extraction_question(passage).input_tokens()
-            total += call("extract", read, memories * _MEMORY_TOKENS, batch=batch)
-        total += call("judge", judging_tokens + pairs * _PAIR_TOKENS, pairs * _VERDICT_TOKENS)
+            total += _call(transport, "extract", read, memories * _MEMORY_TOKENS, batch=batch)
+        if judged:
+            total += judging_estimate(memories * _PAIRS_PER_MEMORY, transport)
     return total
+
+
+def judging_estimate(pairs: int, transport: Transport) -> Estimate:
+    return _call(transport, "judge", _judging_tokens() + pairs * _PAIR_TOKENS, pairs * _VERDICT_TOKENS)
+
+
+@cache
+def _judging_tokens() -> int:
+    return judging_question([]).input_tokens()
+
+
+def _call(
+    transport: Transport, purpose: Purpose, read: int, written: int, *, batch: bool = False
+) -> Estimate:
+    written = min(_THINKING_TOKENS + written, transport.max_tokens)
+    if price := transport.price(purpose):
+        return Estimate(read, written, dollars(price, read, written, batch=batch))
+    return Estimate(read, written, priced=False)

@@ -35,7 +35,7 @@ def accept(job: WorkItem, extraction: Extraction, backend: str) -> None:
     answers = _quotable_answers(job)
     for candidate in (*extraction.candidates, *claims):
         retracts = candidate in claims
-        found = _locate(candidate, whole.turns if retracts else answers if candidate.finding else turns)
+        found = locate(candidate, whole.turns if retracts else answers if candidate.finding else turns)
         if found is None or not 0 < word_count(candidate.content) <= MAX_MEMORY_WORDS:
             job.outcome.dropped += 1
             continue
@@ -75,7 +75,7 @@ def _stem_floods(job: WorkItem) -> None:
             job.outcome.dropped += 1
 
 
-def _locate(candidate: Candidate, turns: Sequence[Turn]) -> tuple[Turn, int, int] | None:
+def locate(candidate: Candidate, turns: Sequence[Turn]) -> tuple[Turn, int, int] | None:
     """A model may miscount turns, or change a quote's spacing, case or quotation marks."""
     if not (words := candidate.quote.translate(_LOOKALIKES).split()):
         return None
