@@ -5,9 +5,11 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 
 from memline.backends.llm.costs import Estimate, estimate
+from memline.backends.registry import KINDS, BackendKind
 from memline.backfill.batches import Batching
 from memline.backfill.run import Progress, Run, Summary, complete, owned, work_through
 from memline.domain.events import Conversation
@@ -18,6 +20,7 @@ from memline.importers.results import BEFORE_SINCE, Result
 from memline.ingest.intake import Intake
 from memline.ingest.message_times import dated, on_this_machine
 from memline.runtime.parts import Runtime
+from memline.store.operations import heartbeats
 from memline.store.queue import batches, runs
 from memline.store.queue.progress import Selection
 from memline.telemetry.logs import log
@@ -27,7 +30,7 @@ _PATIENCE_SECONDS = 50
 _FIRST_POLL_SECONDS = 1.0
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Backfill:
     """See `Memline.backfill` for what each field means."""
 
@@ -50,27 +53,41 @@ class Backfill:
             again_through = runs.again_through(connection, self.user) if self.again else None
         if dry_run:
             return self._look_ahead(again_through)
-        plan = None
-        if runtime.backend_kind.paid and confirm:
+        plan, max_cost = None, self.max_cost
+        if self._reader.paid and confirm:
             self._check_readable_twice()
             plan = self._look_ahead(again_through)
             if not (plan.new_messages or plan.resumed):
                 plan.dry_run, plan.estimate = False, None
                 if plan.messages_kept:
-                    plan.messages_kept = self._store(None, free_only=True).summary().messages_kept
+                    plan.messages_kept = self._store(None, 0, free_only=True).summary().messages_kept
                 plan.troubles = carry_on(
                     runtime, Selection(run_ids=()), wait=wait, on_progress=self.on_progress
                 )
                 return plan
-            if not confirm(plan):
-                return plan
-        run = self._store(again_through)
+        costly = plan and plan.estimate and not plan.estimate.is_free
+        if confirm and plan and costly and not confirm(plan):
+            return plan
+        if confirm and not costly and runtime.broker and max_cost is None:
+            max_cost = 0  # A worker that starts later may have a paid back end, and nobody agreed to a cost.
+        run = self._store(again_through, max_cost)
         troubles = carry_on(runtime, Selection(run_id=run.id), wait=wait, on_progress=self.on_progress)
         summary = run.summary()
         summary.troubles, summary.estimate = troubles, plan.estimate if plan else None
         return summary
 
-    def _store(self, again_through: int | None, *, free_only: bool = False) -> Run:
+    @cached_property
+    def _reader(self) -> BackendKind:
+        """With a broker the workers do the reading, whatever key this process has."""
+        runtime = self.runtime
+        kinds = [runtime.backend_kind]
+        if runtime.broker:
+            with runtime.database.read() as connection:
+                running = heartbeats.running(connection, runtime.clock())
+            kinds[:0] = [KINDS[each.backend] for each in running if each.queues and each.backend in KINDS]
+        return next((kind for kind in kinds if kind.paid), runtime.backend_kind)
+
+    def _store(self, again_through: int | None, max_cost: float | None, *, free_only: bool = False) -> Run:
         runtime, user = self.runtime, self.user
         run = Run(
             runtime,
@@ -87,7 +104,7 @@ class Backfill:
                 run.id,
                 user=user,
                 now=runtime.clock(),
-                max_cost=self.max_cost,
+                max_cost=max_cost,
                 again_through=again_through,
             )
         for item in self._read("reading"):
@@ -98,8 +115,8 @@ class Backfill:
     def _look_ahead(self, again_through: int | None) -> Summary:
         """What a run would read and cost. Nothing is stored or sent."""
         runtime = self.runtime
-        summary = Summary(backends=[runtime.backend_name], dry_run=True)
-        summary.estimate = Estimate() if runtime.backend_kind.paid else None
+        summary = Summary(backends=[self._reader.name], dry_run=True)
+        summary.estimate = Estimate() if self._reader.paid else None
         counted: set[str] = set()
         for item in self._read("checking"):
             if not isinstance(item, Found):
@@ -116,7 +133,7 @@ class Backfill:
         return summary
 
     def _estimate(self, intake: Intake, unfinished: dict[int, int]) -> Estimate:
-        transport = self.runtime.backend_kind.transport(self.runtime.settings)
+        transport = self._reader.transport(self.runtime.settings)
         with self.runtime.database.read() as connection:
             paid_for = runs.paid_for(connection, set(unfinished.values()))
         unread = sorted(

@@ -5,7 +5,7 @@ import pytest
 from memline import InvalidInputError
 from tests.support.chats import chat, contents, ingest
 from tests.support.commands import run, run_json
-from tests.support.servers import sqlite_only
+from tests.support.servers import eventually, sqlite_only
 
 LIVE = "I live in Porto."
 
@@ -44,6 +44,53 @@ def test_a_cap_pauses_nothing_else_and_retrying_does_not_lift_it(memline, claude
     assert contents(memline.memories()) == [LIVE]
     assert len(claude.requests) == 1
     assert (memline.status().events["pending"], memline.status().problems) == (12, [])
+
+
+@pytest.mark.parametrize(("user", "done"), [(None, 1), ("u1", 0)])
+def test_imported_events_keep_their_cap(
+    memline, claude, open_memline, monkeypatch, path, tmp_path, user, done
+):
+    """One user's export lacks a run that another user started."""
+    memline.backfill(path, max_cost=0.001, wait=False)
+    memline.export(file := tmp_path / "export.jsonl", **{"user": user} if user else {"all_users": True})
+    monkeypatch.delenv("MEMLINE_DATABASE_URL", raising=False)
+    moved = open_memline(home=tmp_path / "new", claude_max_tokens=256, retry_seconds=0.02)
+
+    moved.load(file)
+    moved.drain()
+
+    report = moved.status()
+    assert report.at_cap == report.events["pending"] > 0
+    assert report.spend.cost <= 0.001
+    assert min(report.events["done"], 1) == done
+
+
+@pytest.fixture
+def keyless_shell(redis, claude, monkeypatch, open_memline):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    return open_memline()
+
+
+def test_a_keyless_shell_asks_before_paid_workers_read(keyless_shell, claude, services, path):
+    keyless_shell.admin.migrate()
+    services.start("worker", "--stage", "extract", ANTHROPIC_API_KEY=claude.key)
+    eventually(keyless_shell.admin.hosts)
+
+    refused = run("backfill", path, expect=1)
+
+    assert "Estimate for Claude to read 12 new messages: about $" in refused.stderr
+    assert sum(keyless_shell.status().events.values()) == 0
+
+
+def test_a_paid_worker_that_starts_later_spends_nothing_unasked(
+    keyless_shell, claude, open_memline, monkeypatch, path
+):
+    run("backfill", path)
+    monkeypatch.setenv("ANTHROPIC_API_KEY", claude.key)
+
+    (worker := open_memline(broker_url=None)).drain()
+
+    assert (claude.requests, worker.status().at_cap) == ([], 12)
 
 
 def test_status_says_why_events_wait_at_a_cap_or_in_batches(claude, open_memline, history, path):

@@ -1,5 +1,6 @@
 """Reading out every row that users own, and putting such rows into another store."""
 
+import secrets
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Generator, Iterable, Iterator
@@ -9,6 +10,7 @@ from typing import Any
 
 from sqlalchemy import JSON, Connection, Table, exc, select
 
+from memline.domain.work import Priority, State
 from memline.errors import InvalidInputError
 from memline.store import users
 from memline.store.database import Database
@@ -17,13 +19,14 @@ from memline.store.owners import owned_by
 from memline.store.tables import whole_schema
 from memline.store.tables.ledger import events, fingerprints
 from memline.store.tables.memories import tombstones
+from memline.store.tables.spend import runs
 from memline.store.tables.users import users as users_table
 from memline.store.types import Time
 
 Values = dict[str, Any]
 
 # Credentials, and work that only the store that began it can finish.
-_LEFT_OUT = frozenset({"api_keys", "sign_ins", "runs", "staged_vectors"})
+_LEFT_OUT = frozenset({"api_keys", "sign_ins", "staged_vectors"})
 _ROWS_AT_ONCE = 500
 
 
@@ -70,6 +73,8 @@ def rows(connection: Connection, user: str | None) -> Generator[tuple[str, Value
             query = query.where(owned)
         elif "user_id" in table.c:
             query = query.where(table.c.user_id.is_not(None))
+        if table is runs:
+            query = query.where(runs.c.id.in_(select(events.c.run_id).filter_by(state=State.PENDING)))
         with connection.execute(query.execution_options(yield_per=_ROWS_AT_ONCE)) as found:
             for row in found:
                 yield name, dict(zip(table.c.keys(), row, strict=True))
@@ -85,6 +90,7 @@ class Loader:
         self._referred_to = {events} | {k.column.table for t in self._tables.values() for k in t.foreign_keys}
         self._new_ids: defaultdict[Table, dict[int, int]] = defaultdict(dict)
         self._old_event_ids: list[int] = []
+        self._new_runs: dict[str, str] = {}
         self._waiting: list[Values] = []
         self._waiting_for = users_table
 
@@ -110,6 +116,10 @@ class Loader:
             self._waiting_for = table
         if table is users_table:
             self._add_user(row)
+            return
+        if table is runs:
+            terms = {name: row[name] for name in ("started_at", "max_cost", "cost")}
+            self._connection.execute(runs.update().filter_by(id=self._new_runs.get(row["id"])).values(terms))
             return
         self._renumber(table, row)
         number = table.autoincrement_column
@@ -142,13 +152,23 @@ class Loader:
         event_ids = self._new_ids[events]
         if table is events:
             row |= {"part_of": event_ids.get(row["part_of"]), "due_at": self._now}
-            row |= dict.fromkeys(("lease", "holder", "batch_id", "run_id"))
+            row |= dict.fromkeys(("lease", "holder", "batch_id")) | {"run_id": self._run_for(row)}
         elif table is fingerprints:
             row["event_id"] = event_ids.get(row["event_id"])
         elif table is tombstones and row["last_event_id"] is not None:
             # It must still part the events that were on their way from those that came after.
             before = bisect_right(self._old_event_ids, row["last_event_id"])
             row["last_event_id"] = event_ids[self._old_event_ids[before - 1]] if before else 0
+
+    def _run_for(self, event: Values) -> str | None:
+        """Unfinished work keeps its backfill's cap. If the export lacks that, it may spend nothing."""
+        if not event["run_id"] or (event["state"], event["priority"]) != (State.PENDING, Priority.BACKFILL):
+            return None
+        if event["run_id"] not in self._new_runs:
+            run = {"id": secrets.token_hex(8), "user_id": event["user_id"], "started_at": self._now}
+            self._connection.execute(runs.insert(), run | {"max_cost": 0, "cost": 0, "read_to_end": True})
+            self._new_runs[event["run_id"]] = run["id"]
+        return self._new_runs[event["run_id"]]
 
     def _flush(self) -> None:
         if self._waiting:
