@@ -1,14 +1,18 @@
 """Read the labelled statements and messages, and derive variants of them."""
 
+import json
 import random
 import re
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from itertools import product
 from pathlib import Path
 
+from memline.backends.local.messages import own_sentences
 from memline.backends.local.sentences import Sentence, as_one_remark, split_sentences, without_question
+from memline.domain.extraction import Turn
 from memline.text.words import has_cjk
 
 STATEMENTS = Path(__file__).parent
@@ -18,11 +22,15 @@ JOINTS = (", ", ", ", " and ", ", and ", " so ", ", also ", " but ", " - ")
 TYPES = ("fact", "preference", "decision")
 LASTING = (*TYPES, "lasting")
 MARKS = {"f": "fact", "p": "preference", "d": "decision", "t": "temporary", "q": "frame"}
+DEFENSIBLE = "maybe"
+"""The label of what could be kept or not. Only the second stage learns from it, at half weight."""
 
 Example = tuple[str, str, float]
 """A text, its label and its weight."""
 
 _MARKED = re.compile(r"\[\[(\w) (.+?)\]\]", re.DOTALL)
+_NEIGHBOURS = 20
+_SPAN = re.compile(r"(\w):(\d+)-(\d+)")
 _SPEAKER = re.compile(r"(\w+)> ")
 _SINGULAR = re.compile(r"\b(?:i|my|me|im)\b|我(?!们)", re.IGNORECASE)
 _SHARED = re.compile(r"\b(?:we|our|us|repo|project|codebase|app)\b|我们|项目|仓库", re.IGNORECASE)
@@ -36,17 +44,20 @@ class Message:
     sentences: list[Sentence]
     labels: list[str]
     source: str
-    """`coding`, `everyday`, `frames` or `pairs`."""
+    """`coding`, `everyday`, `frames`, `pairs` or `prompts`."""
     whole: bool = False
     """It was written as a whole message, and has a label for each sentence."""
     named: bool = False
     fold: int = 0
+    before: str = ""
     derived: bool = False
-    """It was made from other examples, and only trains the `keep` head."""
+    """It was made from other examples, and only trains the `keep` and `domain` heads."""
 
     @property
     def weight(self) -> float:
-        return {"pairs": 0.5, "frames": 2.0}.get(self.source, 1.0) * (0.5 if self.derived else 1.0)
+        return {"pairs": 0.5, "frames": 2.0, "prompts": 1.5}.get(self.source, 1.0) * (
+            0.5 if self.derived else 1.0
+        )
 
 
 def rows(path: Path, labels: set[str] | None = None) -> Iterator[tuple[str, str]]:
@@ -68,16 +79,51 @@ def marked_message(line: str, source: str) -> Message:
     for number, mark in enumerate(_MARKED.finditer(marked)):
         start = mark.start() - number * len("[[f ]]")
         spans.append((start, start + len(mark[2]), MARKS[mark[1]]))
-    sentences = split_sentences(text)
-    labels = [
+    # What follows a frame stays in, so that the second stage learns what frames do.
+    sentences = split_sentences(text) if "[[q " in line else own_sentences(turn_of(text))
+    fold = zlib.crc32(line.encode()) % FOLDS
+    return Message(text, sentences, _labels(sentences, spans), source, True, bool(speaker), fold)
+
+
+def turn_of(text: str) -> Turn:
+    return Turn(position=1, role="user", text=text, at=datetime(2026, 1, 1, tzinfo=UTC), new=True)
+
+
+def _labels(sentences: Sequence[Sentence], spans: Sequence[tuple[int, int, str]]) -> list[str]:
+    return [
         next((label for start, end, label in spans if start < each.end and each.start < end), "none")
         for each in sentences
     ]
-    return Message(text, sentences, labels, source, True, bool(speaker), zlib.crc32(line.encode()) % FOLDS)
 
 
-def load_messages() -> list[Message]:
-    messages = []
+def labelled_prompts(path: Path, part: str) -> Iterator[tuple[str, str, list[tuple[int, int, str]]]]:
+    """The real prompts of one part, each with the turn before it and its labelled spans."""
+    records = map(json.loads, filter(None, path.read_text("utf-8-sig").split("\n")))
+    prompts = {(each["repo"], each["message"]): each for each in records}
+    for line in (STATEMENTS / "prompts/labels.tsv").read_text("utf-8").splitlines():
+        repository, message_id, its_part, marks = line.split("\t")
+        if (prompt := prompts.get((repository, message_id))) is None:
+            raise SystemExit(f"{path} lacks message {message_id} of {repository}")
+        if its_part == part:
+            spans = [(int(a), int(b), MARKS.get(mark, DEFENSIBLE)) for mark, a, b in _SPAN.findall(marks)]
+            yield prompt["text"], prompt["before"], sorted(spans, key=lambda span: span[2] == DEFENSIBLE)
+
+
+def prompt_messages(path: Path) -> list[Message]:
+    messages = {}
+    for number, (text, before, spans) in enumerate(labelled_prompts(path, "training")):
+        sentences = own_sentences(turn_of(text))
+        # Neighbours are often of one conversation, so they share a fold.
+        fold = number // _NEIGHBOURS % FOLDS
+        # The client's notices fill a quarter of the prompts, and differ only in their ends.
+        messages[text[:40]] = Message(
+            text, sentences, _labels(sentences, spans), "prompts", whole=True, fold=fold, before=before
+        )
+    return list(messages.values())
+
+
+def load_messages(prompts: Path | None) -> list[Message]:
+    messages = prompt_messages(prompts) if prompts else []
     for path in sorted(STATEMENTS.glob("*.tsv")):
         source = path.stem.split("-")[0]
         messages += [
@@ -90,8 +136,9 @@ def load_messages() -> list[Message]:
     for path in sorted(PAIRS.glob("*.tsv")):
         for line in path.read_text("utf-8-sig").splitlines():
             relation, *remarks = line.split("\t")[:3]
-            if relation != "coexists":  # Many of those are passing remarks.
-                messages += [single(text, "lasting", "pairs", line) for text in remarks]
+            # The second of two that coexist is often a passing remark.
+            lasting = remarks[:1] if relation == "coexists" else remarks
+            messages += [single(text, "lasting", "pairs", line) for text in lasting]
     unique = {message.text: message for message in reversed(messages) if message.sentences}
     return list(reversed(unique.values()))
 
@@ -111,11 +158,16 @@ def derived_messages(messages: Sequence[Message]) -> list[Message]:
         for each in singles
         if not has_cjk(each.text) and (each.source == "coding" or zlib.crc32(each.text.encode()) % 3 == 0)
     ]
+    derived += [
+        replace(single(restyled(each.text), each.labels[0], "everyday", ""), fold=each.fold)
+        for each in messages
+        if each.source == "everyday" and not each.whole and each.text.isascii() and len(each.text) < 50
+    ]
     for each in messages:
         if (
             (remark := as_one_remark(each.text, each.sentences))
             and not each.named
-            and "frame" not in each.labels
+            and {"frame", DEFENSIBLE}.isdisjoint(each.labels)
         ):
             label = next((label for label in each.labels if label != "none"), "none")
             derived.append(replace(single(remark.text, label, each.source, ""), fold=each.fold))
@@ -135,6 +187,8 @@ def labelled_sentences(messages: Sequence[Message]) -> Iterator[tuple[str, str, 
     """(text, label, source). What follows a frame is left out: alone, it reads like a true statement."""
     for message in messages:
         for sentence, label in zip(message.sentences, message.labels, strict=True):
+            if label == DEFENSIBLE:
+                continue
             yield sentence.text, label, message.source
             if label == "frame":
                 break
@@ -161,11 +215,13 @@ def realistic_weight(message: Message) -> float:
     idle = all(label == "none" for label in message.labels)
     if "frame" in message.labels:
         return 0.4 if message.whole else message.weight
+    if message.source == "prompts":
+        return 6.0
     weight = 3.0 if message.whole else message.weight
     if message.source == "everyday" and not idle:
         # What people say of their own lives is mostly worth keeping.
         return 2 * weight
     if message.source == "coding" and idle:
-        # Half of these examples are lasting, but few real prompts are, and one-line prompts least of all.
-        return 6 * weight if len(message.labels) == 1 else 6.0
+        # Half of these messages are lasting, but few real prompts are.
+        return 5.0 if message.whole else weight
     return weight
