@@ -14,6 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from statements.examples import (
+    DEFENSIBLE,
     FOLDS,
     LASTING,
     STATEMENTS,
@@ -29,7 +30,9 @@ from statements.examples import (
 )
 
 from memline.backends.local.heads import BUCKETS, WEIGHTS, Features, Head, Weights, pieces
-from memline.backends.local.scores import read, signals, texts_to_read, weigh
+from memline.backends.local.messages import lead_in_of
+from memline.backends.local.scores import Setting, read, signals, texts_to_read, weigh
+from memline.backends.local.sentences import Sentence, without_question
 from memline.config.core import DEFAULT_EMBEDDING_MODEL
 from memline.config.settings import load_settings
 from memline.models.embedder import Embedder, SentenceEmbedder
@@ -39,10 +42,10 @@ COMMON_WORDS = 400
 VECTOR_SCALE = 8.0
 WORDING_SHARE, VECTOR_SHARE = 0.7, 0.45
 RECALLED = 0.6
+DOMAINS = {"coding": "coding", "prompts": "coding", "everyday": "everyday"}
 SMALL_HEADS = {
     "lead_in": {"proposal", "enquiry", "other"},
     "reply": {"agrees", "answers", "other"},
-    "intent": {"request", "later", "other"},
 }
 
 
@@ -85,17 +88,21 @@ def fit_head(
     )
 
 
-def fit_reading_heads(messages: Sequence[Message], features: Mapping[str, Features]) -> dict[str, Head]:
+def fit_reading_heads(
+    messages: Sequence[Message], features: Mapping[str, Features], networks: int = 1
+) -> dict[str, Head]:
     keep = [
         (text, "lasting" if label in LASTING else label, each.weight)
         for each in messages
         for text, label, _ in labelled_sentences([each])
     ]
     written = [each for each in messages if not each.derived]
-    sentences = labelled_sentences(written)
-    domain = [(text, source, 1.0) for text, _, source in sentences if source in ("coding", "everyday")]
+    sentences = labelled_sentences(
+        [each for each in messages if not each.derived or each.source == "everyday"]
+    )
+    domain = [(text, DOMAINS[source], 1.0) for text, _, source in sentences if source in DOMAINS]
     return {
-        "keep": fit_head(keep, features, units=80, networks=5),
+        "keep": fit_head(keep, features, units=80, networks=networks),
         "domain": fit_head(domain, features),
         "type": fit_head(type_examples(written), features),
     }
@@ -104,9 +111,28 @@ def fit_reading_heads(messages: Sequence[Message], features: Mapping[str, Featur
 def fit_context(messages: Sequence[Message], held_out: Sequence[np.ndarray]) -> np.ndarray:
     """Fit the second stage to scores from heads that never saw the sentence."""
     worth = [label not in ("none", "frame") for message in messages for label in message.labels]
-    importance = [realistic_weight(each) for each in messages for _ in each.labels]
+    importance = [
+        realistic_weight(each) * (0.5 if label == DEFENSIBLE else 1) * _states(sentence)
+        for each in messages
+        for label, sentence in zip(each.labels, each.sentences, strict=True)
+    ]
     model = LogisticRegression(C=1, fit_intercept=False, max_iter=1000)
     return model.fit(np.vstack(held_out), worth, importance).coef_[0].astype(np.float32)
+
+
+def _states(sentence: Sentence) -> bool:
+    return not sentence.asks or without_question(sentence) is not None
+
+
+def setting_of(message: Message, features: Mapping[str, Features]) -> Setting:
+    lead_in = lead_in_of(message.before)
+    return Setting(message.text, message.named, message.before, features[lead_in.text] if lead_in else None)
+
+
+def idle_questions(messages: Sequence[Message]) -> list[Example]:
+    """What a coding assistant really asks, before replies that settle nothing for long."""
+    lead_ins = (lead_in_of(each.before) for each in messages if set(each.labels) == {"none"})
+    return [(text, "other", 0.5) for text in sorted({each.text for each in lead_ins if each and each.asks})]
 
 
 def held_out_signals(
@@ -121,7 +147,10 @@ def held_out_signals(
     ]
     readings = [[read(each, features, folds[m.fold]) for each in m.sentences] for m in messages]
     return (
-        [signals(each, m.text, m.named) for each, m in zip(readings, messages, strict=True)],
+        [
+            signals(each, setting_of(m, features), folds[m.fold])
+            for each, m in zip(readings, messages, strict=True)
+        ],
         [np.array([one.lasting >= one.temporary for one in each]) for each in readings],
     )
 
@@ -136,7 +165,9 @@ def report(
     outcomes: dict[str, dict[str, list[bool]]] = {}
     calibration: dict[float, list[bool]] = {}
     for message, each, lasts in zip(messages, held_out, lasting, strict=True):
-        confidence = np.array(weigh(each, contexts[message.fold]))
+        labelled = zip(message.labels, message.sentences, strict=True)
+        counted = [label != DEFENSIBLE and _states(sentence) for label, sentence in labelled]
+        confidence = np.array(weigh(each, contexts[message.fold])) * counted
         form = "messages" if message.whole else "zh" if has_cjk(message.text) else "en"
         outcome = outcomes.setdefault(f"{message.source} {form}", {"kept": [], "junk": []})
         if "temporary" not in message.labels:
@@ -154,16 +185,6 @@ def report(
     )
 
 
-def accuracy(examples: Sequence[Example], features: Mapping[str, Features]) -> float:
-    right = []
-    for fold_ in range(FOLDS):
-        head = fit_head([each for at, each in enumerate(examples) if at % FOLDS != fold_], features)
-        for text, label, _ in examples[fold_::FOLDS]:
-            odds = head(features[text])
-            right.append(max(odds, key=odds.__getitem__) == label)
-    return float(np.mean(right))
-
-
 def topic_vectors(embedder: Embedder) -> tuple[tuple[str, ...], np.ndarray]:
     described = list(rows(STATEMENTS / "heads/topics.tsv"))
     vectors = embedder.embed([text for _, text in described])
@@ -174,13 +195,14 @@ def topic_vectors(embedder: Embedder) -> tuple[tuple[str, ...], np.ndarray]:
     return topics, centres / np.linalg.norm(centres, axis=1, keepdims=True)
 
 
-def train(embedder: Embedder) -> Weights:
-    messages = load_messages()
+def train(embedder: Embedder, prompts: Path | None) -> Weights:
+    messages = load_messages(prompts)
     derived = derived_messages(messages)
     others = {
         name: [(text, label, 1.0) for label, text in rows(STATEMENTS / f"heads/{name}.tsv", labels)]
         for name, labels in SMALL_HEADS.items()
     }
+    others["lead_in"] += idle_questions(messages)
     others["scope"] = scope_examples(messages)
     texts = [text for message in messages for text in texts_to_read(message.sentences)]
     counts = Counter(fold(piece) for text in texts for piece in pieces(text))
@@ -190,23 +212,24 @@ def train(embedder: Embedder) -> Weights:
     }
     blank = Weights(common, classes, {}, np.zeros(0, np.float32), *topic_vectors(embedder))
     texts += [text for message in derived for text in texts_to_read(message.sentences)]
+    texts += [lead_in.text for each in messages if (lead_in := lead_in_of(each.before))]
     texts = list(dict.fromkeys(texts + [each[0] for examples in others.values() for each in examples]))
     features = dict(zip(texts, blank.features(texts, embedder.embed(texts)), strict=True))
 
     held_out, lasting = held_out_signals(messages, derived, features, blank)
-    heads = fit_reading_heads([*messages, *derived], features)
+    heads = fit_reading_heads([*messages, *derived], features, networks=4)
     heads |= {name: fit_head(examples, features) for name, examples in others.items()}
     report(messages, held_out, lasting)
-    for name, examples in {**others, "type": type_examples(messages)}.items():
-        print(f"{name:18} right {accuracy(examples, features):.3f} of {len(examples)}")
     return replace(blank, heads=heads, context=fit_context(messages, held_out))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("prompts", type=Path, nargs="?", help="the real prompts, as JSON Lines")
     parser.add_argument("--output", type=Path, default=WEIGHTS, help="where to write the weights")
-    output = parser.parse_args().output
-    train(SentenceEmbedder(DEFAULT_EMBEDDING_MODEL, load_settings().model_cache)).save(output)
+    arguments = parser.parse_args()
+    embedder = SentenceEmbedder(DEFAULT_EMBEDDING_MODEL, load_settings().model_cache)
+    train(embedder, arguments.prompts).save(arguments.output)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,8 @@ from memline.text.words import Span
 
 _UNTIL_ENDED = 1_000_000
 _CLAUSE = r"(?:^|(?<=[.!?,;:\n。！？，；：]))\s*(?:(?:ok(?:ay)?|now|so|and|just|please|then) )*"
+_SUPPOSE = rf"(?:{_CLAUSE}(?:suppos(?:e|ing)|imagine)|\blet's (?:say|suppose|imagine|assume))"
+_SUPPOSE_CJK = rf"{_CLAUSE}(?:假设|假如|假定|设想|想象一下|比方说|打个比方)"
 _WORK = (
     r"(?:story|novel|screenplay|script|poem|song|scene|chapter|monologue|diary entry|journal entry|fanfic)"
 )
@@ -19,10 +21,13 @@ def _pattern(source: str) -> re.Pattern[str]:
 _FRAMES = (
     (
         _pattern(
-            r"\b(?:let's|let us|can we|shall we|we'll|we're going to|want to|like to)"
+            r"\b(?:let's|let us|can we|shall we|we'll|we're going to|want to|'d like to)"
             r" (?:do |try |start |play )?(?:an? |some )?(?:\w+ )?role[- ]?play\b"
             rf"|{_CLAUSE}role[- ]?play(?::| with| as| time|\.)|\bstay in character\b"
-            r"|\byou(?:'ll| will)? (?:play|be) (?:an?|the|my) .{2,80}\bI(?:'ll| will|'m| am)\b"
+            r"|\byou(?:'ll| will)? play (?:an?|the|my) .{2,80}\bI(?:'ll| will|'m| am| play)\b"
+            r"|\b(?:you(?:'ll| will)? be|you(?:'re| are)|act as) (?:an?|the|my) .{2,80}"
+            r"\bI(?:'ll| will) (?:be|play) (?:an?|the|your)\b"
+            r"|\blet's play\b.{0,60}\b(?:you(?:'re| are)|I(?:'m| am|'ll be)) (?:an?|the|my|your)\b"
             r"|\bI(?:'ll| will) (?:play|be playing|act as|pretend to be) (?:an?|the|your) .{2,80}\byou\b"
             r"|\byou(?:'re| are) (?:the|my) (?:dungeon master|game master|DM|GM)\b"
             r"|(?:玩|来|进行|开始).{0,4}角色扮演|我来?(?:扮演|假扮)|你来?演.{1,20}我来?演"
@@ -41,10 +46,8 @@ _FRAMES = (
     ),
     (
         _pattern(
-            rf"{_CLAUSE}(?:suppos(?:e|ing)|imagine|say,? (?=I\b|we\b))"
-            r"(?! (?:that|how|my \w+ when)\W*(?:$|[!.]))"
-            r"(?! (?:you|my surprise|how)\b)\s*\w|\blet's (?:say|suppose|imagine|assume)\b"
-            r"|\bhypothetical(?:ly)?\b"
+            rf"{_SUPPOSE}(?:,? that)?,? (?:for a \w+ (?:that )?)?(?:I|im|my|we|our)\b(?! surprise)"
+            rf"|{_CLAUSE}say,? (?:I|we)\b|\bhypothetical(?:ly)?\b"
             r"|\bthought experiment\b|\bfor the sake of argument\b|\bfor argument's sake\b"
             r"|\bin the voice of\b|\bin (?:the )?first[- ]person\b|\bas if you were\b"
             r"|\b(?:made-up|fictional|fictitious|imaginary|invented) "
@@ -52,7 +55,9 @@ _FRAMES = (
             r"|\b(?:for|as|is|about|here's) my (?:\S+ )?(?:character|protagonist|narrator|villain)\b"
             rf"|{_CLAUSE}(?:my|the) (?:main )?(?:character|protagonist|narrator)(?:'s)? "
             r"(?:is|says|backstory)\b"
-            rf"|{_CLAUSE}(?:假设|假如|假定|设想|想象一下|比方说|打个比方)|第一人称|的口吻|虚构|独白"
+            r"|\b(?:narrator|protagonist|heroine|villain) (?:introduces|describes|speaks|writes|thinks)\b"
+            rf"|{_CLAUSE}for (?:an?|my) (?:story|novel|screenplay|fanfic)\b"
+            rf"|{_SUPPOSE_CJK}[，,]?我|第一人称|的口吻|虚构|独白"
             r"|我的?(?:小说|剧本)里"
             r"|\bstell dir vor\b|\bangenommen,|\bimagin(?:e|ons) que\b|\bsupposons\b|\bsupongamos\b"
             r"|\bimagina que\b|\bпредставь|\bдопустим,|と仮定"
@@ -61,7 +66,9 @@ _FRAMES = (
     ),
     (
         _pattern(
-            rf"{_CLAUSE}(?:what if\b|in my {_WORK}\b)|\bI (?:dreamt|dreamed) (?:that|I)\b|我梦见"
+            rf"{_SUPPOSE}(?! (?:you|my surprise|how)\b| that\W*$),? \w|{_SUPPOSE_CJK}"
+            rf"|{_CLAUSE}if I (?:were|was|had|\w+ed)\b[^.!?\n]{{0,120}}\bI(?:'d| would| could)\b"
+            rf"|{_CLAUSE}(?:what if\b|in my {_WORK}\b)|\bI (?:dreamt|dreamed) (?:that|I)\b|我梦见"
             rf"|{_CLAUSE}(?:(?:can|could) you |help me )?(?:write|draft|compose|continue)"
             rf" (?:me )?(?:an?|the|my|this) (?:[\w-]+ ){{0,2}}{_WORK}\b[^.!?\n]*:"
         ),

@@ -16,6 +16,8 @@ _INTRODUCTION_WORDS = 40
 _REMARK_WORDS = 60
 _SPECIFICATION_WORDS = 14
 _LINES_WITHIN_OUTPUT = 4
+_LISTED_STEPS = 3
+_TITLE_WORDS = 5
 _UNTYPABLE_LINES = 30
 _TEMPLATE_WORDS = 120
 
@@ -28,6 +30,11 @@ _DECORATED = re.compile(r"[>|│┃├└┌⎿✔✓✖✗➜❯⚠⏺●⠀-�
 _SPEAKER = re.compile(r"(?:\[[^\]]{4,25}\] ?)?([^\W\d][\w .]{0,20})[:：] ?\S")
 _STOP = re.compile(r"[.!?](?=\s|$)|[。！？]")
 _COLON = re.compile(r": |：")
+_REVIEW = re.compile(
+    r"In @?\S+ (?:around|at|on) lines? \d|(?:[-*] )?(?:\*\*)?"
+    r"(?:Issue|Problem|Suggestion|Suggested fix|Severity"
+    r"|Impact|Recommendation|Nitpick|Potential issue)(?::\*\*|\*\*:)"
+)
 _ROLE = re.compile(r"You are (?:an?|the|\w+ing) |你是一[个名位]")
 
 
@@ -53,6 +60,7 @@ _HANDLING = _any_of(
 )
 _OWN = _any_of(
     r"remember|about (?:me|myself|us)|keep in mind|from now on|going forward|fyi|context|background|updates?"
+    r"|^(?:rules|conventions|preferences|decisions)"
     r"|(?:my|our|house|ground|project|team) (?:\w+ )?(?:rules|conventions|preferences|setup|stack|situation"
     r"|details|profile|family|decisions|medications?|meds|allergies|routine)|(?:we|i) (?:decided|agreed|use)",
     "记住|关于我|我的情况|背景|以后|我们的(?:规范|约定|技术栈)|我的(?:偏好|习惯|配置)",
@@ -77,6 +85,7 @@ _PUBLISHED = _any_of(
     r"|unsubscribe|all rights reserved|privacy policy|terms (?:and|&) conditions|terms of service|click here"
     r"|learn more|read more|contact us|our customers|your (?:account|subscription|order)|we offer"
     r"|we are (?:pleased|writing|excited|looking for)|thank you for (?:choosing|your)|the ideal candidate"
+    r"|(?:visit|call|follow) us|(?:call|book|shop) (?:now|today)|free quote|we pride ourselves"
     r"|(?:warning|caution)(?=:)|this (?:product|appliance|manual)|the appliance|reviewed in",
     "加入购物车|立即购买|包邮|旗舰店|保修|质保|退换|本(?:商品|产品|公司|店)|好评|月销|券后|限时|额定|请勿"
     "|注意事项"
@@ -165,7 +174,7 @@ def _lines(text: str) -> list[_Line]:
 
 def _output(lines: Sequence[_Line]) -> Iterator[_Line]:
     """Code, logs and quotations, with the few lines of prose that a program printed among them."""
-    last = None
+    last: int | None = None
     for at, line in enumerate(lines):
         if line.typed:
             continue
@@ -196,12 +205,25 @@ def _document(lines: Sequence[_Line]) -> int | None:
         titled = lines[headings[0]].text.startswith("#") and len(lines) - headings[0] > 2
         if titled or len(headings) > 1:
             return headings[0]
+    if (review := next((at for at, each in enumerate(lines) if _REVIEW.match(each.text)), None)) is not None:
+        return review
+    if _is_titled_list(lines):
+        return 0
     speakers = [(at, said[1]) for at, each in enumerate(lines) if (said := _SPEAKER.match(each.text))]
     turns = Counter(name for _, name in speakers)
     if len(turns) > 1 and max(turns.values()) > 1:
         return speakers[0][0]
     templated = len(lines) > 3 and sum(word_count(each.text) for each in lines) > _TEMPLATE_WORDS
     return 0 if templated and _ROLE.match(lines[0].text) else None
+
+
+def _is_titled_list(lines: Sequence[_Line]) -> bool:
+    """People introduce a list of their own with a colon, or speak of themselves in it."""
+    items = [each.text for each in lines[1:] if _ITEM.match(each.text)]
+    if len(items) < _LISTED_STEPS or not lines[0].specifies or lines[0].text.endswith((":", "：")):
+        return False
+    own = _OWN.search(lines[0].text) or any(map(_SINGULAR.search, items))
+    return word_count(lines[0].text) <= _TITLE_WORDS and not own
 
 
 def _letter(lines: Sequence[_Line]) -> int | None:
@@ -247,10 +269,12 @@ def _points_at(line: _Line, body: Sequence[_Line]) -> bool:
 
 def _page(lines: Sequence[_Line]) -> int | None:
     """Where a listing, an advert or a manual begins that nothing introduces."""
-    if not lines or _OWN.search(lines[0].text):
+    if not lines or (_OWN.search(lines[0].text) and lines[0].text.endswith((":", "："))):
         return None
     first = lines[0]
-    start = int(first.addresses or (len(lines) > 1 and _SINGULAR.search(first.text) is not None))
+    # A review speaks of its author too, but has only a few labels under it.
+    labelled = all(each.specifies and not each.opens_paragraph for each in lines[1:]) and len(lines) < 5
+    start = int(first.addresses or (not labelled and _SINGULAR.search(first.text) is not None))
     body = lines[start:]
     prose = "\n".join(each.text for each in body)
     published = {each.lower() for each in _PUBLISHED.findall(prose)}
@@ -259,6 +283,8 @@ def _page(lines: Sequence[_Line]) -> int | None:
         return start
     entries = [each for each in body if each.specifies and each.typed]
     figures = sum(1 for each in entries if re.search(r"\d", each.text))
+    if _OWN.search(first.text):
+        return None
     if len(entries) > 2 and figures > 1 and len(body) > 3 and (published or not personal):
         return start
     return start if sum(each.typed and not each.addresses for each in body) > _UNTYPABLE_LINES else None

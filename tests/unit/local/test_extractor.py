@@ -62,6 +62,11 @@ def test_a_statement_is_kept_with_its_type(extract, text, kind):
         f"My production database password is {REDACTED}.",
         OMITTED,
         "帮我看看这个报错",
+        "I prefer option B",
+        "and retries, defer the locking).",
+        "We use Alembic, right?",
+        "Wohne ich noch in Kiel",
+        "我对花生过敏吗",
         "",
     ],
 )
@@ -71,7 +76,47 @@ def test_what_is_not_the_users_own_lasting_statement_is_left_out(extract, text):
 
 def test_a_fact_is_split_out_of_a_question(extract):
     (found,) = extract(user("Since I moved to Lisbon, where should I go running?")).candidates
-    assert found.content == found.quote == "Since I moved to Lisbon"
+    assert found.content == found.quote == "I moved to Lisbon"
+
+
+@pytest.mark.parametrize(
+    ("text", "claims"),
+    [
+        ("I'm asthmatic and I live in Truro.", ["I'm asthmatic", "I live in Truro."]),
+        ("I have two kids and work as a dentist.", ["I have two kids", "I work as a dentist."]),
+        ("We use Flask and MariaDB.", ["We use Flask.", "We use MariaDB."]),
+        ("我有高血压，住在南京。", ["我有高血压", "我住在南京。"]),
+        ("I love salt and vinegar crisps.", ["I love salt and vinegar crisps."]),
+        ("I bought a Kona and I love it.", ["I bought a Kona and I love it."]),
+    ],
+)
+def test_each_claim_is_a_memory_that_makes_sense_alone(extract, text, claims):
+    assert [each.content for each in extract(user(text)).candidates] == claims
+
+
+@pytest.mark.parametrize(
+    ("text", "stated"),
+    [
+        ("My niece is four, got any ideas for a present?", "My niece is four"),
+        ("how do I free up disk space? I'm on Debian", "I'm on Debian"),
+        ("我们的网关是 Envoy，超时怎么配？", "我们的网关是 Envoy"),
+        ("went back to Gradle", "went back to Gradle"),
+        ("Ich wohne jetzt in Bremen.", "Ich wohne jetzt in Bremen."),
+        ("저는 광주에 살아요.", "저는 광주에 살아요."),
+        ("Please always answer briefly.", "Please always answer briefly."),
+    ],
+)
+def test_a_brief_remark_is_sure_enough_to_be_recalled(extract, text, stated):
+    assert [(each.content, each.confidence > 0.6) for each in extract(user(text)).candidates] == [
+        (stated, True)
+    ]
+
+
+def test_an_account_id_stays_out_of_the_text(extract):
+    turns = user("Morning!", name="U024BE7LH"), user("I keep bees.", 1, name="U07XQ11AB")
+    assert [(each.content, each.person) for each in extract(*turns).candidates] == [
+        ("I keep bees.", "U07XQ11AB")
+    ]
 
 
 def test_a_sentence_stays_with_the_neighbour_that_completes_it(extract):
@@ -131,6 +176,7 @@ def test_an_answer_can_be_found_by_the_words_of_its_question(extract):
         ("Shall we standardise on Ruff for the whole repo?", "Yes, do that.", True),
         ("Shall we standardise on Ruff for the whole repo?", "No, not yet.", False),
         ("Shall I rerun the failing test?", "Yes, do that.", False),
+        ("We use Ruff for the whole repo.", "Yes, do that.", False),
     ],
 )
 def test_agreeing_is_a_decision_only_after_a_lasting_proposal(extract, proposal, reply, decided):

@@ -14,7 +14,6 @@ WRAPPED = "We moved the whole of the billing service over to the new cluster in\
         ("我住在大连。你呢？", ["我住在大连。", "你呢？"]),
         ('He said "I left. I am done" to me. Odd.', ['He said "I left. I am done" to me.', "Odd."]),
         ("My rules:\r\n- no tabs\r\n2. no globals", ["My rules:", "no tabs", "no globals"]),
-        ("Look here\n```\nsome words inside\n```\nand after", ["Look here", "and after"]),
         (WRAPPED, [WRAPPED]),
     ],
 )

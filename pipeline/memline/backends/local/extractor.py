@@ -1,29 +1,37 @@
 """The keyless extractor: keeps the user's own lasting sentences. See docs/keyless-extractor.md."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from memline.backends.local.claims import Claim, claims_in
 from memline.backends.local.groups import LEAST_CONFIDENCE, Group, group, refers_back
 from memline.backends.local.heads import Features, Weights, load_weights
-from memline.backends.local.scores import confidences, read, texts_to_read
-from memline.backends.local.sentences import Sentence, as_one_remark, split_sentences
+from memline.backends.local.messages import Message, new_messages
+from memline.backends.local.scores import Reading, Setting, confidences, read, texts_to_read
+from memline.backends.local.sentences import Sentence
+from memline.backends.local.standalone import stands_alone
 from memline.backends.local.tags import tags_for
 from memline.domain.extraction import Candidate, Extraction, Passage, Turn
 from memline.domain.memory import MAX_MEMORY_WORDS, MemoryType
 from memline.models.embedder import Embedder
 from memline.text.dates import resolve
 from memline.text.redaction import REDACTED
+from memline.text.speakers import is_account_id
 from memline.text.words import has_cjk, tokens, word_count
 
 _RECALLED = 0.6
 _FRAMES = 0.3
-_SHORT_REPLY_WORDS = 10
 _WHOLE_REPLY_WORDS = 4
-_WORDS_BESIDE_A_SECRET = 12
+_A_CLAIM = 0.35
+_AN_ASIDE = 0.05
+_CHAT_STORY_WORDS = 14
 # A project's rule that leaks into every other project does more harm than a missed personal fact.
 _SURELY_PERSONAL = 0.65
 _TOGETHER = re.compile(r"\b(?:we|our|let['’]s)\b|我们|咱们", re.IGNORECASE)
+_PROPOSES = re.compile(
+    r"\b(?:suggest|recommend|propos|should|could|let['’]s|I['’]d|I would|best|better)|建议|推荐|不如",
+    re.IGNORECASE,
+)
 _REASON = re.compile(
     r"(?:\b(?:because|so that|due to|since(?= (?:it|they|we|that|the|our)\b))\s+|因为|原因是|为了)"
     r"(?P<reason>(?:[^.!?;。！？；]|\.(?=\w))+?)"
@@ -32,92 +40,73 @@ _REASON = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class _Message:
-    """A new turn, with the end of what someone else said just before it."""
-
-    turn: Turn
-    sentences: list[Sentence]
-    lead_in: Sentence | None
-
-    @property
-    def short_reply_to(self) -> Sentence | None:
-        """The lead-in, if the turn is too short to mean much without it."""
-        short = self.sentences and word_count(self.turn.text) <= _SHORT_REPLY_WORDS
-        return self.lead_in if short and not any(each.asks for each in self.sentences) else None
-
-    @property
-    def remark(self) -> Sentence | None:
-        if self.turn.name or REDACTED in self.turn.text:
-            return None
-        return as_one_remark(self.turn.text, self.sentences)
-
-    @property
-    def texts(self) -> list[str]:
-        reply = [self.short_reply_to.text, self.turn.text.strip()] if self.short_reply_to else []
-        return texts_to_read(self.sentences) + reply + ([self.remark.text] if self.remark else [])
-
-
 class LocalExtractor:
     """`embedder` must be the model that the weights were trained on: the multilingual MiniLM."""
 
-    def __init__(self, embedder: Embedder) -> None:
+    def __init__(self, embedder: Embedder, weights: Weights | None = None) -> None:
         self._embedder = embedder
+        self._weights = weights
 
     def extract(self, passages: Sequence[Passage]) -> list[Extraction]:
-        weights = load_weights()
-        messages = [_new_messages(passage) for passage in passages]
-        texts = list(dict.fromkeys(text for each in messages for message in each for text in message.texts))
-        found = weights.features(texts, self._embedder.embed(texts)) if texts else []
-        features = dict(zip(texts, found, strict=True))
+        weights = self._weights or load_weights()
+        messages = [new_messages(passage) for passage in passages]
+        features = self._features((text for each in messages for one in each for text in one.texts), weights)
         return [
-            _extraction(passage, each, features, weights)
-            for passage, each in zip(passages, messages, strict=True)
+            Extraction(tuple(found for one in each for found in self._candidates(one, features, weights)))
+            for each in messages
         ]
 
+    def _features(self, texts: Iterable[str], weights: Weights) -> dict[str, Features]:
+        unique = list(dict.fromkeys(texts))
+        found = weights.features(unique, self._embedder.embed(unique)) if unique else []
+        return dict(zip(unique, found, strict=True))
 
-def _new_messages(passage: Passage) -> list[_Message]:
-    messages = []
-    for before, turn in zip((None, *passage.turns), passage.turns, strict=False):
-        if turn.new and turn.role == "user":
-            sentences = [each for each in split_sentences(turn.text) if not _gave_a_secret(each)]
-            messages.append(_Message(turn, sentences, _lead_in(before, turn)))
-    return messages
+    def _candidates(
+        self, message: Message, features: Mapping[str, Features], weights: Weights
+    ) -> Iterator[Candidate]:
+        groups = _groups(message, features, weights) if message.sentences else []
+        if not groups and (lead_in := message.short_reply_to):
+            yield from _completed_reply(message.turn, lead_in, features, weights)
+        for each in groups:
+            for claim, reading in self._claims(each, message, weights):
+                yield _candidate(claim, reading, each.confidence, message, weights)
+
+    def _claims(self, found: Group, message: Message, weights: Weights) -> list[tuple[Claim, Reading]]:
+        """A group is parted only if each of its claims is worth keeping by itself, or plainly is not."""
+        start, end = found.readings[0].sentence.start, found.readings[-1].sentence.end
+        said = _joined([each.sentence.text for each in found.readings])
+        whole = [(Claim(said, start, end), found.main)]
+        if said != message.turn.text[start:end] or (message.chat and word_count(said) > _CHAT_STORY_WORDS):
+            return whole
+        parts = claims_in(said)
+        claims = [
+            Claim(each.text, start + each.start, start + each.end) for each in parts if not each.request
+        ]
+        if len(parts) == 1 or not claims:
+            return whole
+        sentences = [Sentence(each.text, each.start, 0) for each in claims]
+        features = self._features(texts_to_read(sentences), weights)
+        readings = [read(each, features, weights) for each in sentences]
+        kept = [pair for pair in zip(claims, readings, strict=True) if pair[1].worth > _AN_ASIDE]
+        if kept and all(each.worth >= _A_CLAIM and stands_alone(claim.text) for claim, each in kept):
+            return kept
+        return whole
 
 
-def _gave_a_secret(sentence: Sentence) -> bool:
-    return REDACTED in sentence.text and word_count(sentence.text) <= _WORDS_BESIDE_A_SECRET
+def _groups(message: Message, features: Mapping[str, Features], weights: Weights) -> list[Group]:
+    lead_in = features[message.lead_in.text] if message.lead_in else None
+    setting = Setting(message.turn.text, message.chat, message.earlier, lead_in)
 
+    def grouped(readings: Sequence[Reading]) -> list[Group]:
+        return group(readings, confidences(readings, setting, weights), chat=message.chat)
 
-def _lead_in(before: Turn | None, turn: Turn) -> Sentence | None:
-    """The other side's closing question, or else their last sentence."""
-    if before is None or (before.role, before.name) == (turn.role, turn.name):
-        return None
-    closing = split_sentences(before.text)[-3:]
-    return next((each for each in reversed(closing) if each.asks), closing[-1] if closing else None)
-
-
-def _extraction(
-    passage: Passage, messages: Sequence[_Message], features: Mapping[str, Features], weights: Weights
-) -> Extraction:
-    candidates = [each for message in messages for each in _candidates(message, features, weights)]
-    return Extraction(tuple(candidates))
-
-
-def _candidates(message: _Message, features: Mapping[str, Features], weights: Weights) -> list[Candidate]:
-    if not message.sentences:
-        return []
     readings = [read(sentence, features, weights) for sentence in message.sentences]
-    named = bool(message.turn.name)
-    groups = group(readings, confidences(readings, message.turn.text, named, weights), chat=named)
-    if message.remark and len(groups) <= 1 and all(each.frame < _FRAMES for each in readings):
-        whole = [read(message.remark, features, weights)]
-        together = group(whole, confidences(whole, message.turn.text, named, weights), chat=named)
-        if not groups or groups[0].confidence <= _RECALLED:
-            groups = sorted(groups + together, key=lambda each: each.confidence)[-1:]
-    if not groups and (lead_in := message.short_reply_to):
-        return _completed_reply(message.turn, lead_in, features, weights)
-    return [_candidate(each, message, weights) for each in groups]
+    groups = grouped(readings)
+    doubtful = not groups or (len(groups) == 1 and groups[0].confidence <= _RECALLED)
+    if message.remark and doubtful and all(each.frame < _FRAMES for each in readings):
+        groups += grouped([read(message.remark, features, weights)])
+        return sorted(groups, key=lambda each: each.confidence)[-1:]
+    return groups
 
 
 def _completed_reply(
@@ -127,9 +116,14 @@ def _completed_reply(
     said = turn.text.strip()
     asked = weights.heads["lead_in"](features[lead_in.text])
     replied = weights.heads["reply"](features[said])
-    agreed, answered = asked["proposal"] * replied["agrees"], asked["enquiry"] * replied["answers"]
+    # An assistant that states what it knows proposes nothing, however the user takes it.
+    proposes = lead_in.asks or _PROPOSES.search(lead_in.text) is not None
+    agreed = asked["proposal"] * replied["agrees"] * proposes
+    answered = asked["enquiry"] * replied["answers"] * lead_in.asks
     both = _joined([said, f"({lead_in.text})"])
     if max(agreed, answered) < LEAST_CONFIDENCE or REDACTED in both or word_count(both) > MAX_MEMORY_WORDS:
+        return []
+    if not stands_alone(said) and answered > agreed:
         return []
     subject, decided = features[lead_in.text], agreed > answered
     # `Fine, let's take Ruff` names what it agrees to.
@@ -149,10 +143,10 @@ def _completed_reply(
     ]
 
 
-def _candidate(found: Group, message: _Message, weights: Weights) -> Candidate:
-    turn, main = message.turn, found.main
-    first, last = found.readings[0].sentence, found.readings[-1].sentence
-    said = _joined([each.sentence.text for each in found.readings])
+def _candidate(
+    claim: Claim, main: Reading, confidence: float, message: Message, weights: Weights
+) -> Candidate:
+    turn, said = message.turn, claim.text
     kind = MemoryType(
         "temporary" if main.temporary > main.lasting else max(main.kinds, key=main.kinds.__getitem__)
     )
@@ -160,14 +154,14 @@ def _candidate(found: Group, message: _Message, weights: Weights) -> Candidate:
     personal = weights.heads["scope"](main.features)["person"] > _SURELY_PERSONAL
     decided_together = kind is MemoryType.DECISION and _TOGETHER.search(said)
     lead_in = message.lead_in
-    opens_turn = first.start in (each.start for each in message.sentences[:2])
-    leans = lead_in is not None and opens_turn and (lead_in.asks or refers_back(first.text))
+    opens_turn = claim.start in (each.start for each in message.sentences[:2])
+    leans = lead_in is not None and opens_turn and (lead_in.asks or refers_back(said))
     return Candidate(
         type=kind,
         content=_content(said, turn),
-        confidence=round(found.confidence, 3),
+        confidence=round(confidence, 3),
         position=turn.position,
-        quote=turn.text[first.start : last.end],
+        quote=turn.text[claim.start : claim.end],
         tags=tags_for(said, main.features.vector, weights),
         person=turn.name or None,
         user_wide=personal and not decided_together,
@@ -183,6 +177,6 @@ def _joined(texts: Sequence[str]) -> str:
 
 def _content(said: str, turn: Turn) -> str:
     """The words with their speaker and their dates, as far as those fit in a memory."""
-    speaker = f"{turn.name}: " if turn.name else ""
+    speaker = f"{turn.name}: " if turn.name and not is_account_id(turn.name) else ""
     wordings = (speaker + resolve(said, turn.at), speaker + said)
     return next((each for each in wordings if word_count(each) <= MAX_MEMORY_WORDS), said)

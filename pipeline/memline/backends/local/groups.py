@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from memline.backends.local.scores import Reading
 from memline.backends.local.sentences import MAX_SENTENCE_WORDS, SHORT_REMARK_WORDS
+from memline.backends.local.standalone import opens_with_pronoun, stands_alone
 from memline.text.words import tokens, word_count
 
 LEAST_CONFIDENCE = 0.5
 
-_SAME_TOPIC = 0.4
 _REFERRING = frozenset(
     {"it", "its", "that", "they", "them", "their", "those", "he", "him", "his", "she", "her", "there"}
     | {"now", "instead", "so", "because", "but", "too", "anymore"}
@@ -52,14 +52,31 @@ def group(readings: Sequence[Reading], confidences: Sequence[float], *, chat: bo
                 runs[-1].append(at)
                 continue
         runs.append([at])
-    groups = []
+    groups: list[Group] = []
     for run in runs:
         main = max(
             run, key=lambda at: (kept[at], readings[at].lasting > readings[at].temporary, confidences[at])
         )
-        if kept[main]:
-            groups.append(Group(tuple(readings[at] for at in run), readings[main], confidences[main]))
+        if kept[main] and (whole := _made_whole(run, readings, groups, chat=chat)):
+            groups.append(Group(whole, readings[main], confidences[main]))
     return groups
+
+
+def _made_whole(
+    run: Sequence[int], readings: Sequence[Reading], earlier: Sequence[Group], *, chat: bool
+) -> tuple[Reading, ...]:
+    """The run, with the sentence that its pronoun needs; nothing if it would make no sense alone."""
+    found = tuple(readings[at] for at in run)
+    if chat:
+        return found
+    if run[0] and opens_with_pronoun(found[0].sentence.text):
+        before = readings[run[0] - 1]
+        free = not earlier or earlier[-1].readings[-1] is not before
+        beside = before.sentence.line == found[0].sentence.line and not before.sentence.asks
+        if free and beside and _fits((before, *found)):
+            found = (before, *found)
+    said = " ".join(each.sentence.text for each in found)
+    return found if stands_alone(said, cut=found[0].sentence.cut) else ()
 
 
 def _may_complete(reading: Reading, confidence: float, *, generous: bool) -> bool:
@@ -77,5 +94,4 @@ def _continues(before: Reading, after: Reading, short: bool, both_kept: bool) ->
         return False
     if not both_kept:
         return True
-    fragment = min(word_count(each.sentence.text) for each in (before, after)) <= 2
-    return fragment or float(before.features.vector @ after.features.vector) >= _SAME_TOPIC
+    return min(word_count(each.sentence.text) for each in (before, after)) <= 2

@@ -30,6 +30,13 @@ def pieces(text: str) -> list[str]:
     return _PIECE.findall(text.replace("’", "'").replace("'", "").rstrip(".。 "))
 
 
+def classes_in(text: str, classes: Mapping[str, str]) -> frozenset[str]:
+    folded = [fold(word) for word in pieces(text)]
+    # A Chinese word is up to three pieces.
+    words = ("".join(folded[at : at + size]) for at in range(len(folded)) for size in (1, 2, 3))
+    return frozenset(classes[word] for word in words if word in classes)
+
+
 def wording(text: str, common: Collection[str], classes: Mapping[str, str]) -> NDArray[np.intp]:
     """Hashed n-grams of the words, of their classes, and of the outline with rarer words blanked.
 
@@ -40,9 +47,7 @@ def wording(text: str, common: Collection[str], classes: Mapping[str, str]) -> N
     folded = [fold(word) for word in written]
     outline = [word if word in common else _shape(raw) for word, raw in zip(folded, written, strict=True)]
     grams = {*_ngrams(folded, 2), *("~" + gram for gram in _ngrams(outline, 3))}
-    # A Chinese word is up to three pieces.
-    found = {classes.get("".join(folded[at : at + size])) for at in range(len(folded)) for size in (1, 2, 3)}
-    present = sorted(name for name in found if name)
+    present = sorted(classes_in(text, classes))
     grams.update(f"={one} {other}" for one, other in combinations(present, 2))
     grams.update(f"={name} {copy}" for name in present for copy in range(_CLASS_COPIES))
     classed = [f"<{classes[word]}>" if word in classes else word for word in folded]

@@ -1,18 +1,36 @@
 """How likely each sentence of a message is to be worth keeping, given the message around it."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from memline.backends.local.heads import Features, Weights
+from memline.backends.local.heads import Features, Weights, classes_in
 from memline.backends.local.sentences import Sentence, without_question
 from memline.models.graph import Floats
 from memline.text.words import word_count
 
 _HINT_OF_A_FRAME = 0.3
-_LONG_SENTENCE_WORDS = 25
+_REMARK_WORDS = 15
+_FRAGMENT_WORDS = 3
+_PLAINLY = 2.0
+_CODE = re.compile(
+    r"`[^`\n]+`|```|(?<![\w/:.])[@~.]?[\w.-]*/[\w.-]+/"
+    r"|\w\.(?:py|tsx?|jsx?|json|md|go|rs|java|ya?ml|toml|sql|sh)\b"
+    r"|\b[a-z]+_[a-z_]+\b|\w\(\)| --[a-z]|\bPR\b"
+)
+_MUSES = re.compile(
+    r"\b(?:I (?:\w+ly |just |still )?(?:think|feel|guess|suspect|believe|assume|reckon|wonder)"
+    r"|my understanding"
+    r"|as far as I|seems? (?:to|like)|why not|maybe|perhaps|probably)\b|我(?:觉得|感觉|猜)|也许|好像",
+    re.IGNORECASE,
+)
+_RAMBLING_WORDS = 35
+_UNSETTLED = 0.45
+_CODE_EVIDENCE = 1.5
+_MOST_CONTEXT_EVIDENCE = 3.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,19 +52,29 @@ class Reading:
         return self.lasting + self.temporary
 
 
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """What is known of a message besides its own sentences."""
+
+    text: str
+    """The whole message, pastes included."""
+    chat: bool = False
+    """People are talking to each other."""
+    before: str = ""
+    """The turns that it follows."""
+    lead_in: Features | None = None
+    """The end of the last of those."""
+
+
 def texts_to_read(sentences: Sequence[Sentence]) -> list[str]:
     """The texts whose features `read` needs."""
     return [each.text for sentence in sentences for each in (sentence, without_question(sentence)) if each]
 
 
 def read(sentence: Sentence, features: Mapping[str, Features], weights: Weights) -> Reading:
-    """Read a sentence, or only the statement that leads into its question if that stands alone."""
-    whole = _read(sentence, features[sentence.text], weights)
-    if lead := without_question(sentence):
-        part = _read(lead, features[lead.text], weights)
-        if part.worth > 0.7 and whole.worth > 0.15:
-            return part
-    return whole
+    """Read a sentence. Of a question, only a statement within it can be worth keeping."""
+    stated = without_question(sentence) or sentence
+    return _read(stated, features[stated.text], weights)
 
 
 def _read(sentence: Sentence, features: Features, weights: Weights) -> Reading:
@@ -56,44 +84,78 @@ def _read(sentence: Sentence, features: Features, weights: Weights) -> Reading:
     return Reading(sentence, features, kind["lasting"], kind["temporary"], kind["frame"], technical, kinds)
 
 
-def signals(readings: Sequence[Reading], message: str, named: bool) -> Floats:
+def at_work(readings: Sequence[Reading], setting: Setting, weights: Weights) -> float:
+    """How likely this is a coding conversation, from its wording, its code and the turn before."""
+    evidence = sum(_logit(each.technical) for each in readings) / math.sqrt(len(readings))
+    evidence += _CODE_EVIDENCE * sum(
+        _CODE.search(text) is not None for text in (setting.text, setting.before)
+    )
+    if setting.lead_in is not None:
+        context = _logit(weights.heads["domain"](setting.lead_in)["coding"]) / 2
+        evidence += min(max(context, -_MOST_CONTEXT_EVIDENCE), _MOST_CONTEXT_EVIDENCE)
+    return _probability(evidence)
+
+
+def signals(readings: Sequence[Reading], setting: Setting, weights: Weights) -> Floats:
     """A row for each sentence: its own score, and what the rest of the message says about it.
 
     `The button is blue` may be a fact when it stands alone. Among ten lines of a task it is a detail
     of that task, and after `Translate this:` it is not the user's statement at all.
     """
     count = len(readings)
-    technical = _probability(sum(_logit(each.technical) for each in readings) / math.sqrt(count))
+    technical = at_work(readings, setting, weights)
     worth = sum(each.worth for each in readings)
-    pasted = 1 - sum(len(each.sentence.text) for each in readings) / len(message)
+    pasted = 1 - sum(len(each.sentence.text) for each in readings) / len(setting.text)
+    length = math.log(max(word_count(setting.text) / _REMARK_WORDS, 1))
+    stated = [word_count(each.sentence.text) for each in readings if not each.sentence.asks]
+    alone, brief = len(stated) == 1, sum(stated) <= _REMARK_WORDS
+    classes = sorted(set(weights.classes.values()))
     rows, framed = [], 0.0
     for each in readings:
         idle_others = (count - 1 - (worth - each.worth)) / max(count - 1, 1)
         in_task = technical * idle_others
+        words, present = word_count(each.sentence.text), classes_in(each.sentence.text, weights.classes)
         rows.append(
             [
                 1.0,
                 _logit(each.worth),
                 technical,
+                technical * _logit(each.worth),
+                technical * min(length, 2),
                 in_task * each.kinds["preference"],
                 in_task * (1 - each.kinds["preference"]),
                 in_task * (count > 2),
                 technical * pasted,
-                technical * (count == 1),
-                technical * (count == 1) * min(word_count(each.sentence.text) / _LONG_SENTENCE_WORDS, 1),
+                technical * alone,
+                technical * (words <= _FRAGMENT_WORDS),
+                technical * brief,
+                technical * max(_logit(each.worth) - _PLAINLY, 0),
+                technical * each.kinds["decision"],
                 technical * each.sentence.listed,
-                technical * each.sentence.asks,
                 (1 - technical) * idle_others,
-                (1 - technical) * named,
-                framed,
+                (1 - technical) * setting.chat,
+                *(technical * (name in present) for name in classes),
+                framed,  # `weigh` looks for it in the last place.
             ]
         )
         framed = max(framed, 2 * (each.frame - _HINT_OF_A_FRAME))
     return np.array(rows, dtype=np.float32)
 
 
-def confidences(readings: Sequence[Reading], message: str, named: bool, weights: Weights) -> list[float]:
-    return weigh(signals(readings, message, named), weights.context)
+def confidences(readings: Sequence[Reading], setting: Setting, weights: Weights) -> list[float]:
+    weighed = weigh(signals(readings, setting, weights), weights.context)
+    coding = at_work(readings, setting, weights) > 0.5
+    return [
+        min(value, _ceiling(each.sentence, coding)) for each, value in zip(readings, weighed, strict=True)
+    ]
+
+
+def _ceiling(sentence: Sentence, coding: bool) -> float:
+    """A question is never a fact. Thinking aloud about code settles nothing, however much it mentions."""
+    if sentence.asks:
+        return 0.0
+    muses = _MUSES.search(sentence.text) or word_count(sentence.text) > _RAMBLING_WORDS
+    return _UNSETTLED if coding and muses else 1.0
 
 
 def weigh(rows: Floats, context: Floats) -> list[float]:

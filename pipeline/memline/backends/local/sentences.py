@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from memline.backends.local.questions import CLAUSE_BREAK, asks, statement_in
 from memline.text.pastes import OMITTED, looks_typed
-from memline.text.words import CJK, has_cjk, word_count
+from memline.text.words import CJK, word_count
 
 # Leaves room within a memory's 60 words for a name and for resolved dates.
 MAX_SENTENCE_WORDS = 50
@@ -13,18 +14,13 @@ SHORT_REMARK_WORDS = 30
 _MAX_SENTENCE_CHARACTERS = 500
 
 _LINE = re.compile(r"[^\r\n]+")
-_FENCES = ("```", "~~~", '"""')
 _LIST_MARKER = re.compile(r"(?:[-*•+]\s+(?:\[[ x]\]\s+)?|\d{1,2}[.)]\s+|\d{1,2}、)")
-_QUOTED = re.compile(r'`[^`]{1,300}`|(?<!\w)"[^"]{1,600}"|“[^“”]{1,600}”|「[^「」]{1,600}」')
-_STOP = re.compile(rf"(?<![.!?…])[.!?…]++[\"”’')]*(?=\s)|[。！？]+[”」）]*|[!?](?=[{CJK}])")
+ENCLOSED = re.compile(
+    r'`[^`]{1,300}`|(?<!\w)"[^"]{1,600}"|“[^“”]{1,600}”|「[^「」]{1,600}」|\([^()]{1,200}\)|（[^（）]{1,100}）'
+)
+_STOP = re.compile(rf"(?<![.!?…])[.!?…]++[\"”’')]*(?=\s)|[。！？؟।]+[”」）]*|[!?](?=[{CJK}])")
 _ABBREVIATION = re.compile(
     r"(?<![\w'’])(?:(?i:mrs?|ms|dr|prof|st|mt|vs|e\.g|i\.e|approx|jr|sr)|(?:[A-Z]\.)+[A-Z])\.$"
-)
-_CLAUSE_BREAK = re.compile(r"[,;:]\s+|\s+[-–—]+\s+|[，；：—]+|,(?=[^\x00-\x7f])")
-_REQUEST = re.compile(
-    r"(?:(?:so|and|but)\s+)?(?:(?:what|which|where|when|why|how|who|any|please)\b"
-    r"|(?:can|could|would|will|should|do|does|did|is|are)\s+(?:you|i|we|it|there|that|this)\b)",
-    re.IGNORECASE,
 )
 
 
@@ -35,6 +31,8 @@ class Sentence:
     line: int
     listed: bool = False
     """It stands in an item of a list."""
+    cut: bool = False
+    """It is a later piece of a sentence that was too long."""
 
     @property
     def end(self) -> int:
@@ -42,11 +40,11 @@ class Sentence:
 
     @property
     def asks(self) -> bool:
-        return self.text.rstrip("!！").endswith(("?", "？"))
+        return asks(self.text)
 
 
 def split_sentences(text: str) -> list[Sentence]:
-    """The prose of a message, without code blocks, logs, headings and block quotations."""
+    """The prose of a text whose pasted parts have been blanked."""
     sentences = []
     for number, (start, line) in enumerate(_prose_lines(text)):
         marker = _LIST_MARKER.match(line)
@@ -55,24 +53,18 @@ def split_sentences(text: str) -> list[Sentence]:
                 if any(character.isalpha() for character in piece):
                     indent = len(piece) - len(piece.lstrip())
                     at = start + begin + offset + indent
-                    sentences.append(Sentence(piece.strip(), at, number, marker is not None))
+                    sentences.append(Sentence(piece.strip(), at, number, marker is not None, offset > 0))
     return sentences
 
 
 def without_question(sentence: Sentence) -> Sentence | None:
-    """What a question states before it asks: `I moved to Lisbon` of `I moved to Lisbon, where…?`."""
-    if not sentence.asks or _REQUEST.match(sentence.text):
+    """What a question states besides asking."""
+    span = statement_in(sentence.text) if sentence.asks else None
+    if span is None:
         return None
-    breaks = list(_CLAUSE_BREAK.finditer(sentence.text))
-    if has_cjk(sentence.text):
-        breaks = breaks[-1:]
-    else:
-        breaks = [each for each in breaks if _REQUEST.match(sentence.text, each.end())]
-    lead = sentence.text[: breaks[0].start()].rstrip() if breaks else ""
-    least = 2 if has_cjk(lead) else 3
-    if word_count(lead) < least:
-        return None
-    return Sentence(lead, sentence.start, sentence.line, sentence.listed)
+    return Sentence(
+        sentence.text[span[0] : span[1]], sentence.start + span[0], sentence.line, sentence.listed
+    )
 
 
 def as_one_remark(text: str, sentences: Sequence[Sentence]) -> Sentence | None:
@@ -88,16 +80,10 @@ def as_one_remark(text: str, sentences: Sequence[Sentence]) -> Sentence | None:
 
 def _prose_lines(text: str) -> Iterator[tuple[int, str]]:
     """Each run of typed text with its offset. A line that was wrapped mid-sentence runs on."""
-    fence = None
     run: tuple[int, int] | None = None
     for match in _LINE.finditer(text):
-        line = match[0].strip()
-        if fence:
-            fence = None if fence in line else fence
-            continue
-        fence = next((mark for mark in _FENCES if line.count(mark) % 2), None)
-        line = (line.partition(fence)[0] if fence else line).rstrip("\\ ")
-        if not line or line.startswith((">", "#")) or OMITTED in line or not looks_typed(match[0]):
+        line = match[0].strip().rstrip("\\ ")
+        if not line or line.startswith("#") or OMITTED in line or not looks_typed(match[0]):
             continue
         start = match.end() - len(match[0].lstrip())
         if run and _runs_on(text, run, start):
@@ -118,8 +104,8 @@ def _runs_on(text: str, run: tuple[int, int], start: int) -> bool:
 
 
 def _sentence_spans(line: str, begin: int) -> Iterator[tuple[int, int]]:
-    # A quotation stays inside the sentence that introduces it.
-    masked = _QUOTED.sub(lambda quoted: "_" * (len(quoted[0]) - 2) + quoted[0][-2:], line)
+    # A quotation or a parenthesis stays inside the sentence that introduces it.
+    masked = ENCLOSED.sub(lambda quoted: "_" * (len(quoted[0]) - 2) + quoted[0][-2:], line)
     for stop in _STOP.finditer(masked, begin):
         if not _ABBREVIATION.search(masked, max(0, stop.end() - 12), stop.end()):
             yield begin, stop.end()
@@ -135,7 +121,7 @@ def _bounded(sentence: str) -> Iterator[tuple[int, str]]:
         while (excess := word_count(piece) - MAX_SENTENCE_WORDS) > 0:
             piece = piece[:-excess]
         if offset + len(piece) < len(sentence):
-            clauses = [each.end() for each in _CLAUSE_BREAK.finditer(piece, len(piece) // 3)]
+            clauses = [each.end() for each in CLAUSE_BREAK.finditer(piece, len(piece) // 3)]
             piece = piece[: clauses[-1] if clauses else piece.rfind(" ", len(piece) // 2) + 1 or None]
         yield offset, piece
         offset += len(piece)
