@@ -3,7 +3,7 @@
     python -m benchmarks.year [replay | rules] [--per-day N] [--memories N] [--users N] [--database-url URL]
 
 The memories are generated and stored as they are, so no extractor or judge shapes the figures. The
-rules, the keyless summariser and the overview are the real ones.
+rules are the real ones.
 """
 
 import argparse
@@ -28,7 +28,6 @@ from memline.domain.memory import Origin
 from memline.domain.records import Record, Saying, Wording
 from memline.store import Connection, users
 from memline.store.database import Database
-from memline.store.memories import overviews
 from memline.store.queue import ledger
 
 DAYS = 365
@@ -107,34 +106,20 @@ def scratch(clock: Clock, database_url: str | None = None, **settings: object) -
             broker_url=None,
             user="u0",
             extractor="local",
-            context_timeout_seconds=600,
             **settings,
         ) as memline,
     ):
         yield memline
 
 
-def overview(memline: Memline, **options: int) -> str:
-    """Its tokens, and how many memories it shows or has a summary of."""
-    context = memline.context(None, touch=False, **options)  # type: ignore[arg-type]
-    assert not context.skipped, context.skipped
-    covered = set(context.memory_ids)
-    with memline._runtime.database.read() as connection:
-        for summary in overviews.summaries(connection, "u0", None):
-            if summary.body and summary.body["text"] in context.system + context.user_prefix:
-                covered.update(overviews.members(connection, summary.id))
-    return f"{context.tokens:,} for {len(covered):,}"
-
-
 def replay(per_day: int) -> None:
-    print(f"One user, {per_day} memories a day. An overview is given as tokens for memories covered.\n")
-    print("| Maintenance | Day | Active | Decisions | Default overview | Fullest overview |")
-    print("|---|--:|--:|--:|--:|--:|")
+    print(f"One user, {per_day} memories a day.\n")
+    print("| Maintenance | Day | Active | Decisions |")
+    print("|---|--:|--:|--:|")
     for name in ("none", "downgrade", "archive"):
         clock, chance = Clock(), random.Random(1)
         old_decisions = "archive" if name == "archive" else "downgrade"
-        # A summary depends only on the day's members, so it is written on the measured days alone.
-        with scratch(clock, old_decisions=old_decisions, summarise_every_hours=24 * DAYS) as memline:
+        with scratch(clock, old_decisions=old_decisions) as memline:
             for day in range(1, DAYS + 1):
                 clock.now += timedelta(days=1)
                 store_day(memline, "u0", per_day, chance)
@@ -143,10 +128,7 @@ def replay(per_day: int) -> None:
                     assert not report.errors, report.errors
                 if day in MEASURED_DAYS:
                     active = Counter(memory.type for memory in memline.memories())
-                    sizes = f"{overview(memline)} | {overview(memline, budget=1_000_000, limit=100)}"
-                    print(
-                        f"| {name} | {day} | {active.total():,} | {active[MemoryType.DECISION]:,} | {sizes} |"
-                    )
+                    print(f"| {name} | {day} | {active.total():,} | {active[MemoryType.DECISION]:,} |")
 
 
 @contextmanager

@@ -75,6 +75,8 @@ _CONDITIONS = (
     r"|hypertension|(?:high|low) (?:blood pressure|cholesterol)|migraines|crohn's|ibs|gout|lupus|cancer"
     r"|depression|anxiety|bipolar|ptsd|ocd|ana?emi[ac]|apno?ea|osteoporosis|sclerosis|fibromyalgia"
     r"|\w+thyroid\w*|\w+ (?:disease|disorder|syndrome)|(?:heart|kidney|liver|lung) (?:condition|failure)"
+    r"|\w+(?:statin|pril(?<!april)|olol|sartan|formin|oxetine|azepam|prazole|thyroxine|traline|opram)"
+    r"|(?:takes?|on) (?:\w+ )?(?:lithium|aspirin|pills|steroids|hrt|chemo\w*)"
     r"|diagnosed with|chronic|medications?|antidepressants?|\d+ ?mg)\b"
     r"|哮喘|色盲|色弱|失明|视障|听障|耳聋|助听器|读屏|轮椅|残疾|高血压|高血脂|心脏病"
     r"|冠心病|肾病|痛风|抑郁症|焦虑症"

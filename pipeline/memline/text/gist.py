@@ -9,14 +9,16 @@ from memline.text.words import word_count
 _READ = 6000
 _LEAST_WORDS = 3
 
-_FENCED = re.compile(r"^\s*(```|~~~).*?(?:^\s*\1|\Z)", re.DOTALL | re.MULTILINE)
+_FENCED = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)", re.DOTALL | re.MULTILINE)
 _HEADING = re.compile(r"\s*(?:#{1,6}\s+(.+)|\*\*([^*]+)\*\*:?\s*$)")
 _ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)])\s+(?:\[[ xX]\]\s+)?")
 _NOT_PROSE = re.compile(r"\s*(?:[|>]|[-─━═=*_]{3}|[╔║╚┌│└├★]|`★|`─|</?[\w-]+[^>]*>\s*$|\[[^\]]* left out\])")
 _MARKUP = re.compile(r"\*\*|__(?=\s)|`|</?(?:pasted_content|su[bp]|br)\b[^>]*>|[✅✓✔🎉🚀✨]\ufe0f?")
 _LINK = re.compile(r"\[([^\]\n]{1,200})\]\([^)\s]+\)")
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])(?<! \.)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)\s+|(?<=[。！？])")
-_PLAN = re.compile(r"\A[^\n]{0,80}:\s*\n\s*#\s+(?:(?:implementation )?plan\s*[:：—-]\s*)?(.+)", re.IGNORECASE)
+_PLAN = re.compile(
+    r"\A[^\n]{0,80}:[ \t]*\n\s*#\s+(?:(?:implementation )?plan\s*[:：—-]\s*)?(.+)", re.IGNORECASE
+)
 # Said on the way to an answer.
 _NARRATION = re.compile(
     r"(?:(?:now|next|first|ok(?:ay)?|good|so),? )?(?:let me(?! know)|let['’]s|i['’]ll|i will|i['’]m going to"

@@ -7,7 +7,7 @@ from memline.importers.formats.fields import Json, as_objects, as_text
 from memline.text import injected
 
 _COMMIT = re.compile(
-    r"\bgit(?: -[Cc] \S+)* commit\b(?P<options>[^\n|;&]*?) (?:-[a-z]*m|--message=?|-F ?-)\s*"
+    r"\bgit(?: -[Cc] \S+)* commit\b(?P<options>[^\n|;&]{0,200}?) (?:-[a-z]*m|--message=?|-F ?-)\s*"
 )
 _MESSAGE = re.compile(
     r"""(?:"?\$\(cat )?<<-?\s*['"]?\w+['"]?\s*\n\s*([^\n]+)|"((?:[^"\\\n]|\\.)+)|'([^'\n]+)|([^\s'"]+)"""
