@@ -54,7 +54,7 @@ def test_evaluating_counts_what_was_found_invented_and_wrongly_replaced(claude, 
     scores = memline.admin.evaluate(lambda estimate: estimate.dollars > 0)
 
     assert (scores.found, scores.kept, scores.unwanted, scores.unusable_answers) == (1, 2, 1, 1)
-    assert (scores.pairs, scores.judged_right, scores.hidden) == (24, 8, 10)
+    assert (scores.pairs, scores.judged_right, scores.hidden) == (30, 11, 13)
     assert 0 < scores.cost == pytest.approx(memline.status().spend.cost)
     assert memline.memories() == []
 
