@@ -29,7 +29,8 @@ def claim_and_vanish(memline, stage=Stage.EXTRACT, holder="elsewhere:1:0"):
         return ledger.claim(connection, stage, now=runtime.clock(), until=until, holder=holder, limit=1)[0]
 
 
-def test_one_item_that_breaks_the_embedder_fails_visibly_and_alone(memline, clock, monkeypatch):
+def test_one_item_that_breaks_the_embedder_fails_visibly_and_alone(memline, open_memline, clock, monkeypatch):
+    memline = open_memline(clock=clock, keep_history=False)
     embedder = memline._runtime.embedder
     embed, tries = embedder.embed, []
 
@@ -55,7 +56,8 @@ def test_one_item_that_breaks_the_embedder_fails_visibly_and_alone(memline, cloc
     assert "poison" not in failure.error
 
 
-def test_nothing_to_remember_is_done_without_a_retry(memline, claude, clock):
+def test_nothing_to_remember_is_done_without_a_retry(memline, open_memline, claude, clock):
+    memline = open_memline(clock=clock, keep_history=False)
     claude.extract = lambda turns: []
     claude.handoff = lambda turns: None
     memline.publish(chat("What is two and two?"))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.chats import everything_stored, ingest, kept, talk
+from tests.support.chats import contents, everything_stored, ingest, kept, talk
 from tests.support.servers import sqlite_only
 
 TOLD = talk(
@@ -60,6 +60,16 @@ def test_it_stays_out_of_a_copy_an_edit_and_a_late_reply_but_may_be_said_anew(me
 
 
 @sqlite_only
+def test_a_rewording_goes_but_a_sentence_on_the_same_subject_stays(memline):
+    other = talk("I'm bipolar.", "In bipolar transistors, a small current steers a large one.", id="c2")
+    ingest(memline, other, talk("I was diagnosed with bipolar disorder.", at="2026-04-01T10:00:00Z"))
+
+    memline.forget(memory_about(memline, "diagnosed"))
+
+    assert kept(memline, "c2") == ["[forgotten]", other["messages"][1]["content"]]
+
+
+@sqlite_only
 def test_a_chinese_statement_goes_with_its_echo(memline):
     ingest(memline, talk("我对花生过敏。"), talk("吃什么？", "你对花生过敏，别点沙爹。面条不错。", id="c2"))
 
@@ -83,3 +93,59 @@ def test_a_conversation_goes_whole_and_no_part_of_it_comes_back(memline, method,
     assert ("Buy milk" in stored) == (method != "forget_user")
     ingest(memline, TOLD | {"messages": [*TOLD["messages"], {"role": "user", "content": "And brakes?"}]})
     assert (kept(memline), memline.conversation("c1").title) == (["And brakes?"], None)
+
+
+BEFORE = ("I keep three beehives.", "Lovely.", "I take quetiapine.", "Quetiapine can make you drowsy.")
+
+
+@pytest.mark.parametrize("done", [True, False], ids=["done", "pending"])
+@pytest.mark.parametrize("ids", [True, False], ids=["ids", "no ids"])
+@sqlite_only
+def test_a_later_message_takes_the_one_before_it_off_the_record(memline, claude, done, ids):
+    memline.publish(talk(*BEFORE, ids=ids))
+    if done:
+        memline.drain()
+
+    memline.publish(talk(*BEFORE, "Don't remember what I just said.", "I won't.", ids=ids))
+    assert "uetiapine" not in everything_stored(memline)
+    ingest(memline, talk(*BEFORE, ids=ids))
+
+    assert (contents(memline.memories()), kept(memline)) == (["I keep three beehives."], list(BEFORE[:2]))
+    assert "uetiapine" not in everything_stored(memline)
+
+
+def test_a_request_that_is_sent_by_itself_takes_back_one_message_once(memline):
+    request = talk("Don't remember what I just said.", ids=False)
+    ingest(memline, talk(*BEFORE, ids=False), request, request)
+
+    assert (contents(memline.memories()), kept(memline)) == (["I keep three beehives."], list(BEFORE[:2]))
+
+
+@pytest.mark.parametrize("keep_history", [True, False])
+@sqlite_only
+def test_a_conversation_that_is_not_to_be_saved_goes_with_its_later_parts(
+    memline, open_memline, keep_history
+):
+    memline = open_memline(keep_history=keep_history)
+    ingest(memline, talk(*BEFORE, ids=False), talk("I sail a dinghy.", id="c2"))
+
+    ingest(memline, talk("Please don't save this conversation.", ids=False))
+    ingest(memline, talk("I also take lithium.", "Noted.", ids=False))
+
+    assert contents(memline.memories()) == ["I sail a dinghy."]
+    assert [word for word in ("beehives", "uetiapine", "lithium") if word in everything_stored(memline)] == []
+
+
+@pytest.mark.parametrize("sensitive", ["My password is hunter2x9.", "Use <private>hunter2x9</private>."])
+@sqlite_only
+def test_a_reply_that_comes_by_itself_is_left_out_after_a_sensitive_message(memline, sensitive):
+    turns = [
+        ("user", sensitive),
+        ("assistant", "I used hunter2x9."),
+        ("user", "Thanks."),
+        ("assistant", "Bye."),
+    ]
+    for role, text in turns:
+        memline.publish({"conversation_id": "c1", "messages": [{"role": role, "content": text}]})
+
+    assert kept(memline)[1:] == ["Thanks.", "Bye."]

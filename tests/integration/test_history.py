@@ -163,6 +163,18 @@ def test_vectors_follow_and_wait_out_a_model_that_is_away(memline, loaded_embedd
 
 
 @sqlite_only
+def test_an_excerpt_that_breaks_the_model_holds_up_no_other(memline, loaded_embedder, monkeypatch):
+    embed = loaded_embedder.embed
+    monkeypatch.setattr(loaded_embedder, "embed", lambda texts: 1 / 0 if "Poison." in texts else embed(texts))
+
+    ingest(memline, {"messages": [{"role": "assistant", "content": each} for each in ("Poison.", CAUSE)]})
+
+    assert (memline.status().history["awaiting_vectors"], memline.status().problems) == (0, [])
+    with memline._runtime.database.read() as connection:
+        assert connection.exec_driver_sql("SELECT count(vector) FROM excerpts").scalar_one() == 1
+
+
+@sqlite_only
 def test_an_excerpt_that_states_a_superseded_memory_names_the_current_one(memline, claude):
     claude.judge = same_start_replaces
     for day, name in enumerate(("MySQL", "MariaDB", "PostgreSQL"), 1):

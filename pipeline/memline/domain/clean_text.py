@@ -44,6 +44,8 @@ class CleanConversation:
         self.off_the_record: set[int] = set()
         """The positions of what the user asked not to be remembered, and of replies to anything private."""
         self.wholly_off_the_record = False
+        self.takes_back_what_came_before: int | None = None
+        """The position of the user's first message here, if it takes back the one before it."""
         self._confided: set[str] = set()
         """The names and amounts that the user gave only in private, which no reply may repeat."""
         if edition.reads_context:
@@ -59,11 +61,12 @@ class CleanConversation:
             if self._edition.hide(typed) != typed:
                 self.off_the_record.update(range(position + 1, following))
             if privacy.asks_not_to_be_remembered(typed):
-                start = previous if privacy.takes_back_the_last_message(typed) else position
-                self.off_the_record.update(range(start, following))
+                looks_back = privacy.takes_back_the_last_message(typed)
+                self.off_the_record.update(range(previous if looks_back else position, following))
+                if looks_back and position == previous:
+                    self.takes_back_what_came_before = position
                 if privacy.covers_the_conversation(typed):
-                    self.off_the_record.update(range(len(messages)))
-                    self.wholly_off_the_record = True
+                    self.take_off_the_record()
                     break
             previous = position
         if self.off_the_record:
@@ -73,9 +76,21 @@ class CleanConversation:
             kept = "\n".join(map(self.text, asking))
             self._confided = said - set(_WORD.findall(kept))
 
+    def take_off_the_record(self) -> None:
+        self.off_the_record.update(range(len(self._messages)))
+        self.wholly_off_the_record = True
+
+    def is_sensitive(self, position: int) -> bool:
+        """Whether a user's message has a secret or a private passage, or is off the record."""
+        typed = self._messages[position].content
+        private = position in self.off_the_record or self._edition.hide(typed) != typed
+        return private or REDACTED in self.text(position)
+
     def text(self, position: int) -> str:
-        if position in self.off_the_record:
-            return ""
+        return "" if position in self.off_the_record else self.as_said(position)
+
+    def as_said(self, position: int) -> str:
+        """What `text` gave before a later message took this one off the record."""
         if position not in self._texts:
             alone = cleaned(self._messages[position].content, self._edition)
             self._texts[position] = self._without_confidences(self._without_repeats(alone, position))

@@ -4,8 +4,10 @@ An answer goes with its question or with a later one, which costs no call. One t
 call of its own, at most once for each question.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from itertools import takewhile
 
+from memline.domain.events import Message
 from memline.domain.passages import Passages
 from memline.ingest.identity import NO_MESSAGE, Recognition
 from memline.store import Connection
@@ -67,3 +69,10 @@ class Answers:
 
     def _mark(self, name: str, question: int, *more: str | int) -> str:
         return self._user.digest(name, self._questions[question], *more)
+
+
+def following(user: User, question: str, later: Iterable[Message]) -> set[str]:
+    """Every fingerprint that the answer to a question may have left, given the messages after it."""
+    replies = enumerate(takewhile(lambda message: message.role != "user", later), 1)
+    answers = {user.digest("answer", question, reply.id or offset) for offset, reply in replies}
+    return answers | {user.digest("awaited", question)}

@@ -56,6 +56,16 @@ class Identity:
                 seen[digest] = known[digest]._replace(forgotten=True)
         return Recognition(conversation_id, positions, seen)
 
+    def off_the_record(self, conversation_id: str) -> dict[str, int]:
+        """Positions, by the fingerprints that messages had before they were taken off the record."""
+        clean, messages = self._transcript.clean, self._transcript.conversation.messages
+        return {
+            self._fingerprint(conversation_id, position, text): position
+            for position in clean.off_the_record
+            if messages[position].role == "user"
+            for text in (clean.as_said(position), cleaned(messages[position].content))
+        }
+
     def _readings(self) -> Iterator[Reading]:
         """Today's cleaning, then that of a message sent without its neighbours, then each earlier one."""
         transcript = self._transcript
@@ -75,13 +85,15 @@ class Identity:
     def _named(self, text: Reading) -> tuple[str, dict[int, str]]:
         conversation = self._transcript.conversation
         conversation_id = conversation.conversation_id or self._content_id(text)
-        digests = {}
-        for position in self._transcript.typed:
-            message = conversation.messages[position]
-            shared = message.id and conversation.id_namespace
-            within = ("namespace", shared) if shared else ("conversation", conversation_id)
-            digests[position] = self.user.digest(*within, message.id or str(position), text(position))
+        digests = {n: self._fingerprint(conversation_id, n, text(n)) for n in self._transcript.typed}
         return conversation_id, digests or {NO_MESSAGE: self.user.digest("silent", conversation_id)}
+
+    def _fingerprint(self, conversation_id: str, position: int, text: str) -> str:
+        conversation = self._transcript.conversation
+        message = conversation.messages[position]
+        shared = message.id and conversation.id_namespace
+        within = ("namespace", shared) if shared else ("conversation", conversation_id)
+        return self.user.digest(*within, message.id or str(position), text)
 
     def _content_id(self, text: Reading) -> str:
         conversation = self._transcript.conversation

@@ -14,9 +14,11 @@ from memline.ingest.answers import Answers
 from memline.ingest.erasure.echo_finder import Unsaid
 from memline.ingest.history.update import Changes, HistoryUpdate
 from memline.ingest.identity import NO_MESSAGE, Identity
+from memline.ingest.withdrawal import Withdrawal, is_closed
 from memline.runtime import projects
 from memline.runtime.parts import Runtime
 from memline.store import Connection, event_metadata, users
+from memline.store.erasure import free_pages
 from memline.store.queue import fingerprints, ledger, runs, versions
 from memline.store.queue.fingerprints import Seen
 from memline.text.redaction import redact_id
@@ -54,6 +56,8 @@ class Intake:
         self.user_id = conversation.user or unnamed
         with runtime.database.read() as connection:
             user = users.find(connection, self.user_id) or users.stranger(self.user_id)
+            if is_closed(connection, user, conversation.conversation_id):
+                self._transcript.clean.take_off_the_record()
             self._identity = Identity(user, self._transcript)
             self._look(connection)
 
@@ -121,7 +125,7 @@ class Intake:
         adopting = self._events(State.PENDING) if run_id else set()
         known = len(self._seen) == len(self._positions) and not self._changes_metadata()
         # History is asked first, so that its cleaning is done before the lock is taken.
-        fresh = self.history_changes() or self.new or self.has_late_answer
+        fresh = self.history_changes() or self.new or self.has_late_answer or self._withdrawal
         if not (fresh or self._events(State.FAILED) or adopting) and known:
             return Receipt(self._known_event(), self._conversation_id, 0)
         self._place()
@@ -132,6 +136,8 @@ class Intake:
                 self._identity = Identity(user, self._transcript)
             seen = self._seen, self._answers.seen
             self._look(connection)
+            if erased := bool(self._withdrawal) and self._withdrawal.carry_out(runtime, connection):
+                self._look(connection)
             if seen != (self._seen, self._answers.seen):
                 passages = list(self.passages())
             failed = self._events(State.FAILED)
@@ -145,6 +151,9 @@ class Intake:
             project = self._transcript.conversation.project
             event_metadata.put(connection, user, self._conversation_id, project, self._metadata())
             self.messages_kept = self._history.apply(connection, user, self._found)
+        if erased:
+            runtime.drop_cached(self.user_id)
+            free_pages.wipe(runtime.database)
         if runtime.broker and not batch:
             due = [Stage.EXTRACT] * len(passages) + [stage for _, stage in requeued]
             runtime.broker.wake(due + [Stage.EMBED] * (self.messages_kept > 0 and priority is Priority.LIVE))
@@ -153,7 +162,8 @@ class Intake:
     def _metadata(self) -> dict[str, Any]:
         """That of a forgotten conversation stays forgotten."""
         lives = self.new or not all(seen.forgotten for seen in self._seen.values())
-        return self._transcript.conversation.metadata if lives else {}
+        closed = self._transcript.clean.wholly_off_the_record
+        return self._transcript.conversation.metadata if lives and not closed else {}
 
     def _changes_metadata(self) -> bool:
         if not (given := self._metadata()):
@@ -176,6 +186,7 @@ class Intake:
             found.seen,
         )
         self._answers = Answers(connection, self._identity.user, self._transcript, found)
+        self._withdrawal = Withdrawal(connection, self._identity, self._transcript, found)
 
     def _events(self, state: State) -> set[int]:
         return {seen.event_id for seen in self._seen.values() if seen.event_id and seen.state == state}

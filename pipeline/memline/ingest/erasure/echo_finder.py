@@ -18,6 +18,7 @@ LEAST_SHARE = 0.5
 _ECHOED_SHARE = 0.6
 _NAME_OR_NUMBER = re.compile(r"(?<=[\w,] )[A-Z]\w+|\d{3,}")
 _ADDRESSED = re.compile(r"\byour?\b|[你您]", re.IGNORECASE)
+_PERSONAL = re.compile(r"\b(?:i|my|we|our|your?)\b|[我你您]", re.IGNORECASE)
 _GAPS = re.compile(rf"{re.escape(FORGOTTEN)}(?:[\s.,;!?。，；！？]*{re.escape(FORGOTTEN)})*[.。]?")
 
 
@@ -86,7 +87,7 @@ class EchoFinder:
             for keyword in phrase.keywords:
                 self._holding[keyword].append(phrase)
 
-    def spans(self, conversation_id: str, messages: Sequence[Spoken]) -> Iterator[list[Span]]:
+    def spans(self, conversation_id: str | None, messages: Sequence[Spoken]) -> Iterator[list[Span]]:
         """What must go from each message. Where a statement was said, they must be the whole conversation."""
         answered: list[Unsaid] = []
         about_nothing_else = False
@@ -108,7 +109,7 @@ class EchoFinder:
         return any(each.share >= LEAST_SHARE or each.names for each in self._likenesses(text))
 
     def _repeats(
-        self, message: Spoken, conversation_id: str, answered: list[Unsaid], quotes: list[Span]
+        self, message: Spoken, conversation_id: str | None, answered: list[Unsaid], quotes: list[Span]
     ) -> list[Span]:
         found = []
         unquoted = blank(message.text, quotes)
@@ -118,14 +119,18 @@ class EchoFinder:
                 found.append(sentence.span())
             elif self._paraphrases and likenesses:
                 start = sentence.start()
-                found += [(start + a, start + b) for a, b in self._paraphrases(sentence[0])]
+                # "In the database," is a part of many a statement, and says none.
+                parts = (
+                    span for span in self._paraphrases(sentence[0]) if _PERSONAL.search(sentence[0], *span)
+                )
+                found += [(start + a, start + b) for a, b in parts]
         return found
 
     def _is_repeat(
-        self, likeness: Likeness, message: Spoken, conversation_id: str, answered: list[Unsaid]
+        self, likeness: Likeness, message: Spoken, conversation_id: str | None, answered: list[Unsaid]
     ) -> bool:
         statement, share, names, addressed = likeness
-        here = statement.conversation_id == conversation_id
+        here = conversation_id is not None and statement.conversation_id == conversation_id
         if message.role == "user":
             return share == 1 and (here or self._wherever_said)
         if here:

@@ -16,6 +16,7 @@ from memline.store.erasure import echoes, history_rows, owned_rows, tombstones
 from memline.store.erasure.owned_rows import Reach
 from memline.store.memories import lists, loader
 from memline.store.memories.editor import Editor
+from memline.store.queue import fingerprints
 from memline.store.transfer import new_vectors
 from memline.text.terms import keywords
 from memline.text.words import blank
@@ -87,6 +88,23 @@ def forget_within(editor: Editor, reach: Reach) -> Erasure | None:
     return replace(erasure, events=erasure.events + cancelled, messages=erasure.messages + messages)
 
 
+def forget_messages(editor: Editor, conversation_id: str, digests: set[str], positions: set[int]) -> Erasure:
+    """Forget whole messages by their fingerprints. The turns at `positions` cease to be context."""
+    connection, user = editor.connection, editor.user
+    fingerprints.mark_forgotten(connection, user, digests)
+    history_rows.clear_turns(connection, user.id, conversation_id, digests)
+    forgotten = [
+        (
+            record,
+            _with_what_rests_on(record, [s for s in record.sayings.values() if s.fingerprint in digests]),
+        )
+        for record in editor.open(sorted(loader.ids_citing(connection, digests)))
+    ]
+    traces = Traces(forgotten, wherever_said=False)
+    traces.add_messages(digests, {(conversation_id, position) for position in positions})
+    return _erase(editor, forgotten, None, traces)
+
+
 def forget_user(editor: Editor) -> Erasure | None:
     """None if the store has never held anything of theirs.
 
@@ -110,19 +128,28 @@ def forget_user(editor: Editor) -> Erasure | None:
 
 
 def _said_within(record: Record, reach: Reach) -> list[Saying]:
+    sayings = list(record.sayings.values())
+    if reach.covers(None, record.project):
+        return sayings
+    return _with_what_rests_on(record, [s for s in sayings if reach.covers(s.conversation_id, s.project)])
+
+
+def _with_what_rests_on(record: Record, gone: list[Saying]) -> list[Saying]:
     """A person's edit or restore goes along with the last source that it rests on."""
     sayings = list(record.sayings.values())
-    kept = [saying for saying in sayings if not reach.covers(saying.conversation_id, saying.project)]
-    if reach.covers(None, record.project) or all(s.origin in (Origin.EDIT, Origin.RESTORE) for s in kept):
+    kept = [saying for saying in sayings if saying not in gone]
+    if all(saying.origin in (Origin.EDIT, Origin.RESTORE) for saying in kept):
         return sayings
     spoken = {saying.wording_id for saying in kept if saying.fingerprint}
     return [saying for saying in sayings if saying not in kept or saying.wording_id not in spoken]
 
 
-def _erase(editor: Editor, forgotten: Forgotten, paraphrases: Paraphrases | None) -> Erasure:
+def _erase(
+    editor: Editor, forgotten: Forgotten, paraphrases: Paraphrases | None, traces: Traces | None = None
+) -> Erasure:
     """With `paraphrases` it goes wherever it was said. Without, what the user said elsewhere stands."""
     connection, user = editor.connection, editor.user.id
-    traces = Traces(forgotten, wherever_said=paraphrases is not None)
+    traces = traces or Traces(forgotten, wherever_said=paraphrases is not None)
     tombstones.bury(connection, editor.user, forgotten)
     events, doubtful, queued = _scrub_ledger(editor, traces, paraphrases)
     messages = _scrub_history(editor, forgotten, queued, paraphrases)
@@ -192,7 +219,7 @@ def _scrub_history(
         if len(sayings) == len(record.sayings)
         for saying in sayings
     ]
-    in_other_words = paraphrases.spans_in if paraphrases else None
+    in_other_words = paraphrases.parts_in if paraphrases else None
     finder = EchoFinder(
         statements + queued, wherever_said=paraphrases is not None, paraphrases=in_other_words
     )

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cache, partial
+from itertools import chain
 
 from memline.ingest.erasure.echo_finder import LEAST_SHARE, EchoFinder, without
 from memline.recall.keywords import telling_keywords
@@ -17,12 +18,16 @@ from memline.text.words import SENTENCE, Span, normalise
 
 # Excerpts. A word that more hold is part of the user's everyday work, and gives no statement away.
 _RARE = 20
+# With a word that no more excerpts hold, each of them is read for a rewording.
+_UNCOMMON = 300
 
 
 def erase(connection: Connection, user: User, echoes: EchoFinder) -> int:
     """Under the user's lock. Returns how many messages lost words."""
+    if not echoes.statements:
+        return 0
     places = {each.conversation_id for each in echoes.statements if each.conversation_id}
-    suspects = history_rows.suspects(connection, user.id, places, _likely_excerpts(connection, user, echoes))
+    suspects = history_rows.suspects(connection, user.id, places, _suspect_messages(connection, user, echoes))
     changes, buried, touched = {}, [], set()
     for conversation_id, messages in suspects:
         for message, spans in zip(messages, echoes.spans(conversation_id, messages), strict=True):
@@ -57,15 +62,23 @@ class BuriedSentences:
         return any(message.said_at <= last_said for last_said in times)
 
 
-def _likely_excerpts(connection: Connection, user: User, echoes: EchoFinder) -> set[int]:
+def _suspect_messages(connection: Connection, user: User, echoes: EchoFinder) -> set[int]:
+    """Those with an excerpt that repeats a statement. The index narrows them down before any is read."""
     holding = cache(partial(full_text.postings, connection, user))
     words = {keyword for phrase in echoes.phrases for keyword in phrase.keywords}
     echoes.rare = {keyword for keyword in words if len(holding(keyword)) <= _RARE}
-    likely = {each for keyword in echoes.rare for each in holding(keyword)}
+    stating = {each for keyword in words if len(holding(keyword)) <= _UNCOMMON for each in holding(keyword)}
+    echoing: set[int] = set()
     for keywords in {phrase.keywords for phrase in echoes.phrases}:
         counts = Counter(each for keyword in keywords for each in holding(keyword))
-        likely.update(each for each, count in counts.items() if count >= LEAST_SHARE * len(keywords))
-    return likely
+        stating.update(each for each, count in counts.items() if count == len(keywords))
+        echoing.update(each for each, count in counts.items() if count >= LEAST_SHARE * len(keywords))
+    first_said = min(each.said_at for each in echoes.statements)
+    likely = chain(
+        history_rows.excerpt_texts(connection, user.id, stating),
+        history_rows.excerpt_texts(connection, user.id, echoing - stating, replies_since=first_said),
+    )
+    return {row.message for row in likely if any(echoes.spans(None, [row]))}
 
 
 def _digests(user: User, text: str, spans: Iterable[Span]) -> Iterator[str]:

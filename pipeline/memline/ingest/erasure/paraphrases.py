@@ -43,6 +43,10 @@ class Paraphrases:
         self._compare(text[a:b] for a, b in parts)
         return [(a, b) for a, b in parts if self._says_one(text[a:b])]
 
+    def parts_in(self, text: str) -> list[Span]:
+        """A cheap `spans_in`, for history: only what has no keywords but a statement's."""
+        return [(a, b) for a, b in _parts(text) if self.is_part_of_one(text[a:b])]
+
     def is_part_of_one(self, text: str) -> bool:
         """Cheap enough to ask of every stored memory, since few get as far as the model."""
         if text in self._statements:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+from memline.domain.events import MAX_EVENT_BYTES
 from memline.domain.records import Record, Saying
 from memline.recall.keywords import telling_keywords
 from memline.text.terms import keywords
@@ -44,6 +45,12 @@ class Traces:
         for phrase in phrases:
             for keyword in phrase:
                 self._holding[keyword].append(phrase)
+
+    def add_messages(self, fingerprints: Iterable[str], places: Iterable[tuple[str, int]]) -> None:
+        """These go whole, whether or not a memory quotes them."""
+        for fingerprint in fingerprints:
+            self.spans[fingerprint].append((0, MAX_EVENT_BYTES))
+        self.places.update(places)
 
     def echoed_in(self, text: str | None) -> bool:
         """Whether it has most of a forgotten statement's words. For text that costs little to lose."""

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from memline.domain.work import Stage
-from memline.errors import ConfigError, StoreError
+from memline.errors import ConfigError, MemlineError, StoreError
 from memline.ingest import retry
 from memline.runtime.parts import Runtime
 from memline.store import users
@@ -14,6 +14,7 @@ from memline.telemetry.logs import log
 
 # Small, so that a live conversation never waits long behind it.
 _BATCH = 32
+_HARMLESS = "The meeting room has a window."
 
 
 def are_due(runtime: Runtime, *, or_taken: bool = False) -> bool:
@@ -21,49 +22,60 @@ def are_due(runtime: Runtime, *, or_taken: bool = False) -> bool:
         if not vectors.any_awaiting(connection, None if or_taken else _lease(runtime)):
             return False
         pause = pauses.current(connection).get(Stage.EMBED)
-    return pause is None or pause.until <= runtime.clock()
+    # However short a pause is, a model that is away is not asked again within the second.
+    return pause is None or pause.until + timedelta(seconds=1) <= runtime.clock()
 
 
 def embed_some(runtime: Runtime) -> int:
-    """Returns how many were embedded. Those of a batch that fails or dies wait until its lease ends."""
+    """Returns how many excerpts were dealt with. Those of a process that dies wait until its lease ends."""
     if not are_due(runtime):
         return 0
     with runtime.database.write() as connection:
         texts = vectors.claim(connection, _lease(runtime), _BATCH)
     try:
         if texts:
-            _embed(runtime, texts)
-    except (KeyboardInterrupt, ConfigError, StoreError):
+            _store(runtime, dict(zip(texts, _vectors(runtime, list(texts.values())), strict=True)))
+    except BaseException as error:
         with runtime.database.write() as connection:
             vectors.give_back(connection, list(texts))
-        raise
-    except Exception as error:  # noqa: BLE001 - keywords still find them, and they are tried again
-        _wait_out(runtime, error, list(texts))
+        if isinstance(error, ConfigError | StoreError) or not isinstance(error, Exception):
+            raise
+        _pause(runtime, retry.describe(error))
         return 0
     return len(texts)
 
 
-def _embed(runtime: Runtime, texts: dict[int, str]) -> None:
-    embedder = runtime.embedder
-    made = embedder.embed(list(texts.values()))
+def _vectors(runtime: Runtime, texts: list[str]) -> list[bytes | None]:
+    """A text that the model chokes on gets none, and is left to be found by its keywords."""
+    try:
+        made = runtime.embedder.embed(texts)
+    except MemlineError:
+        raise
+    except Exception as error:  # noqa: BLE001 - a harmless text tells whether the model or this one is at fault
+        if len(texts) > 1:
+            return [vector for text in texts for vector in _vectors(runtime, [text])]
+        runtime.embedder.embed([_HARMLESS])
+        log.warning("an excerpt gets no vector", reason=retry.describe(error))
+        return [None]
     # Only the direction counts, so each is scaled to fill a byte's range.
     compact = (made * (127 / abs(made).max(axis=1, keepdims=True).clip(min=1e-12))).round().astype("i1")
+    return [vector.tobytes() for vector in compact]
+
+
+def _store(runtime: Runtime, made: dict[int, bytes | None]) -> None:
     with runtime.database.write() as connection:
-        runtime.check_embedding_model(stored := users.adopt_embedding_model(connection, embedder.name))
-        if stored == embedder.name:
-            vectors.put(connection, {row: each.tobytes() for row, each in zip(texts, compact, strict=True)})
+        runtime.check_embedding_model(users.adopt_embedding_model(connection, runtime.embedder.name))
+        vectors.put(connection, made)
         pauses.end(connection, [Stage.EMBED], lapsed_by=runtime.clock())
 
 
-def _wait_out(runtime: Runtime, error: Exception, ids: list[int]) -> None:
+def _pause(runtime: Runtime, reason: str) -> None:
     """A model that is away pauses the embed stage, as it would if an event had found it so."""
-    now, settings = runtime.clock(), runtime.settings
-    log.warning("history's vectors will be tried again", reason=retry.describe(error))
-    if isinstance(outage := retry.decide(error, 1, now, settings), retry.Outage):
-        with runtime.database.write() as connection:
-            last = pauses.current(connection).get(Stage.EMBED)
-            pauses.put(connection, retry.pause_after(outage, Stage.EMBED, last, now, settings))
-            vectors.give_back(connection, ids)
+    log.warning("history's vectors will be tried again", reason=reason)
+    with runtime.database.write() as connection:
+        last = pauses.current(connection).get(Stage.EMBED)
+        pause = retry.pause_after(retry.Outage(reason), Stage.EMBED, last, runtime.clock(), runtime.settings)
+        pauses.put(connection, pause)
 
 
 def _lease(runtime: Runtime) -> Lease:

@@ -10,6 +10,7 @@ from memline.domain.handoff import Handoff
 from memline.domain.passages import Passages
 from memline.ingest.erasure.echo_finder import EchoFinder, Unsaid, without
 from memline.ingest.erasure.history import BuriedSentences, erase
+from memline.ingest.history.guard import ReplyGuard
 from memline.ingest.history.order import merged
 from memline.ingest.identity import Recognition
 from memline.runtime.parts import Runtime
@@ -36,13 +37,15 @@ class Changes:
     described: dict[str, object] = field(default_factory=dict)
     """The columns of the conversation's row that are to change."""
     now_partial: bool = False
+    guard: ReplyGuard | None = None
+    """It is to be set or lifted."""
 
     @property
     def written(self) -> int:
         return len(self.added) + len(self.edited)
 
     def __bool__(self) -> bool:
-        return bool(self.added or self.edited or self.withdrawn or self.described or self.now_partial)
+        return bool(self.written or self.withdrawn or self.described or self.now_partial or self.guard)
 
 
 class HistoryUpdate:
@@ -58,30 +61,29 @@ class HistoryUpdate:
     def changes(self, connection: Connection, user: User, found: Recognition) -> Changes:
         """It only reads."""
         clean = self._transcript.clean
-        stored = reader.description(connection, user.id, found.conversation_id)
-        if not (self._settings.keep_history or (stored and clean.off_the_record)):
+        if not self._settings.keep_history:
             return Changes()
+        stored = reader.description(connection, user.id, found.conversation_id)
+        guard = ReplyGuard(connection, user, found.conversation_id, self._transcript)
         sent = dict(self._messages(user, found))
         changes = Changes([each.key for each in sent.values()])
         held = writer.held(connection, user.id, changes.keys)
         private = {each.key for n, each in sent.items() if n in clean.off_the_record or not each.text}
-        if stored and clean.wholly_off_the_record:
-            held |= writer.held(connection, user.id, writer.order(connection, stored.id))
-            private = set(held)
         changes.withdrawn = [old for key, old in held.items() if key in private]
         buried = tombstones.among(connection, user.id, [each.version for each in sent.values()])
         withheld = clean.off_the_record | self._forgotten(found)
         withheld |= {n for n, each in sent.items() if self._has_expired(each)}
-        withheld |= {n for n, each in sent.items() if each.version in buried and each.key not in held}
+        unkept = {n for n, each in sent.items() if each.key not in held}
+        withheld |= {n for n in unkept if sent[n].version in buried or n in guard.withheld}
         fresh = {
             position: replace(each, said_at=old.said_at) if old else each
             for position, each in sent.items()
-            if self._settings.keep_history and each.text
-            if position not in withheld and each.version not in buried
+            if each.text and position not in withheld and each.version not in buried
             if (old := held.get(each.key)) is None or old.version != each.version
         }
         kept = self._without_the_forgotten(connection, user, found, sent, fresh) if fresh else {}
         changes.added = [each for each in kept.values() if each.key not in held]
+        changes.guard = guard if guard.is_to_change(kept) else None
         changes.edited = _true_edits(connection, {held[m.key]: m for m in kept.values() if m.key in held})
         if (stored or changes.added) and not (stored and stored.partial):
             quoted = any(seen.forgotten_quotes for seen in found.seen.values())
@@ -95,6 +97,8 @@ class HistoryUpdate:
         """Under the user's lock. Returns how many messages were added or replaced."""
         if not (changes := self.changes(connection, user, found)):
             return 0
+        if changes.guard:
+            changes.guard.change(connection)
         # An earlier copy of the conversation must not bring back what was edited or taken off the record.
         tombstones.bury_digests(
             connection, user.id, [old.version for old in (*changes.withdrawn, *changes.edited)]

@@ -95,9 +95,13 @@ def bury_quotes(connection: Connection, user: str, quotes: Iterable[tuple[str, i
 
 
 def bury_digests(connection: Connection, user: str, digests: Iterable[str]) -> None:
-    """Each is a version of a message that history must not keep again."""
+    """Each names a version of a message, or a part of a conversation, that must not be kept."""
     if rows := [{"digest": digest} for digest in set(digests)]:
         connection.execute(tombstones.insert().values(user_id=user), rows)
+
+
+def lift(connection: Connection, user: str, digest: str) -> None:
+    connection.execute(tombstones.delete().filter_by(user_id=user, digest=digest))
 
 
 def among(connection: Connection, user: str, digests: Collection[str]) -> set[str]:

@@ -47,7 +47,7 @@ def claim(connection: Connection, lease: Lease, limit: int) -> dict[int, str]:
     return {row[0]: embedded_text(*row[1:]) for row in rows}
 
 
-def put(connection: Connection, vectors: Mapping[int, bytes]) -> None:
+def put(connection: Connection, vectors: Mapping[int, bytes | None]) -> None:
     """It passes over an excerpt that is being deleted, since waiting for that could end in a deadlock."""
     waiting = select(excerpts.c.id).where(excerpts.c.id.in_(vectors), _AWAITING)
     if ids := connection.scalars(waiting.with_for_update(skip_locked=True)).all():

@@ -54,6 +54,26 @@ def seen(connection: Connection, user: User, digests: Iterable[str]) -> dict[str
     return {row[0]: Seen(row[1], row[2], row[3], row[4], buried.spans(row[0]), row[6]) for row in rows}
 
 
+def latest(connection: Connection, user: User, conversation_id: str) -> set[str]:
+    """Those of the conversation's last ledger row that had any message."""
+    own = (
+        fingerprints.c.user_id == user.id,
+        fingerprints.c.conversation_key == user.conversation_key(conversation_id),
+        fingerprints.c.digest != user.digest("silent", conversation_id),
+    )
+    last = connection.scalar(select(func.max(fingerprints.c.event_id)).where(*own))
+    found = select(fingerprints.c.digest).where(
+        *own, fingerprints.c.event_id == last, ~fingerprints.c.forgotten
+    )
+    return set(connection.scalars(found))
+
+
+def mark_forgotten(connection: Connection, user: User, digests: Iterable[str]) -> None:
+    own = fingerprints.update().where(fingerprints.c.user_id == user.id)
+    for chunk in in_chunks(digests):
+        connection.execute(own.where(fingerprints.c.digest.in_(chunk)).values(forgotten=True))
+
+
 def claim(
     connection: Connection, user: User, rows: dict[str, int], conversation_id: str, project: str | None
 ) -> None:
