@@ -27,6 +27,7 @@ def test_publishing_stores_the_event_while_redis_is_frozen_or_down(claude, redis
     eventually(lambda: memline.status().events["done"] == 2)
 
     assert len(memline.memories()[0].sources) == 2
+    eventually(lambda: memline.status().history == {"conversations": 2, "messages": 4, "awaiting_vectors": 0})
 
 
 def test_a_bare_celery_client_publishes_through_workers_that_log_no_text(

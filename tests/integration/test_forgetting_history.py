@@ -95,16 +95,23 @@ def test_a_conversation_goes_whole_and_no_part_of_it_comes_back(memline, method,
     assert (kept(memline), memline.conversation("c1").title) == (["And brakes?"], None)
 
 
-BEFORE = ("I keep three beehives.", "Lovely.", "I take quetiapine.", "Quetiapine can make you drowsy.")
+BEFORE = (
+    "I keep three beehives.",
+    "Lovely.",
+    "I take quetiapine at night.",
+    "Quetiapine can make you drowsy, so do not drive.",
+)
 
 
 @pytest.mark.parametrize("done", [True, False], ids=["done", "pending"])
 @pytest.mark.parametrize("ids", [True, False], ids=["ids", "no ids"])
 @sqlite_only
 def test_a_later_message_takes_the_one_before_it_off_the_record(memline, claude, done, ids):
-    memline.publish(talk(*BEFORE, ids=ids))
+    claude.findings = lambda answers: [{"content": each.text} for each in answers if "drowsy" in each.text]
+    memline.publish(talk(*BEFORE, ids=ids, project="health"))
     if done:
         memline.drain()
+        assert len(memline.memories()) == 3
 
     memline.publish(talk(*BEFORE, "Don't remember what I just said.", "I won't.", ids=ids))
     assert "uetiapine" not in everything_stored(memline)
@@ -130,7 +137,7 @@ def test_a_conversation_that_is_not_to_be_saved_goes_with_its_later_parts(
     ingest(memline, talk(*BEFORE, ids=False), talk("I sail a dinghy.", id="c2"))
 
     ingest(memline, talk("Please don't save this conversation.", ids=False))
-    ingest(memline, talk("I also take lithium.", "Noted.", ids=False))
+    ingest(memline, talk("I also take some lithium.", "Noted.", ids=False))
 
     assert contents(memline.memories()) == ["I sail a dinghy."]
     assert [word for word in ("beehives", "uetiapine", "lithium") if word in everything_stored(memline)] == []
@@ -149,3 +156,16 @@ def test_a_reply_that_comes_by_itself_is_left_out_after_a_sensitive_message(meml
         memline.publish({"conversation_id": "c1", "messages": [{"role": role, "content": text}]})
 
     assert kept(memline)[1:] == ["Thanks.", "Bye."]
+
+
+@sqlite_only
+def test_a_forgotten_finding_leaves_the_answer_that_it_came_from(memline, claude):
+    cause = "The mock socket was never closed."
+    claude.extract, claude.findings = lambda turns: [], lambda answers: [{"content": cause}]
+    ingest(memline, event := talk("Why does it hang?", f"{cause} All tests pass now.", project="shop"))
+
+    memline.forget(memory_about(memline, "socket"))
+    ingest(memline, event)
+
+    assert kept(memline) == ["Why does it hang?", "[forgotten] All tests pass now."]
+    assert "socket" not in everything_stored(memline)
