@@ -20,7 +20,7 @@ def monthly(*texts):
 def test_five_facts_in_three_wordings_are_five_memories_with_three_sources(keyless):
     ingest(keyless, *(event for wordings in FACTS for event in monthly(*wordings)))
 
-    quotes = [sorted(source.quote for source in each.sources) for each in keyless.memories(status=None)]
+    quotes = [sorted(source.quote for source in each.sources) for each in keyless.memories()]
 
     assert sorted(quotes) == sorted(map(sorted, FACTS))
 

@@ -24,6 +24,9 @@ def found(memline):
 
 def test_it_leaves_recall_and_search_and_the_request_is_no_memory(memline, retracted):
     assert memline.recall("lithium") == memline.recall("lithium", as_of="2026-03-15") == found(memline) == []
+    kept = [each.text for name in ("c1", "later") for each in memline.conversation(name).messages]
+    assert OTHER in kept
+    assert "lithium" not in " ".join(kept)
     listed = {each.content: each.status for each in memline.memories(status=None)}
     assert listed == {SAID: "retracted", OTHER: "active"}
 
@@ -95,3 +98,18 @@ def test_an_edited_message_replaces_its_earlier_version(memline, drained, edit, 
     ingest(memline, chat(SAID, OTHER))
 
     assert set(contents(memline.memories(status=None))) == {*[OTHER, edit][:left]}
+
+
+@sqlite_only
+def test_a_request_that_is_off_the_record_retracts_and_leaves_none_of_its_words(memline):
+    ingest(memline, chat(SAID, OTHER))
+    request = chat(
+        "Please don't remember that I take lithium, it embarrasses me.", id="later", at="2026-04-01"
+    )
+
+    ingest(memline, request)
+    events = memline.status().events
+    ingest(memline, request)
+
+    assert (contents(memline.memories()), memline.status().events) == ([OTHER], events)
+    assert "embarrass" not in everything_stored(memline)

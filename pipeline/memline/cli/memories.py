@@ -103,7 +103,7 @@ def show(memory_id: MemoryId, user: User = None, project: Project = None, as_jso
         [
             ("Id", memory.id),
             ("Type", f"{memory.type}, pinned" if memory.pinned else memory.type),
-            ("Status", f"superseded by {memory.superseded_by}" if memory.superseded_by else memory.status),
+            ("Status", _standing(memory)),
             ("Confidence", f"{memory.confidence:.2f}"),
             ("Project", memory.project or "none (user-wide)"),
             ("Tags", ", ".join(memory.tags)),

@@ -47,7 +47,9 @@ def memory_line(memory: Memory, *, within: str | None = None) -> str:
         notes.append("the assistant's finding")
     if memory.pinned:
         notes.append("pinned")
-    if memory.status is not Status.ACTIVE:
+    if memory.refined_by:
+        notes.append(f"refined by {memory.refined_by[:8]}")
+    elif memory.status is not Status.ACTIVE:
         notes.append(f"superseded by {memory.superseded_by[:8]}" if memory.superseded_by else memory.status)
     if memory.project not in (None, within):
         notes.append(f"in {memory.project}")

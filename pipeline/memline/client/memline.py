@@ -59,13 +59,12 @@ from memline.lifecycle.report import Maintenance
 from memline.monitoring import status
 from memline.monitoring.status import Report
 from memline.recall import hits, lookup
-from memline.recall.history.conversations import listed_conversations
+from memline.recall.history.conversations import listed_conversations, read_conversation
 from memline.recall.metadata import attached, conversations_with, memories_with
 from memline.recall.query import MAX_QUERY_CHARACTERS, Query
 from memline.runtime import projects
 from memline.runtime.parts import Runtime
 from memline.store import keys, references
-from memline.store.history import reader
 from memline.store.keys import Key
 from memline.store.projects import names
 from memline.store.queue.progress import EventState
@@ -542,7 +541,7 @@ class Memline:
             None if around is None else stored_id(around, "around"),
         )
         with self._runtime.database.read() as connection:
-            found = reader.transcript(connection, self._user(user), name, around, before=before, after=after)
+            found = read_conversation(connection, self._user(user), name, around, before=before, after=after)
         return attached(self._runtime, self._user(user), [found])[0]
 
     # Correcting and reviewing

@@ -35,6 +35,9 @@ class Passages:
     def text(self, position: int) -> str:
         return self.clean.text(position)
 
+    def time_of(self, position: int) -> datetime:
+        return self.conversation.messages[position].at or self._default_time
+
     @cached_property
     def typed(self) -> list[int]:
         """The positions at which the user said something."""
@@ -153,7 +156,7 @@ class Passages:
             position=position,
             role="user" if message.role == "user" else "assistant",
             text=text,
-            at=message.at or self._default_time,
+            at=self.time_of(position),
             name=redact(message.name) if message.name and message.name != self._own_account else None,
             new=new,
             pretending=self._pretending.get(position, 0),

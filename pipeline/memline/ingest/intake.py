@@ -10,6 +10,7 @@ from memline.domain.extraction import Passage
 from memline.domain.passages import Passages
 from memline.domain.work import MessageKey, Priority, Stage, State, Work
 from memline.errors import InvalidInputError
+from memline.ingest import unrecorded_requests
 from memline.ingest.answers import Answers
 from memline.ingest.erasure.echo_finder import Unsaid
 from memline.ingest.history.update import Changes, HistoryUpdate
@@ -122,6 +123,8 @@ class Intake:
     ) -> Receipt:
         """With `batch`, its passages wait for a Message Batch and no worker takes them."""
         runtime = self._runtime
+        if self._transcript.clean.off_the_record:
+            unrecorded_requests.queue(runtime, self._identity.user, self._transcript, self._conversation_id)
         adopting = self._events(State.PENDING) if run_id else set()
         known = len(self._seen) == len(self._positions) and not self._changes_metadata()
         # History is asked first, so that its cleaning is done before the lock is taken.

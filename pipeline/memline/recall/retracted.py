@@ -1,10 +1,12 @@
 """Keeping what a user has taken back out of history, until they restore or erase it."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Self
 
 from memline.domain.handoff import Handoff
+from memline.domain.history import FORGOTTEN
 from memline.domain.memory import Status
 from memline.domain.records import LinkKind
 from memline.store import Connection
@@ -14,6 +16,7 @@ from memline.text.retractions import key_words
 
 # The reply to a request repeats it, a little later.
 _REPLY_TIME = timedelta(hours=1)
+_SENTENCE = re.compile(r"\S.*?(?:[。！？]+|[.!?]+(?=\s)|$)", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +45,12 @@ class Retracted:
     def shown_of(self, handoff: Handoff) -> Handoff:
         """None of it if it touches on a claim. Its parts have no times of their own."""
         return Handoff() if self.hides(" ".join(handoff.texts), UNDATED) else handoff
+
+    def without(self, text: str, said_at: datetime) -> str:
+        """The text with a mark in place of each sentence that it hides."""
+        if not self.hides(text, said_at):
+            return text
+        return _SENTENCE.sub(lambda each: FORGOTTEN if self.hides(each[0], said_at) else each[0], text)
 
     def hides(self, text: str, said_at: datetime) -> bool:
         in_time = [words for words, until in self.claims if said_at <= until]

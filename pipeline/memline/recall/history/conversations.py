@@ -1,11 +1,14 @@
-"""Listing conversations for a reader."""
+"""Conversations for a reader, without what the user has taken back."""
 
 from dataclasses import replace
+from typing import TypeVar
 
-from memline.domain.history import Bounds, KeptConversation
+from memline.domain.history import Bounds, KeptConversation, Transcript
 from memline.recall.retracted import Retracted
 from memline.store import Connection
 from memline.store.history import reader
+
+Kept = TypeVar("Kept", bound=KeptConversation)
 
 
 def listed_conversations(
@@ -13,4 +16,18 @@ def listed_conversations(
 ) -> list[KeptConversation]:
     retracted = Retracted.load(connection, user)
     listed = reader.listed(connection, user, bounds, limit=limit, offset=offset)
-    return [replace(each, handoff=retracted.shown_of(each.handoff)) for each in listed]
+    return [_described(each, retracted) for each in listed]
+
+
+def read_conversation(
+    connection: Connection, user: str, name: str, around: str | None, *, before: int, after: int
+) -> Transcript:
+    retracted = Retracted.load(connection, user)
+    kept = reader.transcript(connection, user, name, around, before=before, after=after)
+    messages = [replace(each, text=retracted.without(each.text, each.said_at)) for each in kept.messages]
+    return replace(_described(kept, retracted), messages=messages)
+
+
+def _described(kept: Kept, retracted: Retracted) -> Kept:
+    title = None if retracted.hides(kept.title or "", kept.started_at) else kept.title
+    return replace(kept, title=title, handoff=retracted.shown_of(kept.handoff))
