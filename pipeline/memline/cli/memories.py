@@ -8,7 +8,7 @@ import typer
 from memline.cli.corrections import in_reach
 from memline.cli.options import Json, MemoryId, Project, Tags, Types, User, opened, time_option
 from memline.cli.output import dim, memory_line, print_fields, print_json, printable, remark
-from memline.domain.memory import Change, Source
+from memline.domain.memory import Change, Memory, Source
 
 commands = typer.Typer()
 
@@ -118,10 +118,21 @@ def show(memory_id: MemoryId, user: User = None, project: Project = None, as_jso
         typer.echo(_change_line(change))
 
 
+def _standing(memory: Memory) -> str:
+    other_id = memory.superseded_by or memory.refined_by
+    by = f" by {other_id}" if other_id else ""
+    return (
+        f"{memory.status}{by} on {memory.superseded_at:%Y-%m-%d}"
+        if memory.superseded_at
+        else memory.status + by
+    )
+
+
 def _source_lines(source: Source) -> str:
     place = f"conversation {source.conversation_id}" if source.conversation_id else f"by {source.origin}"
     place = f"the assistant in {place}" if source.conversation_id and source.origin == "assistant" else place
     place += f", message {source.message_id}" if source.message_id else ""
+    place += ", in more general words" if source.general else ""
     from memline.text.clock import is_undated
 
     when = dim("undated" if is_undated(source.said_at) else f"{source.said_at:%Y-%m-%d %H:%M}")
@@ -131,7 +142,11 @@ def _source_lines(source: Source) -> str:
 def _change_line(change: Change) -> str:
     what = change.action
     if change.other_id:
-        what += f" by {change.other_id[:8]}" if change.action == "superseded" else f" {change.other_id[:8]}"
+        what += (
+            f" by {change.other_id[:8]}"
+            if change.action in ("superseded", "refined")
+            else f" {change.other_id[:8]}"
+        )
     what += f" “{change.wording}”" if change.wording else ""
     what += f": {change.detail}" if change.detail else ""
     return f"  {dim(f'{change.at:%Y-%m-%d %H:%M}')}  {printable(what)} {dim(f'({change.actor})')}"

@@ -133,6 +133,8 @@ class _MemoryTools(Tools):
                 by_model=True,
                 finding=finding,
             )
+        if memory.status is Status.RETRACTED:
+            return "The user has taken this back, so it is not remembered."
         lead = "This is in memory:"
         if memory.status is not Status.ACTIVE:
             lead = f"This is known but {memory.status}, and only the user can make it current again:"
