@@ -70,9 +70,6 @@ MODELS = {
     "cross-encoder/ms-marco-MiniLM-L6-v2": Model(
         "classifier", "233902d25c440f23af6f7d6e94d2946bac0bee0a", {}
     ),
-    "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1": Model(
-        "classifier", "1427fd652930e4ba29e8149678df786c240d8825", {}
-    ),
 }
 
 

@@ -24,7 +24,7 @@ def test_both_sides_are_found_as_soon_as_they_are_published(memline, claude):
     assert (found.text, found.role, found.message_id) == (CAUSE, "assistant", "m1")
     assert (found.conversation_id, found.project, found.title) == ("c1", "shop", "Hanging upload")
     assert found.said_at.isoformat() == "2026-03-01T10:00:00+00:00"
-    assert memline.search("upload test hang")[0].text == QUESTION
+    assert QUESTION in [each.text for each in memline.search("upload test hang")]
     assert memline.search("socket", user="another") == memline.search("socket", project="blog") == []
 
 

@@ -4,12 +4,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 from memline.backends.local.judge.reader import NLI_MODEL
 from memline.config.core import DEFAULT_EMBEDDING_MODEL
+from memline.config.history import RERANKER
 from memline.config.settings import load_settings
 from memline.models.cache import ensure_exported
 
 MODELS = [
     ("embedder", DEFAULT_EMBEDDING_MODEL),
     ("classifier", NLI_MODEL),
+    ("classifier", RERANKER),
     ("embedder", "sentence-transformers/all-MiniLM-L6-v2"),
 ]
 

@@ -487,11 +487,13 @@ class Memline:
         since: Time | None = None,
         until: Time | None = None,
         metadata: Mapping[str, Any] | None = None,
+        keywords_only: bool = False,
     ) -> list[Excerpt]:
         """Excerpts of past conversations, from both sides, that bear on a question. Best first.
 
         With a project, they are from that project or from none. `since` and `until` are inclusive.
-        With `metadata`, they are from conversations that have all of it.
+        With `metadata`, they are from conversations that have all of it. A period in the question, such
+        as "last week", favours what was said then. `keywords_only` loads no model.
         """
         from memline.recall.history.outdated import marked
         from memline.recall.history.search import search
@@ -500,8 +502,8 @@ class Memline:
         asked = replace(self._query(query, user, project, (), ()), limit=limit)
         among = conversations_with(self._runtime, asked.user, wanted_metadata(metadata))
         wanted = replace(bounds(self.settings, asked.project, since, until), conversations=among)
-        found = marked(self._runtime, asked.user, search(self._runtime, asked, wanted))
-        return attached(self._runtime, asked.user, found)
+        found = search(self._runtime, asked, wanted, keywords_only=keywords_only)
+        return attached(self._runtime, asked.user, marked(self._runtime, asked.user, found))
 
     def conversations(
         self,

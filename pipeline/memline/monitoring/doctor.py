@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import Literal
 
 from memline.config.core import DEFAULT_EMBEDDING_MODEL
+from memline.config.history import RERANKER
 from memline.errors import ConfigError, MemlineError, StoreError
 from memline.ingest import retry
 from memline.models import cache
@@ -215,4 +216,6 @@ def needed_models(runtime: Runtime) -> list[tuple[cache.Kind, str]]:
         from memline.backends.local.judge.reader import NLI_MODEL
 
         needed += [("embedder", DEFAULT_EMBEDDING_MODEL), ("classifier", NLI_MODEL)]
+    if runtime.settings.keep_history and runtime.settings.rerank:
+        needed.append(("classifier", RERANKER))
     return list(dict.fromkeys(needed))

@@ -48,13 +48,21 @@ class Overlap:
     """It is relevant on its words alone."""
 
 
+def is_telling(keyword: str) -> bool:
+    return keyword not in _STOP_WORDS and _PARTICLES.isdisjoint(keyword)
+
+
+def is_everyday(keyword: str) -> bool:
+    return keyword in _EVERYDAY_WORDS
+
+
 def telling_keywords(text: str) -> list[str]:
     return [keyword for keyword in keywords(text) if keyword not in _STOP_WORDS][:_MAX_KEYWORDS]
 
 
 def overlap(index: Index, pool: Mask, asked: list[str]) -> Overlap:
     """Enough is much of the question in the memory, or much of the memory in a long question."""
-    telling = [each for each in asked if each not in _STOP_WORDS and _PARTICLES.isdisjoint(each)]
+    telling = [each for each in asked if is_telling(each)]
     telling = (telling or asked)[:_MAX_QUESTION_KEYWORDS]
     # A single Chinese character is a word only when the question has nothing longer.
     words = [each for each in telling if len(each) > 1 or not has_cjk(each)] or telling

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast, runtime_checkable
 
 from memline.backends import registry
 from memline.backends.protocols import Backend
@@ -24,6 +24,11 @@ if TYPE_CHECKING:
     from memline.store.memories.editor import Editor
 
 Part = TypeVar("Part")
+
+
+@runtime_checkable
+class UserCache(Protocol):
+    def drop(self, user_id: str) -> None: ...
 
 
 class Runtime:
@@ -150,8 +155,9 @@ class Runtime:
 
     def drop_cached(self, user: str) -> None:
         """Let go of whatever this process still holds of a user's text. It builds no part to do so."""
-        if _indexes in self._parts:
-            self.indexes.drop(user)
+        for part in list(self._parts.values()):
+            if isinstance(part, UserCache):
+                part.drop(user)
         for build in self._parts.keys() & {_embedder, _default_embedder}:
             self._parts[build].drop_recent()
         if _backend in self._parts and not self.backend_kind.remote:

@@ -12,7 +12,7 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 from memline.text.clock import is_undated
-from memline.text.words import has_cjk
+from memline.text.words import blank, has_cjk
 
 
 @dataclass(frozen=True)
@@ -287,6 +287,10 @@ def periods_in(text: str, now: datetime) -> list[Period]:
         for _, span in _find(text, now.date(), absolute=True)
     )
     return list(dict.fromkeys(periods))
+
+
+def without_periods(text: str, now: datetime) -> str:
+    return blank(text, [found.span() for found, _ in _find(text, now.date(), absolute=True)])
 
 
 def period_labels(period: Period) -> list[str]:

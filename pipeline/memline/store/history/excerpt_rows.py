@@ -1,11 +1,13 @@
 """What a search reads about excerpts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, func, or_, select
 
 from memline.domain.history import Bounds, Excerpt
 from memline.store.database import in_chunks
+from memline.store.history.full_text import all_ids
 from memline.store.history.reader import MESSAGE_ID
 from memline.store.tables.history import conversations, excerpts, messages
 
@@ -28,10 +30,6 @@ def within(bounds: Bounds) -> list[ColumnElement[bool]]:
     return conditions
 
 
-def count(connection: Connection, user: str) -> int:
-    return connection.scalar(select(func.count()).where(excerpts.c.user_id == user)) or 0
-
-
 def load(connection: Connection, user: str, ids: Iterable[int], bounds: Bounds) -> dict[int, Excerpt]:
     """Those that are the user's and within bounds, with no score yet."""
     text = func.substr(messages.c.text, excerpts.c.start + 1, excerpts.c.end - excerpts.c.start).label("text")
@@ -47,3 +45,78 @@ def load(connection: Connection, user: str, ids: Iterable[int], bounds: Bounds) 
             excerpt_id = row.pop("id")
             found[excerpt_id] = Excerpt(**row, score=0)
     return found
+
+
+def extent(connection: Connection, user: str) -> tuple[int, int, int]:
+    """How many excerpts the user has, and the first and last id."""
+    ids = excerpts.c.id
+    total, first, last = connection.execute(
+        select(func.count(), func.min(ids), func.max(ids)).where(excerpts.c.user_id == user)
+    ).one()
+    return total, first or 0, last or 0
+
+
+def newest(connection: Connection, user: str) -> int:
+    return connection.scalar(select(func.max(excerpts.c.id)).where(excerpts.c.user_id == user)) or 0
+
+
+def awaited(connection: Connection, user: str, up_to: int) -> list[int]:
+    """The ids of those that are still to get a vector."""
+    # Spelled so that SQLite reads the small index of those that wait, and not all the user's rows.
+    own = excerpts.c.user_id + "" == user
+    waiting = select(excerpts.c.id).where(excerpts.c.due_at.is_not(None), own, excerpts.c.id + 0 <= up_to)
+    return all_ids(connection, waiting)
+
+
+def ids_within(
+    connection: Connection, user: str, bounds: Bounds, among: list[int] | None = None
+) -> list[int]:
+    query = select(excerpts.c.id).where(excerpts.c.user_id == user)
+    if conditions := within(bounds):
+        query = query.select_from(excerpts.join(messages).join(conversations)).where(*conditions)
+    if among is None:
+        return all_ids(connection, query)
+    chosen = (query.where(excerpts.c.id.in_(chunk)) for chunk in in_chunks(among))
+    return [each for some in chosen for each in all_ids(connection, some)]
+
+
+def projects(connection: Connection, user: str) -> set[str | None]:
+    return set(connection.scalars(select(conversations.c.project).filter_by(user_id=user).distinct()))
+
+
+def vectors(
+    connection: Connection, user: str, span: tuple[int, int], others: Iterable[int], page: int
+) -> Iterator[Sequence[Any]]:
+    """Pages of id, time, project and vector: for the ids in a span, less its start, and for `others`."""
+    query = (
+        select(excerpts.c.id, messages.c.said_at, messages.c.project, excerpts.c.vector)
+        .join_from(excerpts, messages)
+        .where(excerpts.c.user_id == user, excerpts.c.vector.is_not(None))
+    )
+    after, last = span
+    while after < last:
+        next_ones = query.where(excerpts.c.id > after, excerpts.c.id <= last).order_by(excerpts.c.id)
+        if not (rows := connection.execute(next_ones.limit(page)).all()):
+            break
+        yield rows
+        after = rows[-1].id
+    for chunk in in_chunks(others):
+        if rows := connection.execute(query.where(excerpts.c.id.in_(chunk))).all():
+            yield rows
+
+
+def places(
+    connection: Connection, user: str, ids: Iterable[int], bounds: Bounds, but_not: str | None
+) -> list[Any]:
+    """All that ranking needs of those within bounds, short of their text. `but_not` names a conversation."""
+    query = (
+        select(*excerpts.c["id", "message", "start", "words", "weight", "terms"])
+        .add_columns(*messages.c["conversation", "role", "said_at"], conversations.c.title)
+        .select_from(excerpts.join(messages).join(conversations))
+        .where(excerpts.c.user_id == user, *within(bounds))
+    )
+    if but_not is not None:
+        query = query.where(conversations.c.conversation_id != but_not)
+    return [
+        row for chunk in in_chunks(ids) for row in connection.execute(query.where(excerpts.c.id.in_(chunk)))
+    ]

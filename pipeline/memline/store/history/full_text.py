@@ -39,9 +39,17 @@ class Terms:
         return " ".join(sorted(set(map(self.of, terms))))
 
 
-def postings(connection: Connection, user: User, term: str) -> list[int]:
-    """The ids of the excerpts that hold a term, in no order. On SQLite it reads the index alone."""
-    ids = holding(connection, user, term).subquery().c[0]
+def postings(connection: Connection, user: User, term: str, most: int | None = None) -> list[int]:
+    """The ids of the excerpts that hold a term, or of the `most` newest. SQLite reads only the index."""
+    query = holding(connection, user, term)
+    if most:
+        query = query.order_by(query.selected_columns[0].desc()).limit(most)
+    return all_ids(connection, query)
+
+
+def all_ids(connection: Connection, query: Select[Any]) -> list[int]:
+    """In no order. As one value they come many times sooner than as rows."""
+    ids = query.subquery().c[0]
     if connection.dialect.name == "sqlite":
         found: list[int] = json.loads(connection.execute(select(func.json_group_array(ids))).scalar_one())
         return found

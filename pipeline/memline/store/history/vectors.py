@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, bindparam, func, or_, select
 
-from memline.store.tables.history import conversations, excerpts, messages
+from memline.store.tables.history import excerpts, messages
 from memline.text.clock import UNDATED
-from memline.text.excerpts import embedded_text
+from memline.text.excerpts import without_markup
 
 _AWAITING = excerpts.c.due_at.is_not(None)
 _BY_ID = excerpts.update().where(excerpts.c.id == bindparam("row"))
@@ -42,9 +42,9 @@ def claim(connection: Connection, lease: Lease, limit: int) -> dict[int, str]:
     ids = connection.scalars(due.with_for_update(skip_locked=True)).all()
     chosen = excerpts.c.id.in_(ids)
     connection.execute(excerpts.update().where(chosen).values(due_at=lease.until))
-    parts = select(excerpts.c.id, messages.c.text, excerpts.c.start, excerpts.c.end, conversations.c.title)
-    rows = connection.execute(parts.select_from(excerpts.join(messages).join(conversations)).where(chosen))
-    return {row[0]: embedded_text(*row[1:]) for row in rows}
+    parts = select(excerpts.c.id, messages.c.text, excerpts.c.start, excerpts.c.end)
+    rows = connection.execute(parts.select_from(excerpts.join(messages)).where(chosen))
+    return {row: without_markup(text[start:end]) for row, text, start, end in rows}
 
 
 def put(connection: Connection, vectors: Mapping[int, bytes | None]) -> None:
@@ -58,7 +58,7 @@ def give_back(connection: Connection, ids: list[int]) -> None:
     connection.execute(excerpts.update().where(excerpts.c.id.in_(ids), _AWAITING).values(due_at=UNDATED))
 
 
-def discard(connection: Connection, *conditions: ColumnElement[bool]) -> None:
+def discard(connection: Connection) -> None:
     """Have vectors made again."""
-    stale = excerpts.update().where(excerpts.c.vector.is_not(None), *conditions)
+    stale = excerpts.update().where(excerpts.c.vector.is_not(None))
     connection.execute(stale.values(vector=None, due_at=UNDATED))

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, bindparam, func, select
 from memline.domain.history import FORGOTTEN, Speaker
 from memline.store import users
 from memline.store.database import in_chunks
-from memline.store.history import handoffs, vectors
+from memline.store.history import handoffs
 from memline.store.history.full_text import Terms
 from memline.store.tables.history import conversations, excerpts, messages
 from memline.store.users import User
@@ -74,11 +74,9 @@ def describe(connection: Connection, conversation: int, **columns: Any) -> None:
 
 
 def mark_partial(connection: Connection, rows: Iterable[int]) -> None:
-    """Drop what is said about these conversations for good, with the vectors that a title went into."""
+    """Drop what is said about these conversations for good."""
     for chunk in in_chunks(rows):
         chosen = conversations.c.id.in_(chunk)
-        titled = select(messages.c.id).join(conversations).where(chosen, conversations.c.title.is_not(None))
-        vectors.discard(connection, excerpts.c.message.in_(titled))
         dropped = dict.fromkeys(("title", "activity", "account"))
         connection.execute(conversations.update().where(chosen).values(partial=True, **dropped))
         handoffs.rebuild(connection, chunk)

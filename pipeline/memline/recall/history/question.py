@@ -1,0 +1,75 @@
+"""What a search asks for: its telling words, its periods, and what kind of answer would do."""
+
+import re
+from dataclasses import dataclass
+
+from memline.recall.keywords import is_everyday, is_telling
+from memline.recall.query import Query
+from memline.text.clock import in_zone
+from memline.text.dates import Period, periods_in, without_periods
+from memline.text.excerpts import search_terms
+from memline.text.terms import keywords
+from memline.text.words import has_cjk
+
+_MOST_TERMS = 48
+_MOST_IDENTIFIERS = 12
+_MOST_PERIODS = 4
+
+# PAY4417, PAY-4417, UserBalance, useMemo, MAX_REPO_LOC
+_IDENTIFIER = re.compile(
+    r"(?<![A-Za-z\d])(?=[A-Za-z\d]{0,40}(?:[a-z][A-Z]|[A-Za-z]-?\d{3}|[A-Za-z\d]_[A-Za-z]))"
+    r"[A-Za-z][A-Za-z\d]{0,40}+(?:(?:_|-(?=\d))[A-Za-z\d]{1,40}+){0,8}"
+)
+_SHORTEST_IDENTIFIER = 5
+_WHY = re.compile(r"\b(?:why|how come|reasons?|cause[sd]?|what made)\b|为什么|为何|原因", re.IGNORECASE)
+_OWN_WORDS = re.compile(
+    r"\b(?:(?:did|have|had) i|do i (?:want|like|prefer)|i (?:said|asked|wanted|told))\b"
+    r"|\bwhat(?:['’]s| is| was) my\b|我(?:之前|上次|以前)?(?:说|提|要求)",
+    re.IGNORECASE,
+)
+# They speak of the remembering, and not of what is to be remembered.
+_FRAME = frozenset(
+    keywords("say said tell told talk discuss mention remember recall didn doesn don wasn isn couldn won")
+) | {"之前", "上次", "以前", "讨论", "记得", "说过"}
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    text: str
+    """Without the words that name its periods."""
+    terms: list[str]
+    identifiers: list[str]
+    """Those of its terms that are a name from code or a reference number, written as one word."""
+    periods: list[Period]
+    asks_why: bool
+    asks_own_words: bool
+
+    @property
+    def subject(self) -> list[str]:
+        """The terms that could tell one piece of work from another."""
+        return [term for term in self.terms if not is_everyday(term) and (len(term) > 1 or not has_cjk(term))]
+
+
+def read(query: Query) -> Question:
+    now = in_zone(query.now, query.timezone)
+    periods = [each for each in periods_in(query.text, now) if each.start <= now][:_MOST_PERIODS]
+    text = " ".join(without_periods(query.text, now).split()) if periods else query.text
+    whole = (re.sub("[_-]", "", each) for each in _IDENTIFIER.findall(text))
+    named = keywords(" ".join(each for each in whole if len(each) >= _SHORTEST_IDENTIFIER))
+    identifiers = named[:_MOST_IDENTIFIERS]
+    # A date can also be a thing that was said: `the March 3 outage`.
+    words = search_terms(text) + [each for each in search_terms(query.text) if periods and each.isdigit()]
+    telling = [each for each in words if is_telling(each) and each not in _FRAME]
+    if not telling and not periods:
+        telling = words
+    # In a long Chinese question the pairs of characters say enough.
+    if len(telling) > _MOST_TERMS:
+        telling.sort(key=lambda each: len(each) == 1 or is_everyday(each))
+    return Question(
+        text=text or query.text,
+        terms=list(dict.fromkeys([*identifiers, *telling]))[:_MOST_TERMS],
+        identifiers=identifiers,
+        periods=periods,
+        asks_why=bool(_WHY.search(text)),
+        asks_own_words=bool(_OWN_WORDS.search(text)),
+    )
