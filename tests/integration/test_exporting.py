@@ -58,11 +58,8 @@ def test_loading_gives_the_same_memories_history_verdicts_and_forgetting(lived_i
     assert [empty.history(each.id) for each in memories] == [lived_in.history(each.id) for each in memories]
     same = ("memories", "wordings", "sources", "links")
     assert rows(empty, *same) == rows(lived_in, *same)
-    assert (
-        len(rows(empty, "derived", "derived_members"))
-        == len(rows(lived_in, "derived", "derived_members"))
-        > 0
-    )
+    assert empty.conversations() == lived_in.conversations()
+    assert any(each.handoff.asked for each in empty.conversations())
     assert (
         empty.recall("database", as_of="2026-02-01") == lived_in.recall("database", as_of="2026-02-01") != []
     )

@@ -1,8 +1,9 @@
 """The lines that tell a new conversation where the last few left off."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import accumulate, islice
 
 from memline.context.lines import Line, Section
 from memline.context.request import Request
@@ -21,6 +22,7 @@ _TRIED = 12
 _COMMITS = 2
 _FILES = 4
 _BRIEF_LENGTH = 90
+_HASH = re.compile(r"^[0-9a-f]{7,40} ")
 _NOT_REVERSED = (Status.ACTIVE, Status.REFINED, Status.EXPIRED, Status.ARCHIVED)
 
 
@@ -36,7 +38,6 @@ def handoff_lines(connection: Connection, request: Request, earlier: int) -> lis
         shared = Line(section=Section.HANDOFF, queue=label, title=title, label=label, text="")
         return [replace(shared, text=text) for text in texts if text]
 
-    names = list(dict.fromkeys(path.rpartition("/")[2] for path in last.files))
     return [
         *lines("asked", last.asked),
         *lines("asked last", last.asked_last),
@@ -45,18 +46,23 @@ def handoff_lines(connection: Connection, request: Request, earlier: int) -> lis
         *lines("branch", last.branch),
         *lines("commit", *last.commits[-_COMMITS:]),
         *map(_brief, found[1:]),
-        *lines("files", ", ".join(names[:_FILES]) + (f" +{len(names) - _FILES}" if names[_FILES:] else "")),
+        *lines("files", _named(last.files)),
     ]
 
 
+def _named(paths: list[str]) -> str:
+    names = list(dict.fromkeys(path.rpartition("/")[2] for path in paths))
+    count = max(1, sum(length <= _BRIEF_LENGTH for length in accumulate(map(len, names[:_FILES]))))
+    return ", ".join(names[:count]) + (f" +{len(names) - count}" if names[count:] else "")
+
+
 def _brief(left: Left) -> Line:
+    """A commit's subject says more than the first half of a long request."""
     handoff = left.handoff
-    return Line(
-        section=Section.EARLIER,
-        queue="earlier",
-        text=shortened(handoff.asked or handoff.outcome, _BRIEF_LENGTH),
-        said_at=left.at,
-    )
+    subjects = [handoff.asked, *(_HASH.sub("", each) for each in handoff.commits[:1])]
+    whole = next((each for each in subjects if 0 < len(each) <= _BRIEF_LENGTH), None)
+    text = whole or shortened(handoff.asked or handoff.outcome, _BRIEF_LENGTH)
+    return Line(section=Section.EARLIER, queue="earlier", text=text, said_at=left.at)
 
 
 def _worth_showing(connection: Connection, request: Request) -> Iterator[Left]:
@@ -85,11 +91,11 @@ def _without_memories(handoff: Handoff, remembered: list[tuple[str, str]]) -> Ha
         keywords = set(telling_keywords(text))
         return "" if keywords <= said or keywords & undone else text
 
-    still_open = list(filter(None, map(kept, handoff.open)))
     return replace(
         handoff,
         asked=kept(handoff.asked),
         asked_last=kept(handoff.asked_last),
         outcome=kept(handoff.outcome),
-        open=still_open,
+        open=list(filter(kept, handoff.open)),
+        commits=list(filter(kept, handoff.commits)),
     )
