@@ -47,6 +47,8 @@ def test_publish_keeps_the_valid_events_and_names_the_bad_line(claude, open_meml
         "said_at": "2026-02-01T00:00:00Z",
         "quote": "Our database is PostgreSQL.",
         "origin": None,
+        "general": False,
+        "metadata": {},
     }
     listed = commands.run("list", "--all", "--user", "ada").stdout
     assert ("MySQL" in listed, "\x1b" in listed) == (True, False)

@@ -27,6 +27,7 @@ def test_each_correction_prints_the_memory_as_it_now_stands(store, claude):
     assert "[pinned]" in run("pin", tabs, "--project", "shop").stdout
     assert "pinned" not in run("unpin", tabs).stdout
     assert "I keep goats" in run("merge", goats, bees).stdout
+    assert {each["content"] for each in run_json("unmerge", bees)} == {"I keep goats", "I keep wasps"}
     run("edit", bees, expect=2)
 
 

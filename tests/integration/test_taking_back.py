@@ -11,7 +11,9 @@ REQUEST = chat("Please forget that I take lithium.", id="later", at="2026-04-01"
 
 @pytest.fixture
 def retracted(memline):
-    ingest(memline, chat(SAID, OTHER))
+    event = chat(SAID, OTHER)
+    event["messages"][1]["content"] = "People on lithium need regular blood tests."
+    ingest(memline, event)
     ingest(memline, REQUEST)
     [item] = memline.review_list()
     assert (item.reason, item.memory.content) == ("retracted", SAID)
@@ -113,3 +115,13 @@ def test_a_request_that_is_off_the_record_retracts_and_leaves_none_of_its_words(
 
     assert (contents(memline.memories()), memline.status().events) == ([OTHER], events)
     assert "embarrass" not in everything_stored(memline)
+
+
+@sqlite_only
+def test_dropping_an_instruction_does_not_hide_its_topic_from_history(memline, claude):
+    claude.extract = lambda turns: []
+    ingest(memline, chat("Why do the tests hang?"))
+
+    ingest(memline, chat("Forget what I said about the tests.", id="later", at="2026-04-01"))
+
+    assert "Why do the tests hang?" in [each.text for each in memline.search("tests hang")]

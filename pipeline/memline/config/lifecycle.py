@@ -10,7 +10,8 @@ Period = Annotated[float, Field(gt=0, le=36_500)]
 
 class LifecycleSettings(BaseModel):
     temporary_days: Period = Field(
-        default=7, description="A temporary memory expires this long after it was last said."
+        default=7,
+        description="A temporary memory that names no later date expires this long after it was last said.",
     )
     decision_days: Period = Field(
         default=90, description="A decision is downgraded or archived this long after it was last said."

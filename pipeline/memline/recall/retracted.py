@@ -1,28 +1,40 @@
 """Keeping what a user has taken back out of history, until they restore or erase it."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Self
+from typing import NamedTuple, Self
 
 from memline.domain.handoff import Handoff
 from memline.domain.history import FORGOTTEN
 from memline.domain.memory import Status
-from memline.domain.records import LinkKind
+from memline.domain.records import LinkKind, Record
 from memline.store import Connection
 from memline.store.memories import lists, loader
 from memline.text.clock import UNDATED
-from memline.text.retractions import key_words
+from memline.text.retractions import is_personal, key_words
 
 # The reply to a request repeats it, a little later.
 _REPLY_TIME = timedelta(hours=1)
+_EVER = UNDATED - _REPLY_TIME
+_LIGHT_WORDS = frozenset(
+    key_words("take use work live like love go get keep own every day night daily 吃 住 每天 工作 喜欢")
+)
 _SENTENCE = re.compile(r"\S.*?(?:[。！？]+|[.!?]+(?=\s)|$)", re.MULTILINE)
+
+
+class _Claim(NamedTuple):
+    """Whatever holds all these words, and was said in this time, is hidden."""
+
+    words: frozenset[str]
+    since: datetime
+    until: datetime
 
 
 @dataclass(frozen=True, slots=True)
 class Retracted:
-    claims: list[tuple[frozenset[str], datetime]]
-    """The key words of each, and until when whatever holds them all is hidden."""
+    claims: list[_Claim]
 
     @classmethod
     def load(cls, connection: Connection, user: str) -> Self:
@@ -33,14 +45,10 @@ class Retracted:
         for link in links:
             if records.keys() >= (ends := {link.first_id, link.second_id}):
                 lapsed -= ends
-        claims = []
-        for record in records.values():
-            if record.status is Status.RETRACTED or record.id not in lapsed:
-                texts = [wording.content for wording in record.wordings.values()]
-                texts += [saying.quote for saying in record.sayings.values() if not record.is_request]
-                until = max(record.last_said_at, record.superseded_at or record.last_said_at) + _REPLY_TIME
-                claims += [(words, until) for text in texts if (words := frozenset(key_words(text)))]
-        return cls(claims)
+        standing = [
+            each for each in records.values() if each.status is Status.RETRACTED or each.id not in lapsed
+        ]
+        return cls([claim for record in standing for claim in _claims(record) if claim.words])
 
     def shown_of(self, handoff: Handoff) -> Handoff:
         """None of it if it touches on a claim. Its parts have no times of their own."""
@@ -53,6 +61,24 @@ class Retracted:
         return _SENTENCE.sub(lambda each: FORGOTTEN if self.hides(each[0], said_at) else each[0], text)
 
     def hides(self, text: str, said_at: datetime) -> bool:
-        in_time = [words for words, until in self.claims if said_at <= until]
+        in_time = [each.words for each in self.claims if each.since <= said_at <= each.until]
         held = frozenset(key_words(text)) if in_time else frozenset()
         return any(words <= held for words in in_time)
+
+
+def _claims(record: Record) -> Iterator[_Claim]:
+    began = record.first_said_at - _REPLY_TIME
+    until = max(record.last_said_at, record.superseded_at or began) + _REPLY_TIME
+    for wording in record.wordings.values():
+        words, personal = frozenset(key_words(wording.content)), is_personal(wording.content)
+        telling = words - _LIGHT_WORDS
+        # `Forget what I said about the tests` must not hide all that was ever said of tests.
+        sweeping = record.is_request and not (personal and telling)
+        yield _Claim(words, began if sweeping else _EVER, until)
+        if personal:
+            # The assistant's `as you are on lithium` echoes `I take lithium`.
+            yield _Claim(telling, began, until)
+        for saying in record.sayings.values():
+            quoted = frozenset(key_words(saying.quote))
+            if quoted & words and not record.is_request:
+                yield _Claim(quoted, _EVER, until)

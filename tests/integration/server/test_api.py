@@ -55,6 +55,7 @@ def test_a_memory_is_curated_from_first_to_last(database, api):
     passing = api.post("/v1/memories", json={"content": "Staging is frozen.", "type": "temporary"}).json()
     assert api.post(f"/v1/memories/{passing['id']}/promote").json()["type"] == "decision"
     assert api.post(f"{here}/merge", json={"other_id": passing["id"]}).json()["content"] == OLD
+    assert [each["id"] for each in api.post(f"{here}/unmerge").json()] == [old["id"], passing["id"]]
     assert api.delete(here).json()["memories"] == 1
     assert api.get(here).status_code == 404
 
