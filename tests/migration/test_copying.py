@@ -51,6 +51,7 @@ def assert_carries_on(copy, original):
     assert (
         copy.recall("which database?", touch=False) == original.recall("which database?", touch=False) != []
     )
+    assert copy.search("小白") == original.search("小白") != []
     assert copy.publish(NEW).new_messages == 0
     [receipt] = ingest(copy, chat("Our database is SQLite.", id="later", at="2026-06-01"))
     assert receipt.event_id > original.last_event_id

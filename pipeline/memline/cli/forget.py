@@ -87,6 +87,8 @@ def _report(memline: "Memline", erasure: "Erasure", user: str | None) -> None:
     parts = [counted(erasure.memories, "memory", "memories"), counted(erasure.sources, "source")]
     events = f", and cleared {counted(erasure.events, 'unfinished event')}" if erasure.events else ""
     typer.echo(f"Forgot {' and '.join(parts)}{events}.")
+    if erasure.messages:
+        typer.echo(f"In history, {counted(erasure.messages, 'message')} went or lost those words.")
     if erasure.remaining:
         typer.echo("These were kept, and say much the same:")
         for memory_id in erasure.remaining:

@@ -1,5 +1,6 @@
 """Commands that search and read past conversations."""
 
+import re
 import shlex
 import shutil
 import textwrap
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 _WIDEST = 100
-_UUID_LENGTH = 36
+_RANDOM_UUID = re.compile(r"[\da-f]{8}-[\da-f]{4}-4[\da-f-]{21}")
 
 Since = Annotated[datetime | None, time_option(help="Only from this time or day on.")]
 Until = Annotated[datetime | None, time_option(help="Only up to this time, or to the end of this day.")]
@@ -138,9 +139,8 @@ def _when(moment: datetime, zone: str) -> str:
 
 
 def _short(name: str) -> str:
-    """For a shell. The start of a UUID will do."""
-    is_uuid = len(name) == _UUID_LENGTH and name.count("-") == 4
-    return printable(shlex.quote(name[:8] if is_uuid else name))
+    """For a shell. The start of a random UUID will do, but not of one that begins with the time."""
+    return printable(shlex.quote(name[:8] if _RANDOM_UUID.fullmatch(name) else name))
 
 
 def _naming(user: str | None) -> str:

@@ -33,9 +33,7 @@ def within(
             erasure := forget.forget_within(editor, Reach(conversation_id=conversation_id, project=project))
         ) is None:
             noun = "conversation" if project is None else "project"
-            raise NotFoundError(
-                f"this user has no {noun} by that name; `memline show ID` names a memory's {noun}"
-            )
+            raise NotFoundError(f"this user has no {noun} by that name; `memline {noun}s` lists them")
     return _wiped(runtime, user, erasure)
 
 

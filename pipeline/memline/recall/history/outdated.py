@@ -72,13 +72,13 @@ def _is_source(excerpt: Excerpt, memory: Memory) -> bool:
 
 
 def _current(connection: Connection, user: str, memory_id: str | None) -> Memory | None:
-    """The end of the chain. There is none if what replaced the memory has been forgotten."""
+    """The end of the chain. There is none if what replaced the memory is itself gone."""
     passed = set()
     while memory_id and memory_id not in passed:
         passed.add(memory_id)
         if (record := loader.records(connection, user, [memory_id]).get(memory_id)) is None:
             return None
         if record.status is not Status.SUPERSEDED:
-            return record.as_memory()
+            return record.as_memory() if record.status in (Status.ACTIVE, Status.REFINED) else None
         memory_id = record.superseded_by
     return None
