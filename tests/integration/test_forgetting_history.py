@@ -70,6 +70,22 @@ def test_a_rewording_goes_but_a_sentence_on_the_same_subject_stays(memline):
 
 
 @sqlite_only
+def test_sentences_that_only_happen_to_share_its_words_stay(memline):
+    replies = (
+        "The frontend is rebuilt. What would you like to work on?",
+        "The check uses `window.location`, as you asked.",
+        "The API is used by the admin pages.",
+    )
+    for number, reply in enumerate(replies):
+        memline.publish(talk("Go on.", reply, id=f"c{number}"))
+    said = ("I use Windows.", "We use PostgreSQL for the API.", "I work on the frontend.")
+
+    erasure = memline.forget([memline.remember(each, at="2026-01-01").id for each in said])
+
+    assert (erasure.memories, erasure.messages) == (3, 0)
+
+
+@sqlite_only
 def test_a_chinese_statement_goes_with_its_echo(memline):
     ingest(memline, talk("我对花生过敏。"), talk("吃什么？", "你对花生过敏，别点沙爹。面条不错。", id="c2"))
 

@@ -60,6 +60,10 @@ def telling_keywords(text: str) -> list[str]:
     return [keyword for keyword in keywords(text) if keyword not in _STOP_WORDS][:_MAX_KEYWORDS]
 
 
+def distinctive_keywords(telling: list[str]) -> list[str]:
+    return [keyword for keyword in telling if keyword not in _EVERYDAY_WORDS]
+
+
 def overlap(index: Index, pool: Mask, asked: list[str]) -> Overlap:
     """Enough is much of the question in the memory, or much of the memory in a long question."""
     telling = [each for each in asked if is_telling(each)]

@@ -1,24 +1,21 @@
 """Finding forgotten statements in a conversation: where they were said, and where they are repeated."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
 from memline.domain.history import FORGOTTEN
-from memline.recall.keywords import telling_keywords
+from memline.ingest.erasure.likeness import OF_THE_USER, Phrase
 from memline.text.terms import keywords
-from memline.text.words import SENTENCE, Span, blank, has_cjk, word_count
+from memline.text.words import SENTENCE, Span, blank, word_count
 
 LEAST_SHARE = 0.5
 """Of a statement's keywords. With fewer, only a name or the place makes a sentence an echo."""
 
-_ECHOED_SHARE = 0.6
-_NAME_OR_NUMBER = re.compile(r"(?<=[\w,] )[A-Z]\w+|\d{3,}")
-_ADDRESSED = re.compile(r"\byour?\b|[你您]", re.IGNORECASE)
-_PERSONAL = re.compile(r"\b(?:i|my|we|our|your?)\b|[我你您]", re.IGNORECASE)
+_ECHOED_SHARE = 0.75
 _GAPS = re.compile(rf"{re.escape(FORGOTTEN)}(?:[\s.,;!?。，；！？]*{re.escape(FORGOTTEN)})*[.。]?")
 
 
@@ -44,22 +41,16 @@ class Spoken(Protocol):
     def fingerprint(self) -> str | None: ...
 
 
-@dataclass(frozen=True, slots=True)
-class Phrase:
-    keywords: frozenset[str]
-    names: frozenset[str]
-    """Those of its keywords that are names or numbers."""
-    of: Unsaid
-
-
 class Likeness(NamedTuple):
-    """What a sentence has of one statement."""
+    """The keywords that a sentence has of one statement."""
 
     statement: Unsaid
-    share: float
-    names: frozenset[str]
-    addressed: bool
-    """It speaks to the user."""
+    phrase: Phrase
+    shared: frozenset[str]
+
+    @property
+    def share(self) -> float:
+        return len(self.shared) / len(self.phrase.keywords)
 
 
 class EchoFinder:
@@ -76,16 +67,16 @@ class EchoFinder:
         self._wherever_said = wherever_said
         self._paraphrases = paraphrases
         self.statements = list(dict.fromkeys(statements))
-        self.phrases = [phrase for each in self.statements for phrase in _phrases(each)]
+        self.phrases = [(each, phrase) for each in self.statements for phrase in _phrases(each)]
         self.rare: Collection[str] = ()
-        """Keywords that few excerpts hold. Addressing the user with such a name is an echo anywhere."""
+        """Keywords that few excerpts hold. Only with one of them is a part of a statement an echo."""
         self._quoted: defaultdict[str | None, list[Unsaid]] = defaultdict(list)
         for each in self.statements:
             self._quoted[each.fingerprint] += [each] if each.fingerprint and each.quote.strip() else []
-        self._holding: defaultdict[str, list[Phrase]] = defaultdict(list)
-        for phrase in self.phrases:
+        self._holding: defaultdict[str, list[tuple[Unsaid, Phrase]]] = defaultdict(list)
+        for statement, phrase in self.phrases:
             for keyword in phrase.keywords:
-                self._holding[keyword].append(phrase)
+                self._holding[keyword].append((statement, phrase))
 
     def spans(self, conversation_id: str | None, messages: Sequence[Spoken]) -> Iterator[list[Span]]:
         """What must go from each message. Where a statement was said, they must be the whole conversation."""
@@ -106,48 +97,62 @@ class EchoFinder:
 
     def in_label(self, text: str) -> bool:
         """For a title or the like, which costs little to lose."""
-        return any(each.share >= LEAST_SHARE or each.names for each in self._likenesses(text))
+        return any(
+            self._is_hinted(each, text) or (len(each.shared) > 1 and each.share >= _ECHOED_SHARE)
+            for each in self._likenesses(text)
+        )
 
     def _repeats(
         self, message: Spoken, conversation_id: str | None, answered: list[Unsaid], quotes: list[Span]
     ) -> list[Span]:
         found = []
-        unquoted = blank(message.text, quotes)
-        for sentence in SENTENCE.finditer(unquoted):
-            likenesses = self._likenesses(sentence[0])
-            if any(self._is_repeat(each, message, conversation_id, answered) for each in likenesses):
-                found.append(sentence.span())
-            elif self._paraphrases and likenesses:
-                start = sentence.start()
+        for match in SENTENCE.finditer(blank(message.text, quotes)):
+            sentence, start = match[0], match.start()
+            likenesses = self._likenesses(sentence)
+            answers = message.role != "user" and any(each.statement in answered for each in likenesses)
+            if answers or any(
+                self._is_repeat(each, sentence, message, conversation_id) for each in likenesses
+            ):
+                found.append(match.span())
+            elif (
+                self._paraphrases and likenesses and (personal := OF_THE_USER[message.role]).search(sentence)
+            ):
                 # "In the database," is a part of many a statement, and says none.
-                parts = (
-                    span for span in self._paraphrases(sentence[0]) if _PERSONAL.search(sentence[0], *span)
-                )
+                parts = (span for span in self._paraphrases(sentence) if personal.search(sentence, *span))
                 found += [(start + a, start + b) for a, b in parts]
         return found
 
     def _is_repeat(
-        self, likeness: Likeness, message: Spoken, conversation_id: str | None, answered: list[Unsaid]
+        self, likeness: Likeness, sentence: str, message: Spoken, conversation_id: str | None
     ) -> bool:
-        statement, share, names, addressed = likeness
+        statement, phrase, shared = likeness
         here = conversation_id is not None and statement.conversation_id == conversation_id
-        if message.role == "user":
-            return share == 1 and (here or self._wherever_said)
-        if here:
-            return statement in answered or share >= LEAST_SHARE or bool(names)
-        if message.said_at < statement.said_at:
-            return share == 1 and self._wherever_said
-        hinted = share >= LEAST_SHARE or not names.isdisjoint(self.rare)
-        return share >= _ECHOED_SHARE or (hinted and addressed)
+        could_echo = message.role != "user" and (here or message.said_at >= statement.said_at)
+        if not (here or could_echo or self._wherever_said):
+            return False
+        if likeness.share == 1 and phrase.is_stated(sentence, message.role):
+            return True
+        if not could_echo:
+            return False
+        names, several = phrase.names_in(sentence), len(shared) > 1
+        if here and (names or (several and likeness.share >= LEAST_SHARE)):
+            return True
+        if OF_THE_USER["assistant"].search(sentence) and self._is_hinted(likeness, sentence):
+            return True
+        named = bool(names or not phrase.names)
+        most = several and named and likeness.share >= _ECHOED_SHARE
+        return most and phrase.share_together(sentence) >= _ECHOED_SHARE
+
+    def _is_hinted(self, likeness: Likeness, text: str) -> bool:
+        """It has the statement's name if there is one, or else half its keywords, and one of them is rare."""
+        if likeness.phrase.names:
+            return not likeness.phrase.names_in(text).isdisjoint(self.rare)
+        return likeness.share >= LEAST_SHARE and (not likeness.shared.isdisjoint(self.rare))
 
     def _likenesses(self, sentence: str) -> list[Likeness]:
-        own = set(keywords(sentence.replace(FORGOTTEN, " ")))
-        counts = Counter(phrase for keyword in own for phrase in self._holding.get(keyword, ()))
-        addressed = _ADDRESSED.search(sentence) is not None
-        return [
-            Likeness(phrase.of, count / len(phrase.keywords), phrase.names & own, addressed)
-            for phrase, count in counts.items()
-        ]
+        own = frozenset(keywords(sentence.replace(FORGOTTEN, " ")))
+        near = dict.fromkeys(each for keyword in own for each in self._holding.get(keyword, ()))
+        return [Likeness(statement, phrase, phrase.keywords & own) for statement, phrase in near]
 
 
 def without(text: str, spans: Iterable[Span]) -> str:
@@ -160,18 +165,10 @@ def without(text: str, spans: Iterable[Span]) -> str:
     return _GAPS.sub(FORGOTTEN, "".join(pieces) + text[kept:]) if pieces else text
 
 
-def _phrases(statement: Unsaid) -> Iterator[Phrase]:
-    content, quote = _telling(statement.content), _telling(statement.quote)
-    names = frozenset(keywords(" ".join(_NAME_OR_NUMBER.findall(statement.content))))
+def _phrases(statement: Unsaid) -> set[Phrase]:
+    content, quote = Phrase.of(statement.content), Phrase.of(statement.quote)
     # A quote like "Yes, do that" is no trace of what it agreed to.
-    for each in {content, quote} if content & quote else {content}:
-        yield Phrase(each, names & each, statement)
-
-
-def _telling(text: str) -> frozenset[str]:
-    """Nearly any Chinese sentence shares a single character with another."""
-    found = telling_keywords(text)
-    return frozenset([each for each in found if len(each) > 1 or not has_cjk(each)] or found)
+    return {content, quote} if content.keywords & quote.keywords else {content}
 
 
 def _places(quote: str, text: str) -> Iterator[Span]:

@@ -65,11 +65,11 @@ class BuriedSentences:
 def _suspect_messages(connection: Connection, user: User, echoes: EchoFinder) -> set[int]:
     """Those with an excerpt that repeats a statement. The index narrows them down before any is read."""
     holding = cache(partial(full_text.postings, connection, user))
-    words = {keyword for phrase in echoes.phrases for keyword in phrase.keywords}
+    words = {keyword for _, phrase in echoes.phrases for keyword in phrase.keywords}
     echoes.rare = {keyword for keyword in words if len(holding(keyword)) <= _RARE}
     stating = {each for keyword in words if len(holding(keyword)) <= _UNCOMMON for each in holding(keyword)}
     echoing: set[int] = set()
-    for keywords in {phrase.keywords for phrase in echoes.phrases}:
+    for keywords in {phrase.keywords for _, phrase in echoes.phrases}:
         counts = Counter(each for keyword in keywords for each in holding(keyword))
         stating.update(each for each, count in counts.items() if count == len(keywords))
         echoing.update(each for each, count in counts.items() if count >= LEAST_SHARE * len(keywords))
