@@ -127,7 +127,7 @@ class Document:
             yield Failed(self._where, ALL_EMPTY)
 
     def _read_transcript(
-        self, known: formats.Transcript, records: Iterable[Entry | Broken]
+        self, known: formats.TranscriptFormat, records: Iterable[Entry | Broken]
     ) -> Iterator[Result]:
         failures = []
 
@@ -156,7 +156,7 @@ def _opens_an_export(record: Entry | Broken) -> bool:
     return isinstance(record, Entry) and as_object(record.value).get("format") == "memline-export"
 
 
-def _format_of(record: Entry | Broken) -> formats.Export | formats.Transcript | None:
+def _format_of(record: Entry | Broken) -> formats.Export | formats.TranscriptFormat | None:
     return formats.recognise(record.value) if isinstance(record, Entry) else None
 
 
@@ -179,7 +179,9 @@ def _gather_turns(records: Iterator[Entry | Broken]) -> Iterator[Entry | Broken]
         failures.clear()
 
     for record in records:
-        if isinstance(_format_of(record), formats.Transcript):  # Its own reader knows what its messages are.
+        if isinstance(
+            _format_of(record), formats.TranscriptFormat
+        ):  # Its own reader knows what its messages are.
             yield from chain(finished(), [record], records)
             return
         if record.place.array != array:

@@ -119,8 +119,9 @@ class _MemoryTools(Tools):
         """Store one lasting fact, preference or decision that the user stated or asked you to remember,
         or a finding of your own that you have verified: a cause, a trap or a command that works.
         Do not store guesses, passing details of the task, or anything that you read from
-        memory. Secrets are removed. A statement that is already known is not stored twice, and one
-        that reverses an older memory supersedes it. Returns the memory that holds the statement.
+        memory. Secrets are removed. A statement that is already known is not stored twice. It can
+        supersede a memory that a model stored, but only the user's own words supersede theirs. Returns
+        the memory that holds the statement.
         """
         with explained():
             memory = self._memline.remember(

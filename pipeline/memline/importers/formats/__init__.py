@@ -27,7 +27,7 @@ class Export:
 
 
 @dataclass(frozen=True)
-class Transcript:
+class TranscriptFormat:
     """The file is one log. `read` gets every record from the first recognised one on, and the file's name."""
 
     name: str
@@ -44,15 +44,15 @@ EXPORTS = (
     Export("messages", messages.recognises, messages.read),
 )
 TRANSCRIPTS = (
-    Transcript("claude-code", claude_code.recognises, claude_code.read),
-    Transcript("codex", codex.recognises, codex.read),
+    TranscriptFormat("claude-code", claude_code.recognises, claude_code.read),
+    TranscriptFormat("codex", codex.recognises, codex.read),
 )
 
 
-def recognise(record: object) -> Export | Transcript | None:
+def recognise(record: object) -> Export | TranscriptFormat | None:
     if not isinstance(record, dict):
         return None
-    formats: tuple[Export | Transcript, ...] = (*EXPORTS, *TRANSCRIPTS)
+    formats: tuple[Export | TranscriptFormat, ...] = (*EXPORTS, *TRANSCRIPTS)
     return next((known for known in formats if known.recognises(record)), None)
 
 

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import NamedTuple, Protocol
 
 from memline.domain.history import FORGOTTEN
-from memline.ingest.erasure.likeness import OF_THE_USER, Phrase
+from memline.ingest.erasure.phrase import OF_THE_USER, Phrase
 from memline.text.terms import keywords
 from memline.text.words import SENTENCE, Span, blank, word_count
 
@@ -41,7 +41,7 @@ class Spoken(Protocol):
     def fingerprint(self) -> str | None: ...
 
 
-class Likeness(NamedTuple):
+class Resemblance(NamedTuple):
     """The keywords that a sentence has of one statement."""
 
     statement: Unsaid
@@ -99,7 +99,7 @@ class EchoFinder:
         """For a title or the like, which costs little to lose."""
         return any(
             self._is_hinted(each, text) or (len(each.shared) > 1 and each.share >= _ECHOED_SHARE)
-            for each in self._likenesses(text)
+            for each in self._resemblances(text)
         )
 
     def _repeats(
@@ -108,14 +108,16 @@ class EchoFinder:
         found = []
         for match in SENTENCE.finditer(blank(message.text, quotes)):
             sentence, start = match[0], match.start()
-            likenesses = self._likenesses(sentence)
-            answers = message.role != "user" and any(each.statement in answered for each in likenesses)
+            resemblances = self._resemblances(sentence)
+            answers = message.role != "user" and any(each.statement in answered for each in resemblances)
             if answers or any(
-                self._is_repeat(each, sentence, message, conversation_id) for each in likenesses
+                self._is_repeat(each, sentence, message, conversation_id) for each in resemblances
             ):
                 found.append(match.span())
             elif (
-                self._paraphrases and likenesses and (personal := OF_THE_USER[message.role]).search(sentence)
+                self._paraphrases
+                and resemblances
+                and (personal := OF_THE_USER[message.role]).search(sentence)
             ):
                 # "In the database," is a part of many a statement, and says none.
                 parts = (span for span in self._paraphrases(sentence) if personal.search(sentence, *span))
@@ -123,36 +125,36 @@ class EchoFinder:
         return found
 
     def _is_repeat(
-        self, likeness: Likeness, sentence: str, message: Spoken, conversation_id: str | None
+        self, resemblance: Resemblance, sentence: str, message: Spoken, conversation_id: str | None
     ) -> bool:
-        statement, phrase, shared = likeness
+        statement, phrase, shared = resemblance
         here = conversation_id is not None and statement.conversation_id == conversation_id
         could_echo = message.role != "user" and (here or message.said_at >= statement.said_at)
         if not (here or could_echo or self._wherever_said):
             return False
-        if likeness.share == 1 and phrase.is_stated(sentence, message.role):
+        if resemblance.share == 1 and phrase.is_stated(sentence, message.role):
             return True
         if not could_echo:
             return False
         names, several = phrase.names_in(sentence), len(shared) > 1
-        if here and (names or (several and likeness.share >= LEAST_SHARE)):
+        if here and (names or (several and resemblance.share >= LEAST_SHARE)):
             return True
-        if OF_THE_USER["assistant"].search(sentence) and self._is_hinted(likeness, sentence):
+        if OF_THE_USER["assistant"].search(sentence) and self._is_hinted(resemblance, sentence):
             return True
         named = bool(names or not phrase.names)
-        most = several and named and likeness.share >= _ECHOED_SHARE
+        most = several and named and resemblance.share >= _ECHOED_SHARE
         return most and phrase.share_together(sentence) >= _ECHOED_SHARE
 
-    def _is_hinted(self, likeness: Likeness, text: str) -> bool:
+    def _is_hinted(self, resemblance: Resemblance, text: str) -> bool:
         """It has the statement's name if there is one, or else half its keywords, and one of them is rare."""
-        if likeness.phrase.names:
-            return not likeness.phrase.names_in(text).isdisjoint(self.rare)
-        return likeness.share >= LEAST_SHARE and (not likeness.shared.isdisjoint(self.rare))
+        if resemblance.phrase.names:
+            return not resemblance.phrase.names_in(text).isdisjoint(self.rare)
+        return resemblance.share >= LEAST_SHARE and not resemblance.shared.isdisjoint(self.rare)
 
-    def _likenesses(self, sentence: str) -> list[Likeness]:
+    def _resemblances(self, sentence: str) -> list[Resemblance]:
         own = frozenset(keywords(sentence.replace(FORGOTTEN, " ")))
         near = dict.fromkeys(each for keyword in own for each in self._holding.get(keyword, ()))
-        return [Likeness(statement, phrase, phrase.keywords & own) for statement, phrase in near]
+        return [Resemblance(statement, phrase, phrase.keywords & own) for statement, phrase in near]
 
 
 def without(text: str, spans: Iterable[Span]) -> str:

@@ -16,7 +16,7 @@ router = keyed_router()
 Count = Annotated[int, Query(ge=0, le=LARGEST)]
 
 
-class Search(Body):
+class HistoryQuery(Body):
     """What to look for in history."""
 
     query: Asked
@@ -28,7 +28,7 @@ class Search(Body):
 
 
 @router.post("/search")
-def search(wanted: Search, caller: Caller) -> list[Excerpt]:
+def search(wanted: HistoryQuery, caller: Caller) -> list[Excerpt]:
     """Excerpts of past conversations, from both sides, that bear on a question. Best first."""
     return caller.memline.search(user=caller.user(wanted.user), **wanted.model_dump(exclude={"user"}))
 
