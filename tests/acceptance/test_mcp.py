@@ -52,7 +52,7 @@ def test_the_official_client_remembers_searches_explains_and_forgets(claude, ope
     monkeypatch.setenv("MEMLINE_LOG_LEVEL", "debug")
     run("backend", "claude")
     store = open_memline(user="u1")
-    store.remember("Our database is MySQL.", project="shop", at="2026-01-01", confidence=0.8)
+    store.remember("Our database is MySQL.", project="shop", at="2026-01-01", confidence=0.8, by_model=True)
 
     async def story(call, client):
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}

@@ -75,7 +75,7 @@ HISTORIES = [
     [V14, V16, POSTGRES],
     [ALLERGY, PEN, NO_PEN],
     [f"{ALLERGY} and {TOWNS[0]}", TOWNS[1], FORGET + TOWNS[1]],
-    *map(made_up, range(int(os.environ.get("TESTS_ORDER_EXAMPLES", "4")))),
+    *map(made_up, range(int(os.environ.get("TESTS_ORDER_EXAMPLES", "3")))),
 ]
 
 

@@ -40,7 +40,7 @@ def _store(job: WorkItem, editor: Editor, indexes: IndexCache, embedding_model: 
     job.outcome.superseded += editor.superseded
     if work.account and job.conversation_id and not filing.met_forgotten:
         handoffs.tell(editor.connection, job.user, job.conversation_id, work.account)
-    # Whoever writes from here on sees these drafts, so one more round settles everything.
+    # Whoever writes from here on sees these drafts, so further rounds bring only verdicts.
     job.work = Work(nominations=unjudged)
     job.stage = Stage.CONFLICTS if unjudged else None
 
