@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from memline import InvalidInputError, NotFoundError
 from memline.cli import review_walk
 from memline.domain.records import LinkKind
-from tests.support.chats import contents, everything_stored, same_start_replaces
+from tests.support.chats import chat, contents, everything_stored, ingest, same_start_replaces
 from tests.support.lifecycle import MOMENT, counts, pin
 from tests.support.servers import sqlite_only
 
@@ -188,3 +188,15 @@ def test_forgetting_in_a_review_says_if_the_files_still_hold_the_text(claude, op
     walk(memline, "f", "y")
 
     assert "memline wipe" in remarks[0]
+
+
+def test_a_retracted_memory_is_erased_or_restored_in_a_review(claude, clock, open_memline):
+    memline = open_memline(clock=clock)
+    ingest(memline, chat("I keep three beehives.", "I own a yellow tent."))
+    for month, claim in ((4, "I keep beehives"), (5, "I own a tent")):
+        ingest(memline, chat(f"Forget that {claim}.", id=claim, at=f"2026-0{month}-01"))
+
+    walk(memline, "r", "f", "y")
+
+    assert contents(memline.memories(status=None)) == ["I own a yellow tent."]
+    assert listed(memline) == []
