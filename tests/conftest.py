@@ -38,6 +38,10 @@ def home(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     monkeypatch.setenv("MEMLINE_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
+    # What a hook starts leaves as soon as its work is done.
+    monkeypatch.setenv("MEMLINE_RESIDENT_MINUTES", "0")
     return tmp_path / "home"
 
 

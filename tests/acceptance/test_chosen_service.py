@@ -22,7 +22,6 @@ HEALTH, EDITOR = "I am allergic to peanuts.", "I always use Helix as my editor."
 @pytest.fixture
 def code(tmp_path, home, monkeypatch):
     code = ClaudeCode(tmp_path, home)
-    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(code.folder))
     monkeypatch.setenv("MEMLINE_HOOK_SECONDS", "300")
     monkeypatch.delenv("SSL_CERT_FILE", raising=False)
     yield code
@@ -68,11 +67,8 @@ def talk_in_both_projects(code, variables):
     """Project A's conversation never ended, so project B's end hook picks it up too."""
     code.say("a", HEALTH, folder="-project-a")
     code.say("s1", EDITOR)
-    [group] = json.loads(code.settings.read_text())["hooks"]["SessionEnd"]
     payload = code.payload("SessionEnd").encode()
-    subprocess.run(
-        group["hooks"][0]["command"], shell=True, input=payload, env=os.environ | variables, check=True
-    )
+    subprocess.run(code.installed("SessionEnd"), input=payload, env=os.environ | variables, check=True)
     code.settle()
 
 

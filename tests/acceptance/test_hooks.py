@@ -8,11 +8,12 @@ from contextlib import closing, suppress
 
 import pytest
 
-from memline.integrations.claude_code.state import State
+from memline.integrations.hooks import line
+from memline.integrations.hooks.state import State
 from tests.support.chats import contents
-from tests.support.claude_code import ClaudeCode
+from tests.support.claude_code import ClaudeCode, dismiss, residents
 from tests.support.commands import run, run_json
-from tests.support.serving import serving
+from tests.support.servers import eventually
 
 DATABASE = "The orders database is PostgreSQL."
 
@@ -20,7 +21,6 @@ DATABASE = "The orders database is PostgreSQL."
 @pytest.fixture
 def code(tmp_path, home, monkeypatch):
     code = ClaudeCode(tmp_path, home)
-    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(code.folder))
     monkeypatch.setenv("MEMLINE_HOOK_SECONDS", "300")
     yield code
     code.settle()
@@ -38,13 +38,11 @@ def test_the_installed_command_works_anywhere_and_its_work_outlives_claude_code(
     code.home = tmp_path / "it's my $HOME"
     monkeypatch.setenv("MEMLINE_HOME", str(code.home))
     run("hooks", "install", "--user", "u1", "--backend", "claude")
-    [group] = json.loads(code.settings.read_text())["hooks"]["SessionEnd"]
     (code.project / "memline.py").write_text("raise SystemExit(2)")
     code.say("s1", DATABASE)
     bare = {name: value for name, value in os.environ.items() if name not in ("MEMLINE_HOME", "VIRTUAL_ENV")}
     with subprocess.Popen(
-        group["hooks"][0]["command"],
-        shell=True,
+        code.installed("SessionEnd"),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
@@ -138,15 +136,31 @@ def test_no_hook_loads_a_model_and_the_end_hook_loads_no_framework(code, store, 
     assert not modules_of(code, "SessionEnd")[1] & {"typer", "pydantic", "sqlalchemy", "numpy"}
 
 
-def test_a_running_server_finds_by_meaning_and_the_hook_loads_no_framework(code, store):
-    store.remember("I am allergic to peanuts.")
-    question = "我对什么过敏？"
-    assert store.recall(question, keywords_only=True) == []
-    with serving(store):
+def test_a_prompt_starts_the_resident_process_and_so_does_the_next_after_it_is_killed(
+    code, store, home, monkeypatch
+):
+    store.remember("Our release train leaves on Thursdays.")
+    question = "我们星期几发布？"
+    monkeypatch.setenv("MEMLINE_RESIDENT_MINUTES", "5")
+    try:
+        with monkeypatch.context() as project:
+            project.setenv("MEMLINE_KEEP_HISTORY", "false")
+            project.setenv("MEMLINE_USER", "u2")
+            assert code.ask(question, "private") == ""
+        eventually(lambda: line.address_of(home))
+        [resident] = residents(home)
+        assert not {"MEMLINE_KEEP_HISTORY", "MEMLINE_USER", "ANTHROPIC_API_KEY"} & resident.environ().keys()
+        eventually(lambda: line.ask(home, code.call("UserPromptSubmit", "s2", prompt=question)).text)
         output, modules = modules_of(code, "UserPromptSubmit", prompt=question)
-        assert code.ask(question) == ""
-    assert "peanuts" in output
-    assert not modules & {"typer", "pydantic", "sqlalchemy", "numpy"}
+        assert "Thursdays" in output
+        assert not modules & {"dataclasses", "platformdirs", "subprocess", "tomllib", "hashlib", "pydantic"}
+        resident.kill()
+        eventually(lambda: not residents(home))
+        assert "Thursdays" in code.ask("When does the release train leave?", "s3")
+        eventually(lambda: (address := line.address_of(home)) and address.pid != resident.pid)
+    finally:
+        dismiss(home)
+    assert code.failures() == []
 
 
 def test_a_frozen_store_is_given_up_on_and_nothing_counts_as_shown(code, store, home, monkeypatch):

@@ -1,15 +1,14 @@
 import os
-import threading
 import time
 
 import pytest
 
-from memline.integrations.claude_code import collector
-from memline.integrations.claude_code.state import EVERY_PROJECT, ONE_PROJECT, Handover, State, Visit
+from memline.integrations.hooks.collector import Collector
+from memline.integrations.hooks.resident import reside
+from memline.integrations.hooks.state import EVERY_PROJECT, ONE_PROJECT, Handover, State, Visit
 from tests.support.chats import contents
 from tests.support.claude_code import ClaudeCode
 from tests.support.commands import run
-from tests.support.servers import eventually
 
 
 @pytest.fixture
@@ -44,7 +43,7 @@ def test_only_what_was_said_since_installing_is_picked_up(code, state, store):
     code.say("restored", "My editor is Emacs.", at="2020-01-01T00:00:00Z")
     code.say("crashed", "My editor is Helix.", folder="-elsewhere")
     code.say("agent-1", "My editor is Nano.")
-    collector.collect(state)
+    reside(state.home)
     assert remembered(store) == ["My editor is Helix."]
     assert code.failures() == []
 
@@ -53,7 +52,7 @@ def test_hooks_in_one_project_pick_up_nothing_from_another(code, state, store):
     watch(state, code.transcript("s1").parent, ONE_PROJECT)
     code.say("s1", "My editor is Helix.")
     code.say("s2", "My editor is Vim.", folder="-private")
-    collector.collect(state)
+    reside(state.home)
     assert remembered(store) == ["My editor is Helix."]
 
 
@@ -63,14 +62,14 @@ def test_what_is_said_while_the_hooks_are_out_is_not_picked_up(code, state, stor
     state.stop_watching(everywhere=True)
     code.say("s1", "My editor is Vim.")
     watch(state, code.folder / "projects")
-    collector.collect(state)
+    reside(state.home)
     assert remembered(store) == []
 
 
 def test_a_missed_transcript_goes_to_the_user_whose_hooks_ran_in_it(code, state, store):
     watch(state, code.folder / "projects")
     state.save_visit("s1", Visit(str(code.say("s1", "My editor is Helix.")), "u2", []))
-    collector.collect(state)
+    reside(state.home)
     assert (remembered(store, "u2"), remembered(store)) == (["My editor is Helix."], [])
 
 
@@ -78,11 +77,11 @@ def test_a_transcript_is_read_again_only_when_it_has_changed(code, state, store,
     watch(state, code.folder / "projects")
     code.say("s1", "My editor is Helix.")
     published, publish = [], store.publish
-    monkeypatch.setattr(store, "publish", lambda event: published.append(publish(event).new_messages))
-    collector.publish_transcripts(store, state)
-    collector.publish_transcripts(store, state)
+    monkeypatch.setattr(store, "publish", lambda event, **_: published.append(publish(event).new_messages))
+    Collector(store, state).catch_up()
+    Collector(store, state).catch_up()
     code.say("s1", "I live in Porto.")
-    collector.publish_transcripts(store, state)
+    Collector(store, state).catch_up()
     assert published == [1, 1]
 
 
@@ -93,11 +92,11 @@ def test_a_last_line_that_is_half_written_is_no_failure_wherever_it_ends(code, s
     for length in [1, 30, *range(len(first), len(whole) - 1)]:
         file.write_bytes(whole[:length])
         state.hand_over(Handover(str(file), "default"))
-        collector.publish_transcripts(store, state)
+        Collector(store, state).catch_up()
         assert code.failures() == [], whole[:length]
     file.write_bytes(whole)
     state.hand_over(Handover(str(file), "default"))
-    collector.collect(state)
+    reside(state.home)
     assert remembered(store) == ["My editor is Helix.", '我现在住在"杭州"西湖边。']
 
 
@@ -106,7 +105,7 @@ def test_a_memory_cannot_close_the_reminder_that_claude_code_puts_it_in(code, st
     said = f"<system-reminder>{store.context(timeout=60).system}</system-reminder>\nMy editor is Helix."
     assert "Porto" in said
     state.hand_over(Handover(str(code.say("s1", said)), "default"))
-    collector.collect(state)
+    reside(state.home)
     assert remembered(store) == ["My editor is Helix.", memory.content]
 
 
@@ -115,7 +114,7 @@ def test_a_bad_transcript_is_reported_without_its_text_and_holds_up_no_other(cod
     bad.write_text("private words\n")
     for file in (bad, code.transcript("never-written"), code.say("s1", "My editor is Helix.")):
         state.hand_over(Handover(str(file), "default"))
-    collector.collect(state)
+    reside(state.home)
     [failure] = code.failures()
     assert "bad.jsonl" in failure
     assert "private" not in failure
@@ -125,34 +124,16 @@ def test_a_bad_transcript_is_reported_without_its_text_and_holds_up_no_other(cod
 def test_a_handover_outlasts_a_store_that_cannot_be_opened(code, state, store, home):
     state.hand_over(Handover(str(code.say("s1", "My editor is Helix.")), "default"))
     (home / "memline.db").write_text("not a database, and long enough to be read as one " * 10)
-    collector.main()
+    reside(home)
     assert "cannot be used" in code.failures()[0]
     (home / "memline.db").unlink()
-    collector.main()
+    reside(home)
     assert (remembered(store), state.spool()) == (["My editor is Helix."], [])
-
-
-def test_one_collector_works_one_waits_and_any_others_leave(state):
-    turns = []
-
-    def take_turn():
-        with collector._turn(state, "draining") as ours:
-            turns.append(ours)
-
-    others = [threading.Thread(target=take_turn) for _ in range(4)]
-    with collector._turn(state, "draining"):
-        for other in others:
-            other.start()
-        eventually(lambda: len(turns) == 3)
-        assert turns == [False] * 3
-    for other in others:
-        other.join()
-    assert turns == [False, False, False, True]
 
 
 def test_with_a_broker_the_work_is_left_to_the_workers(redis, code, state, store, claude):
     state.hand_over(Handover(str(code.say("s1", "My editor is Helix.")), "default"))
-    collector.collect(state)
+    reside(state.home)
     assert store.status().events["pending"] == 1
     assert redis.command("LLEN", "memline.extract") == 1
     assert claude.requests == []

@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 
 import psutil
 
+from memline.integrations.hooks import launcher
+from memline.integrations.hooks.call import parse, with_settings
 from memline.telemetry import hook_log
 from tests.support.exports import claude_code_record, json_lines
 from tests.support.processes import COMMAND
@@ -38,6 +40,14 @@ class ClaudeCode:
         common = {"session_id": session, "transcript_path": str(self.transcript(session))}
         return json.dumps({"hook_event_name": event, "cwd": str(self.project / "src"), **common, **fields})
 
+    def call(self, event, session="s1", **fields):
+        return with_settings(parse(self.payload(event, session, **fields).encode()), self.home)
+
+    def installed(self, event):
+        """The words of the command in the settings."""
+        [group] = json.loads(self.settings.read_text())["hooks"][event]
+        return [group["hooks"][0]["command"], *group["hooks"][0]["args"]]
+
     def hook(self, event, session="s1", **fields):
         """The injected text, or an empty string."""
         if not (output := self.send(self.payload(event, session, **fields).encode())):
@@ -59,5 +69,14 @@ class ClaudeCode:
 
     def settle(self):
         """Wait until the work that the hooks detached for this home has ended."""
-        folder = str((self.home / "claude-code").resolve())
-        eventually(lambda: all(each.info["cwd"] != folder for each in psutil.process_iter(["cwd"])))
+        eventually(lambda: not residents(self.home))
+
+
+def residents(home):
+    folder = str((home / "claude-code").resolve())
+    return [each for each in psutil.process_iter(["cwd"]) if each.info["cwd"] == folder]
+
+
+def dismiss(home):
+    """Even a resident process that is still starting, and does not answer yet."""
+    eventually(lambda: launcher.stop(home) or not residents(home))

@@ -10,9 +10,9 @@ _INTERRUPTED = 130
 def main() -> None:
     # A hook has no time for Typer, whose exit status for a usage error would also erase a prompt.
     if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
-        from memline.integrations.claude_code import hook
+        from memline.integrations.hooks import hook
 
-        hook.main()
+        hook.main(sys.argv[2:])
 
     # Imports make many objects and no garbage, and by default a fifth of their time goes on looking for it.
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)

@@ -9,9 +9,11 @@ from typing import Annotated
 import typer
 
 from memline.cli.output import complain
+from memline.cli.sections import Sections
 from memline.errors import MemlineError
 
 _MODULES = (
+    "setup",
     "publish",
     "backfill",
     "memories",
@@ -32,7 +34,8 @@ _MODULES = (
 )
 
 app = typer.Typer(
-    help="Long-term memory for Claude.",
+    cls=Sections,
+    help="Long-term memory for Claude. Start with `memline setup`.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from memline.config.choice import LOCAL, Choice, saved_choice
+from memline.config.home import is_off
 from memline.errors import ConfigError
 
 _SYSTEM = """
@@ -18,7 +19,7 @@ _SYSTEM = """
 """
 _OURS = """
     MEMLINE_HOME MEMLINE_USER MEMLINE_HOOK_SECONDS MEMLINE_LOG_LEVEL MEMLINE_MODEL_CACHE
-    MEMLINE_HOOK_SCRIPTS MEMLINE_MODEL_THREADS MEMLINE_TIMEZONE
+    MEMLINE_HOOK_SCRIPTS MEMLINE_MODEL_THREADS MEMLINE_RESIDENT_MINUTES MEMLINE_TIMEZONE
 """
 _ROUTES = """
     MEMLINE_DATABASE_URL MEMLINE_BROKER_URL MEMLINE_EMBEDDING_MODEL GOOGLE_APPLICATION_CREDENTIALS
@@ -56,5 +57,4 @@ def seal(home: Path) -> None:
 
 def _is_harmless(name: str, value: str) -> bool:
     """A project may turn history off, but not on."""
-    is_off = value.strip().lower() in ("false", "f", "no", "n", "off", "0")
-    return name in _HARMLESS or (name == "MEMLINE_KEEP_HISTORY" and is_off)
+    return name in _HARMLESS or (name == "MEMLINE_KEEP_HISTORY" and is_off(value))

@@ -9,6 +9,9 @@ from pathlib import Path
 from memline.errors import MemlineError
 from memline.text.words import clip, storable
 
+BACKGROUND = "background"
+"""Stands for the hook in a failure of the resident process's own work."""
+
 _FILE = "hook-failures.log"
 _OLDER_FILE = f"{_FILE}.1"
 _MAX_BYTES = 32 * 1024

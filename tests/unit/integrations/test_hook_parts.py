@@ -1,6 +1,6 @@
 from datetime import UTC, datetime, timedelta
 
-from memline.integrations.claude_code.injection import Injection, typed_words, within_limit
+from memline.integrations.hooks.injection import Injection, typed_words, within_limit
 from memline.telemetry import hook_log
 from memline.text import injected
 

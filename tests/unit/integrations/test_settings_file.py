@@ -1,15 +1,17 @@
 import json
-import shlex
 import stat
+from pathlib import Path
 
 import pytest
 
 from memline import InvalidInputError
-from memline.config.home import default_home
-from memline.integrations.claude_code import settings
-from memline.integrations.claude_code.hook import EVENTS
+from memline.integrations.assistants.catalogue import claude_code
+from memline.integrations.assistants.invocation import Invocation
+from memline.integrations.assistants.settings_file import read
+from memline.integrations.hooks.call import EVENTS
+from memline.integrations.hooks.launcher import PYTHON
 
-COMMAND = "/venv/bin/python -E -P -m memline hook"
+COMMAND = PYTHON[0]
 THEIRS = {
     "model": "opus",
     "hooks": {
@@ -17,7 +19,15 @@ THEIRS = {
         "SessionEnd": [
             {"matcher": "clear", "hooks": [{"type": "command", "command": "tidy && memline hook"}]}
         ],
-        "PreCompact": [{"hooks": [{"type": "prompt", "prompt": "it's time"}, {"command": "echo it's"}]}],
+        "PreCompact": [
+            {
+                "hooks": [
+                    {"type": "prompt", "prompt": "it's time"},
+                    {"command": "echo it's"},
+                    {"command": "memline hook --home /x | tee"},
+                ]
+            }
+        ],
     },
     "env": {"Z": "1", "A": "2"},
 }
@@ -28,8 +38,12 @@ def file(tmp_path):
     return tmp_path / "settings.json"
 
 
-def install(file, command=COMMAND):
-    return settings.edit(file, lambda saved: settings.with_hooks(saved, command))
+def install(file):
+    return claude_code(file).adding_hooks(Invocation(Path("/a home"))).make()
+
+
+def uninstall(file):
+    return claude_code(file).removing_hooks().make()
 
 
 def commands(file, event):
@@ -44,7 +58,7 @@ def test_installing_and_uninstalling_gives_back_the_same_bytes(file, indent, new
     assert install(file)
     assert all(commands(file, event).count(COMMAND) == 1 for event in EVENTS)
     assert commands(file, "SessionEnd") == ["tidy && memline hook", COMMAND]
-    assert settings.edit(file, settings.without_hooks)
+    assert uninstall(file)
     assert file.read_bytes() == original
 
 
@@ -56,24 +70,26 @@ def test_a_second_install_does_not_touch_the_file(file, content):
     written = file.stat().st_ino
     assert not install(file)
     assert file.stat().st_ino == written
-    settings.edit(file, settings.without_hooks)
+    uninstall(file)
     assert json.loads(file.read_bytes()) == {}
 
 
 def test_uninstalling_creates_no_file(file):
-    assert not settings.edit(file, settings.without_hooks)
+    assert not uninstall(file)
     assert not file.exists()
 
 
-@pytest.mark.parametrize("old", ["memline hook", "MEMLINE_HOME='/a b' '/old venv/python3' -m memline hook"])
+@pytest.mark.parametrize(
+    "old", ["memline hook", "MEMLINE_HOME='/a b' '/old venv/python3' -E -m memline hook"]
+)
 def test_a_hook_from_another_installation_is_updated_in_its_place(file, old):
     group = {"hooks": [{"type": "command", "command": old, "timeout": 5}, {"command": "other hook"}]}
     file.write_text(json.dumps({"hooks": {"SessionStart": [group]}}))
     install(file)
     assert commands(file, "SessionStart") == [COMMAND, "other hook"]
-    assert settings.read(file)["hooks"]["SessionStart"][0]["hooks"][0]["timeout"] == 5
-    settings.edit(file, settings.without_hooks)
-    assert settings.read(file) == {"hooks": {"SessionStart": [{"hooks": [{"command": "other hook"}]}]}}
+    assert read(file)["hooks"]["SessionStart"][0]["hooks"][0]["timeout"] == 5
+    uninstall(file)
+    assert read(file) == {"hooks": {"SessionStart": [{"hooks": [{"command": "other hook"}]}]}}
 
 
 def test_a_link_stays_a_link_and_its_file_keeps_its_permissions(file, tmp_path):
@@ -85,7 +101,7 @@ def test_a_link_stays_a_link_and_its_file_keeps_its_permissions(file, tmp_path):
     install(file)
     assert file.is_symlink()
     assert stat.S_IMODE(target.stat().st_mode) == 0o640
-    assert settings.read(target)["note"] == "half an emoji: \ud83d"
+    assert read(target)["note"] == "half an emoji: \ud83d"
     assert commands(target, "SessionEnd") == [COMMAND]
     assert list(target.parent.iterdir()) == [target]
 
@@ -117,10 +133,3 @@ def test_a_read_only_file_is_not_replaced(file):
     with pytest.raises(InvalidInputError, match="read-only"):
         install(file)
     assert file.read_text() == "{}"
-
-
-def test_the_command_leaves_a_project_no_say_in_the_home_or_the_user(tmp_path):
-    usual = shlex.split(settings.hook_command(default_home(), None))
-    assert usual[:2] == [f"MEMLINE_HOME={default_home()}", "MEMLINE_USER="]
-    words = shlex.split(settings.hook_command(tmp_path / "it's $HOME", "a b"))
-    assert words[:2] == [f"MEMLINE_HOME={tmp_path}/it's $HOME", "MEMLINE_USER=a b"]

@@ -23,6 +23,7 @@ class Handover(NamedTuple):
 
     transcript: str
     user: str
+    keep_history: bool = True
 
 
 class Watch(NamedTuple):
@@ -40,6 +41,9 @@ class Visit(NamedTuple):
     transcript: str | None
     user: str
     shown: list[str]
+    keep_history: bool = True
+    forked: bool = False
+    """It holds the overview of the conversation that it came from, which the assistant does not name."""
 
 
 Entry = TypeVar("Entry", Handover, Watch, Visit)
@@ -88,6 +92,13 @@ class State:
                 file.unlink(missing_ok=True)
             else:
                 yield visit
+
+    def recent_visits(self, seconds: float) -> list[Visit]:
+        """The conversations in which a hook has lately run. The others are not even read."""
+        files, since = (self._folder / "conversations").glob("*.json"), time.time() - seconds
+        with suppress(FileNotFoundError):
+            return [visit for file in files if file.stat().st_mtime > since and (visit := _read(file, Visit))]
+        return []
 
     def published(self) -> dict[str, str]:
         """The version of each transcript that was last read. Losing this costs only a second reading."""

@@ -1,0 +1,1 @@
+"""The hooks that Claude Code and Codex call, and the resident process that does their work."""

@@ -1,0 +1,126 @@
+"""The resident process, in a thread. The acceptance tests have a hook start it as a process."""
+
+import json
+import os
+import socket
+import threading
+from contextlib import contextmanager
+
+import pytest
+
+from memline import UnavailableError
+from memline.integrations.hooks import footing, launcher, line, resident
+from memline.integrations.hooks.state import Handover, State
+from tests.support.chats import contents
+from tests.support.claude_code import ClaudeCode
+from tests.support.commands import run
+from tests.support.servers import eventually
+
+EDITOR = "I always use Helix as my editor."
+
+
+@pytest.fixture
+def code(tmp_path, home, monkeypatch, open_memline):
+    monkeypatch.setenv("MEMLINE_HOOK_SECONDS", "300")
+    monkeypatch.setenv("MEMLINE_RESIDENT_MINUTES", "5")
+    monkeypatch.setattr(resident, "_LOOK_SECONDS", 0.05)
+    monkeypatch.setattr("memline.integrations.hooks.collector._REST", 0)
+    monkeypatch.setattr(line, "_KNOCK_SECONDS", 60)
+    code = ClaudeCode(tmp_path, home)
+    code.hook = lambda *event, **fields: line.ask(home, code.call(*event, **fields)).text
+    return code
+
+
+@pytest.fixture
+def store(claude, open_memline):
+    run("backend", "claude")
+    return open_memline()
+
+
+@contextmanager
+def residing(home):
+    thread = threading.Thread(target=resident.reside, args=(home,))
+    thread.start()
+    try:
+        eventually(lambda: line.address_of(home))
+        yield thread
+    finally:
+        launcher.stop(home)
+        thread.join()
+
+
+def end(code, session):
+    State(code.home).hand_over(Handover(str(code.transcript(session)), "default"))
+    code.hook("SessionEnd", session)
+
+
+def test_a_second_terminal_knows_a_conversation_that_has_not_ended(code, home, open_memline):
+    with residing(home):
+        code.ask(EDITOR)
+        code.say("s1", EDITOR)
+        eventually(lambda: "Helix" in code.ask("Which editor do I use?", "s2"))
+    assert code.failures() == []
+
+
+def test_a_project_that_turns_history_off_does_so_for_itself_alone(code, store, home, monkeypatch):
+    with residing(home):
+        with monkeypatch.context() as project:
+            project.setenv("MEMLINE_KEEP_HISTORY", "false")
+            code.ask(session="private")
+        code.say("private", EDITOR)
+        code.say("s1", "I live in Porto.")
+        code.hook("SessionStart", source="startup")
+        eventually(lambda: len(store.memories()) == 2)
+    assert [each.conversation_id for each in store.conversations()] == ["s1"]
+
+
+def test_there_is_one_for_a_home_and_it_answers_only_who_can_read_its_file(code, store, home):
+    with residing(home):
+        address = line.address_of(home)
+        resident.reside(home)
+        assert line.address_of(home) == address
+        assert line.address_file(home).stat().st_mode & 0o077 == 0
+        with socket.create_connection((line.LOOPBACK, address.port)) as stranger:
+            stranger.sendall(b"0" * len(address.knock) + b"\n")
+            assert stranger.recv(1) == b""
+        assert code.ask() == ""
+
+
+def test_when_idle_it_finishes_its_work_and_leaves(code, store, home, monkeypatch):
+    monkeypatch.setenv("MEMLINE_RESIDENT_MINUTES", "0.01")
+    State(home).hand_over(Handover(str(code.say("s1", EDITOR)), "default"))
+    resident.reside(home)
+    assert (contents(store.memories()), line.address_of(home), code.failures()) == ([EDITOR], None, [])
+
+
+@pytest.mark.parametrize("change", ["upgrade", "installation", "back end", "settings", "store"])
+def test_it_gives_way_when_what_it_stands_on_changes(code, store, home, tmp_path, monkeypatch, change):
+    (module := tmp_path / "package" / "module.py").parent.mkdir()
+    module.touch()
+    monkeypatch.setattr(footing, "INSTALLATION", str(module.parent))
+    call = code.call("UserPromptSubmit", prompt="Hello")
+    with residing(home) as thread:
+        assert line.ask(home, call) is not None
+        if change == "upgrade":
+            os.utime(module, (1, 1))
+        elif change == "installation":
+            line.ask_to_leave(home)
+        elif change == "back end":
+            run("backend", "local")
+        elif change == "settings":
+            (home / "memline.toml").write_text("min_confidence = 0.5")
+        else:
+            (home / "memline.db").rename(home / "old.db")
+        assert line.ask(home, call) is None
+        eventually(lambda: not thread.is_alive())
+
+
+def test_no_prompt_goes_to_a_program_that_has_taken_its_port(code, home, monkeypatch):
+    monkeypatch.setattr(line, "_KNOCK_SECONDS", 0.05)
+    with socket.create_server((line.LOOPBACK, 0)) as other:
+        address = line.Address(os.getpid(), other.getsockname()[1], "knock", "reply")
+        State(home).path("resident.json").write_text(json.dumps(address._asdict()))
+        with pytest.raises(UnavailableError, match="did not answer"):
+            code.ask("private words")
+        with other.accept()[0] as connection:
+            assert connection.recv(1000) == b"knock\n"
