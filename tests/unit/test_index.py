@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from memline.index.arrays import Index
+from memline.store.memories.index_rows import IndexRow
 
 SAID = datetime(2026, 1, 1, tzinfo=UTC)
 
@@ -16,7 +17,7 @@ def test_a_shared_scan_gives_each_vector_its_cosine_with_every_row(stored, asked
     index = Index()
     index.put(
         [
-            (str(n), None, "fact", "active", None, 1, False, [], SAID, SAID, None, None, b"", each.tobytes())
+            IndexRow(str(n), None, "fact", "active", SAID, SAID, None, None, b"", each.tobytes())
             for n, each in enumerate(vectors[:stored])
         ]
     )

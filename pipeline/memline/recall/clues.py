@@ -20,7 +20,7 @@ def dated(index: Index, periods: Sequence[Period]) -> Mask:
     found = np.zeros(len(index), np.bool_)
     for period in periods[:_MOST_PERIODS]:
         start, end = period.start.timestamp(), period.end.timestamp() + _TOLD_WITHIN.total_seconds()
-        for said in (index["first_said"], index["last_said"]):
+        for said in (index.first_said, index.last_said):
             found |= (said >= start) & (said < end)
         for label in map(keywords, period_labels(period)):
             found |= index.keyword_counts(label) == len(label)
@@ -29,12 +29,12 @@ def dated(index: Index, periods: Sequence[Period]) -> Mask:
 
 def spoken_by_someone_named(index: Index, asked: Sequence[str]) -> Mask:
     """The rows of the speakers whose names are among the question's keywords."""
-    return np.isin(index["person"], list(_named(index, set(asked))))
+    return index.about_person(*_named(index, set(asked)))
 
 
-def _named(index: Index, asked: set[str]) -> Iterator[int]:
-    for name, number in index.people.items():
+def _named(index: Index, asked: set[str]) -> Iterator[str]:
+    for name in index.people:
         # A first name will do. A Chinese name is held with spaces, and must be there in full.
-        parts = keywords(name.replace(" ", "")) if name and has_cjk(name) else keywords(name or "")[:1]
+        parts = keywords(name.replace(" ", "")) if has_cjk(name) else keywords(name)[:1]
         if parts and asked.issuperset(parts):
-            yield number
+            yield name

@@ -74,7 +74,7 @@ def overlap(index: Index, pool: Mask, asked: list[str]) -> Overlap:
     shared = distinctive + index.keyword_counts(each for each in words if each in _EVERYDAY_WORDS)
     notable = (distinctive >= 1) | (shared >= 2)
 
-    lengths = index["length"].clip(min=1)
+    lengths = index.lengths.clip(min=1)
     score = index.keyword_scores(telling, pool)
     if len(asked) > 1:
         score *= np.where((shared == 1) & ~notable, np.minimum(_BRIEF / lengths, 1), 1)

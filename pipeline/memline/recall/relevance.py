@@ -55,14 +55,14 @@ def relevance(index: Index, pool: Mask, query: Query, vector: Scores | None) -> 
         relevant |= in_period & ((cosine >= _SIMILAR_IN_THE_PERIOD) | words.notable)
         parts["date"] = in_period * np.float32(_DATE_BONUS)
         fused += parts["date"]
-    if len(index.people) > 1:
+    if index.people:
         parts["speaker"] = spoken_by_someone_named(index, asked) * np.float32(_SPEAKER_BONUS)
         fused += parts["speaker"]
 
     best = float(fused.max(where=relevant, initial=0)) or 1
     if relevant.any():
         # What was said with the best match often leaves the subject unnamed: `It took two days.`
-        beside = index["last_said"] == index["last_said"][np.argmax(np.where(relevant, fused, -1))]
+        beside = index.last_said == index.last_said[np.argmax(np.where(relevant, fused, -1))]
         relevant |= pool & (cosine >= _FAINTLY_SIMILAR) & (beside | (fused >= _RUNNER_UP * best))
     past = bool(periods) and all(period.end <= query.time for period in periods)
     return Relevance(np.clip(fused / best, 0, 1), relevant, parts, past)

@@ -4,13 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 
-import numpy as np
-
 from memline.config.settings import Settings
-from memline.domain.memory import Hit, MemoryType, Status
+from memline.domain.memory import Hit, Status
 from memline.domain.records import Record
 from memline.domain.timeline import Timeline
-from memline.index.arrays import STATUSES, TYPES, USER_WIDE, Index, Mask, Scores, best_rows
+from memline.index.arrays import Index, Mask, Scores, best_rows
 from memline.recall.query import Query
 from memline.recall.relevance import relevance
 from memline.recall.visibility import View
@@ -51,8 +49,7 @@ class Search:
         self._settings = settings
         self._relevance = relevance(index, _pool(index, query, timeline), query, vector)
         self._scores = (
-            settings.relevance_weight * self._relevance.values
-            + settings.confidence_weight * index["confidence"]
+            settings.relevance_weight * self._relevance.values + settings.confidence_weight * index.confidence
         )
 
     def hits(self) -> list[Hit]:
@@ -132,19 +129,13 @@ class Search:
 
 def _pool(index: Index, query: Query, timeline: Timeline) -> Mask:
     """The rows that can pass the query's filters."""
-    pool: Mask = index["alive"] & (index["confidence"] > query.min_confidence)
-    if query.project:
-        pool &= (index["scope"] == USER_WIDE) | (index["scope"] == index.scopes.get(query.project, USER_WIDE))
-    if query.as_of:
-        pool &= index["first_said"] <= query.as_of.timestamp()
-    else:
-        pool &= index["status"] == STATUSES[Status.ACTIVE]
-    lasting = (index["type"] != TYPES[MemoryType.TEMPORARY]) | index["pinned"]
-    pool &= lasting | (index["last_said"] > query.time.timestamp() - timeline.temporary_life.total_seconds())
+    pool = index.in_reach(query.project) & index.not_aged_out(query.time - timeline.temporary_life)
+    pool &= index.confidence > query.min_confidence
+    pool &= index.first_said <= query.as_of.timestamp() if query.as_of else index.with_status(Status.ACTIVE)
     if query.types and not query.as_of:
-        pool &= np.isin(index["type"], [TYPES[each] for each in query.types])
+        pool &= index.of_type(*query.types)
     if query.among is not None:
-        pool &= np.array([each in query.among for each in index.ids], np.bool_)
+        pool &= index.with_ids(query.among)
     if query.tags:
-        pool &= np.array([not query.tags.isdisjoint(tags) for tags in index.tags], np.bool_)
+        pool &= index.tagged(query.tags)
     return pool

@@ -10,17 +10,17 @@ from memline.domain.extraction import Candidate
 from memline.domain.memory import Status
 from memline.domain.records import BY_A_MODEL, Record, Wording
 from memline.domain.work import Draft, Nomination, WorkItem
-from memline.index.arrays import STATUSES, USER_WIDE, Index, Mask, Scores, best_rows, subject_code
+from memline.index.arrays import Index, Mask, Scores, best_rows
 from memline.index.cache import IndexCache
 from memline.ingest.stages.pairs import pair_of, side_of
 from memline.ingest.stages.people import People
 from memline.recall.keywords import telling_keywords
 from memline.store import Connection
 from memline.store.memories import loader
+from memline.store.memories.index_rows import IndexRow
 from memline.store.users import User
 from memline.text.retractions import key_words
 from memline.text.terms import packed_terms
-from memline.text.words import normalise
 
 _BY_VECTOR, _BY_KEYWORD, _BY_SUBJECT = 3, 2, 2
 _HOLDING = (Status.ACTIVE, Status.REFINED)
@@ -104,10 +104,8 @@ def _neighbours(
 
 
 def _in_reach(index: Index, scope: str | None, *, requests: bool = False) -> Mask:
-    pool: Mask = index["alive"] & ((index["status"] == STATUSES[Status.REQUEST]) == requests)
-    if scope:
-        pool &= (index["scope"] == USER_WIDE) | (index["scope"] == index.scopes.get(scope, USER_WIDE))
-    return pool
+    are_requests = index.with_status(Status.REQUEST)
+    return index.in_reach(scope) & (are_requests if requests else ~are_requests)
 
 
 def _perhaps_retracted(index: Index, claim: str, cosines: Scores, scope: str | None) -> list[int]:
@@ -128,29 +126,20 @@ def _requests_near(index: Index, text: str, cosines: Scores, scope: str | None) 
 def _nearest(
     index: Index, candidate: Candidate | Wording, cosines: Scores, scope: str | None, own_id: str | None
 ) -> list[int]:
-    person = index.people.get(candidate.person and normalise(candidate.person), -1)
-    pool = _in_reach(index, scope) & (index["person"] == person)
+    pool = _in_reach(index, scope) & index.about_person(candidate.person)
     if own_id in index.row_of:
         pool[index.row_of[own_id]] = False
     shares = index.keyword_scores(telling_keywords(candidate.content), pool)
     # Old values and other projects can crowd out the current one, which is the one that has to be compared.
-    current = (index["status"] == STATUSES[Status.ACTIVE]) & (index["scope"] == index.scopes.get(scope, -1))
+    current = index.with_status(Status.ACTIVE) & index.in_scope(scope)
     close = pool & (cosines >= _LEAST_COSINE)
     rows = best_rows(cosines, close, _BY_VECTOR) + best_rows(cosines, close & current, 1)
     rows += best_rows(shares, shares >= _LEAST_KEYWORD_SHARE, _BY_KEYWORD)
     if candidate.subject:
-        about = pool & (index["subject"] == subject_code(candidate.subject))
+        about = pool & index.about_subject(candidate.subject)
         rows += best_rows(cosines, about, _BY_SUBJECT) + best_rows(cosines, about & current, _BY_SUBJECT)
     own = [index.row_of[own_id]] if own_id in index.row_of else []
-    return [row for row in dict.fromkeys(rows + [_latest(index, row) for row in rows + own]) if pool[row]]
-
-
-def _latest(index: Index, row: int) -> int:
-    passed = set()
-    while row not in passed:
-        passed.add(row)
-        row = index.row_of.get(index.successors[row] or "", row)
-    return row
+    return [row for row in dict.fromkeys(rows + [index.latest(row) for row in rows + own]) if pool[row]]
 
 
 def _index_of(job: WorkItem, drafts: list[Draft]) -> Index:
@@ -158,19 +147,17 @@ def _index_of(job: WorkItem, drafts: list[Draft]) -> Index:
     if len(drafts) > 1:
         index.put(
             [
-                (
-                    *(
-                        draft.digest,
-                        job.scope_of(draft),
-                        draft.candidate.type,
-                        Status.REQUEST if draft.retracts else Status.ACTIVE,
-                        None,
-                        1,
-                        False,
-                        [],
-                    ),
-                    *(draft.said_at, draft.said_at, draft.candidate.person, draft.candidate.subject),
-                    *(packed_terms(draft.candidate.content, ()), draft.vector),
+                IndexRow(
+                    id=draft.digest,
+                    project=job.scope_of(draft),
+                    type=draft.candidate.type,
+                    status=Status.REQUEST if draft.retracts else Status.ACTIVE,
+                    first_said=draft.said_at,
+                    last_said=draft.said_at,
+                    person=draft.candidate.person,
+                    subject=draft.candidate.subject,
+                    terms=packed_terms(draft.candidate.content, ()),
+                    vector=draft.vector or b"",
                 )
                 for draft in drafts
             ]

@@ -3,11 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from memline.domain.memory import Status
 from memline.domain.work import Draft
-from memline.index.arrays import STATUSES, Index, Mask, Scores, best_rows
+from memline.index.arrays import Index, Mask, Scores, best_rows
 from memline.store import Connection
 from memline.store.memories import loader
 from memline.text.relatives import ROLES, Introduction, introduction_in, roles_in
@@ -25,9 +23,7 @@ class People:
 
     def __init__(self, connection: Connection, user: str, index: Index, drafts: Sequence[Draft]) -> None:
         self._connection, self._user, self._index = connection, user, index
-        self._holding = index["alive"] & np.isin(
-            index["status"], [STATUSES[Status.ACTIVE], STATUSES[Status.REFINED]]
-        )
+        self._holding = index.in_reach(None) & (index.with_status(Status.ACTIVE, Status.REFINED))
         texts = {draft.digest: draft.candidate.content for draft in drafts if not draft.retracts}
         self._new = _introductions(texts)
         labels = [
@@ -55,7 +51,7 @@ class People:
         for digest, each in self._known.items():
             if digest in self._new and index.row_of:
                 described = _speaking_of(index, each.role)
-                for row in best_rows(index["last_said"], _speaking_of(index, each.name), 2 * _MOST_COMPARED):
+                for row in best_rows(index.last_said, _speaking_of(index, each.name), 2 * _MOST_COMPARED):
                     nearest = best_rows(index.vectors @ index.vectors[row], described, _MOST_COMPARED)
                     yield from ((index.ids[row], index.ids[other]) for other in nearest)
 
@@ -84,5 +80,5 @@ def _introductions(texts: dict[str, str]) -> dict[str, Introduction]:
 
 def _speaking_of(index: Index, label: str) -> Mask:
     words = keywords(label)
-    speaking: Mask = index["alive"] & (index.keyword_counts(words) == len(words))
+    speaking: Mask = index.in_reach(None) & (index.keyword_counts(words) == len(words))
     return speaking
