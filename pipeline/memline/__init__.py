@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from memline.domain.memory import (
         Change as Change,
         Hit as Hit,
+        LoggedChange as LoggedChange,
         Memory as Memory,
         MemoryType as MemoryType,
         Origin as Origin,
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from memline.domain.projects import ProjectSummary as ProjectSummary
     from memline.domain.references import Document as Document, Entity as Entity
     from memline.errors import (
+        ChangedError as ChangedError,
         ConfigError as ConfigError,
         InvalidInputError as InvalidInputError,
         LimitError as LimitError,
@@ -64,10 +66,10 @@ _NAMES = {
     "domain.events": "Conversation Message",
     "domain.handoff": "Handoff",
     "domain.history": "Excerpt KeptConversation KeptMessage Transcript",
-    "domain.memory": "Change Hit Memory MemoryType Origin ReviewItem Source Status",
+    "domain.memory": "Change Hit LoggedChange Memory MemoryType Origin ReviewItem Source Status",
     "domain.projects": "ProjectSummary",
     "domain.references": "Document Entity",
-    "errors": "ConfigError InvalidInputError LimitError MemlineError NotFoundError "
+    "errors": "ChangedError ConfigError InvalidInputError LimitError MemlineError NotFoundError "
     "StoreError UnavailableError",
     "ingest.intake": "Receipt",
     "lifecycle.report": "JobResult Maintenance",

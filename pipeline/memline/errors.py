@@ -17,6 +17,10 @@ class LimitError(InvalidInputError):
     """The input is past one of the documented limits."""
 
 
+class ChangedError(InvalidInputError):
+    """A memory is no longer as the caller saw it."""
+
+
 class NotFoundError(MemlineError, LookupError):
     """No such memory or event belongs to this user."""
 

@@ -41,6 +41,7 @@ DEFAULT: Final = Default.USER
 Id = str | int | UUID | PathLike[str]
 Time = datetime | date | str | float
 User = Id | Default | None
+Versions = str | Iterable[str]
 Question = str | Sequence[Any] | Mapping[str, Any] | BaseModel
 
 

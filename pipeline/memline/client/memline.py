@@ -22,6 +22,7 @@ from memline.client.arguments import (
     Question,
     Time,
     User,
+    Versions,
     bounds,
     choice,
     given_tags,
@@ -46,7 +47,7 @@ from memline.curation.exports import File, Format, Loaded
 from memline.domain.events import Conversation, Message, as_id, stored_id
 from memline.domain.extraction import Candidate
 from memline.domain.history import Excerpt, KeptConversation, Transcript
-from memline.domain.memory import Change, Hit, Memory, MemoryType, Origin, ReviewItem, Status
+from memline.domain.memory import Change, Hit, LoggedChange, Memory, MemoryType, Origin, ReviewItem, Status
 from memline.domain.projects import ProjectSummary
 from memline.domain.references import Document, Entity
 from memline.domain.work import State
@@ -428,14 +429,27 @@ class Memline:
         status: str | None = "active",
         types: Iterable[str] = (),
         tags: Iterable[str] = (),
+        exact_project: bool = False,
+        pinned: bool | None = None,
         limit: int = 50,
         offset: int = 0,
     ) -> tuple[list[Memory], int]:
-        """A page of the memories that match a query, of any status, and how many match in all."""
+        """A page of the memories that match a query, of any status, and how many match in all.
+
+        The query is words, a question or an id. `exact_project` leaves out the user-wide memories or, with
+        no project, all the others.
+        """
         within("limit", limit, 1, MAX_HITS)
         within("offset", offset, 0, LARGEST)
         asked, wanted = self._query(query, user, project, types, tags), status and choice(Status, status)
-        return lookup.browse(self._runtime, asked, wanted or None, slice(offset, offset + limit))
+        return lookup.browse(
+            self._runtime,
+            asked,
+            wanted or None,
+            slice(offset, offset + limit),
+            exact_project=exact_project,
+            pinned=pinned,
+        )
 
     def get(self, memory_id: str, *, user: User = DEFAULT) -> Memory:
         """One memory, by its id or a unique start of it. Another user's is not found."""
@@ -444,6 +458,15 @@ class Memline:
     def history(self, memory_id: str, *, user: User = DEFAULT) -> list[Change]:
         """What has happened to a memory, oldest first."""
         return lookup.changes(self._runtime, self._user(user), memory_id)
+
+    def changes(self, *, user: User = DEFAULT, after: int = 0, limit: int = 100) -> list[LoggedChange]:
+        """What has happened to any of a user's memories, newest first.
+
+        To learn all that a correction did, pass as `after` the newest `number` from before it.
+        """
+        within("after", after, 0, 2**63 - 1)
+        within("limit", limit, 1, MAX_HITS)
+        return lookup.changes_after(self._runtime, self._user(user), after, limit)
 
     def lineage(self, memory_id: str, *, user: User = DEFAULT) -> list[Memory]:
         """A memory with those that it replaced or was replaced by, and theirs, most recently said first."""
@@ -556,6 +579,7 @@ class Memline:
         type: str | None = None,
         tags: Iterable[str] | None = None,
         reason: str | None = None,
+        if_unchanged: Versions = (),
         user: User = DEFAULT,
     ) -> Memory:
         """Change a memory's text, type, tags or reason (`""` removes it).
@@ -563,6 +587,8 @@ class Memline:
         Only text that means something else counts as said now. It drops the old reason, and is
         compared with its neighbours, so it may supersede one or merge with one. If the
         judge is away, the edit stands and the comparison waits in the ledger.
+
+        `if_unchanged` is the memory's `version` as you read it. Any other raises `ChangedError`.
         """
         if all(each is None for each in (content, type, tags, reason)):
             raise InvalidInputError("there is nothing to change; give new text, a type, tags or a reason")
@@ -572,7 +598,18 @@ class Memline:
             tags=None if tags is None else given_tags(tags),
             reason=reason and reason.strip() and statement(reason),
         )
-        return edits.edit(self._runtime, self._user(user), memory_id, change)
+        return edits.edit(self._runtime, self._user(user), memory_id, change, several(if_unchanged))
+
+    def move(
+        self, memory_ids: str | Iterable[str], *, project: Id | None, user: User = DEFAULT
+    ) -> list[Memory]:
+        """Put memories in a project or, with None, make them user-wide. If one id is unknown, none moves.
+
+        They are compared with the memories there, as new ones are. What they superseded stays so.
+        """
+        return edits.move(
+            self._runtime, self._user(user), several(memory_ids), self._project_to_write(project, user)
+        )
 
     def pin(self, memory_id: str, *, pinned: bool = True, user: User = DEFAULT) -> Memory:
         """Exempt a memory from expiry, downgrading and pruning. A later reversal still supersedes it."""
@@ -590,17 +627,28 @@ class Memline:
         change = partial(corrections.set_in_profile, included=False)
         return edits.apply(self._runtime, self._user(user), change, memory_id)
 
-    def promote(self, memory_id: str, *, user: User = DEFAULT) -> Memory:
+    def promote(self, memory_id: str, *, if_unchanged: Versions = (), user: User = DEFAULT) -> Memory:
         """Make a temporary memory a decision, even one that has expired."""
-        return edits.apply(self._runtime, self._user(user), corrections.promote, memory_id)
+        return edits.apply(
+            self._runtime, self._user(user), corrections.promote, memory_id, versions=several(if_unchanged)
+        )
 
-    def restore(self, memory_id: str, *, user: User = DEFAULT) -> Memory:
+    def restore(self, memory_id: str, *, if_unchanged: Versions = (), user: User = DEFAULT) -> Memory:
         """Make a superseded, retracted, expired or archived memory current, in place of any successor."""
-        return edits.restore(self._runtime, self._user(user), memory_id)
+        return edits.restore(self._runtime, self._user(user), memory_id, several(if_unchanged))
 
-    def merge(self, memory_id: str, other_id: str, *, user: User = DEFAULT) -> Memory:
+    def merge(
+        self, memory_id: str, other_id: str, *, if_unchanged: Versions = (), user: User = DEFAULT
+    ) -> Memory:
         """Make two memories of one scope into one, in the first one's words. Both ids go on naming it."""
-        return edits.apply(self._runtime, self._user(user), corrections.merge, memory_id, other_id)
+        return edits.apply(
+            self._runtime,
+            self._user(user),
+            corrections.merge,
+            memory_id,
+            other_id,
+            versions=several(if_unchanged),
+        )
 
     def unmerge(self, memory_id: str, *, user: User = DEFAULT) -> list[Memory]:
         """Undo the merges into a memory, whoever made them, and return the memories that it was made of.
@@ -611,23 +659,43 @@ class Memline:
         return edits.unmerge(self._runtime, self._user(user), memory_id)
 
     def review_list(
-        self, *, user: User = DEFAULT, project: Id | None = None, limit: int = 20
+        self, *, user: User = DEFAULT, project: Id | None = None, limit: int = 20, offset: int = 0
     ) -> list[ReviewItem]:
         """What a person should look at: retracted memories, unsure pairs, then doubtful and stale ones."""
         within("limit", limit, 1, MAX_HITS)
-        return review.items(self._runtime, self._user(user), self.project_name(project, user=user), limit)
+        within("offset", offset, 0, LARGEST)
+        name = self.project_name(project, user=user)
+        return review.items(self._runtime, self._user(user), name, slice(offset, offset + limit))
 
-    def confirm(self, memory_id: str, *, user: User = DEFAULT) -> Memory:
+    def review_count(self, *, user: User = DEFAULT, project: Id | None = None) -> int:
+        """How long the whole review list is."""
+        return review.size(self._runtime, self._user(user), self.project_name(project, user=user))
+
+    def confirm(self, memory_id: str, *, if_unchanged: Versions = (), user: User = DEFAULT) -> Memory:
         """Record that an active memory was reviewed and is still true. A doubtful one becomes recallable."""
-        return edits.apply(self._runtime, self._user(user), review.confirm, memory_id)
+        return edits.apply(
+            self._runtime, self._user(user), review.confirm, memory_id, versions=several(if_unchanged)
+        )
 
-    def resolve_pair(self, memory_id: str, other_id: str, *, replaces: bool, user: User = DEFAULT) -> None:
+    def resolve_pair(
+        self,
+        memory_id: str,
+        other_id: str,
+        *,
+        replaces: bool,
+        keep_older: bool = False,
+        if_unchanged: Versions = (),
+        user: User = DEFAULT,
+    ) -> None:
         """Say that the newer of two memories replaces the older, or that both are true.
 
-        The ids come in either order. The pair is not asked about again.
+        The ids come in either order. With `keep_older`, it is the older that replaces the newer.
+        `if_unchanged` takes both versions. The pair is not asked about again.
         """
-        answer = review.let_newer_replace if replaces else review.keep_both
-        edits.apply(self._runtime, self._user(user), answer, memory_id, other_id)
+        winner = review.let_older_replace if keep_older else review.let_newer_replace
+        answer, versions = winner if replaces else review.keep_both, several(if_unchanged)
+        checked = review.if_unsettled(answer) if versions else answer
+        edits.apply(self._runtime, self._user(user), checked, memory_id, other_id, versions=versions)
 
     # Forgetting
 
@@ -817,6 +885,10 @@ class Memline:
     def retry(self, event_ids: Iterable[int] | None = None, *, user: str | None = None) -> int:
         """Queue failed events again, and return how many. With no ids or user, also end every wait."""
         return requeue.failed(self._runtime, self._one_or_all(user), event_ids)
+
+    def dismiss(self, event_ids: Iterable[int] | None = None, *, user: str | None = None) -> int:
+        """Remove the record of events that were refused at intake, by default all, and return how many."""
+        return requeue.dismiss(self._runtime, self._one_or_all(user), event_ids)
 
     def maintain(self, now: Time | None = None, *, dry_run: bool = False) -> Maintenance:
         """Run every lifecycle rule once, for all users, as if the time were `now`.

@@ -150,6 +150,32 @@ def unmerge(editor: Editor, record: Record, named: str) -> tuple[list[Record], l
     return parts, former
 
 
+def part_from_scope(editor: Editor, records: list[Record], project: str | None) -> list[Record]:
+    """Ready memories for a move. Returns them with the general ones that are shown through them.
+
+    What they superseded where they were stays superseded, and so do they.
+    """
+    going = editor.open(each.id for record in records for each in (record, *record.generals))
+    for record in going:
+        for other in editor.linked(record):
+            link = editor.link_between(record, other)
+            if link is None or other in going or other.project == project:
+                continue
+            if link.kind is LinkKind.REPLACES and other.project == record.project:
+                editor.overrule(other, by=record)
+                editor.overrule(record, by=other)
+            elif link.kind is LinkKind.REFINES or (
+                link.kind is LinkKind.UNSURE and project and other.project
+            ):
+                editor.unlink(record, other)
+        for key, saying in record.sayings.items():
+            # What was said in a conversation still goes when that conversation's project is forgotten.
+            if saying.conversation_id is None:
+                record.sayings[key] = replace(saying, project=project)
+        editor.note(record, "moved", "to a project" if project else "out of its project")
+    return going
+
+
 def _merged_in(record: Record) -> list[list[Wording]]:
     """The wordings of each memory that was merged into it. A wording that an edit brought in is its own."""
     typed = {s.wording_id for s in record.sayings.values() if s.origin is Origin.EDIT and s.fingerprint}

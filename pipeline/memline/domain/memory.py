@@ -73,6 +73,8 @@ class Memory:
     superseded_at: datetime | None = None
     """When its successor was first said after it, or when it was retracted."""
     refined_by: str | None = None
+    version: str = field(default="", compare=False)
+    """It changes when the memory is changed or said again. `if_unchanged` takes it."""
 
     @property
     def said_at(self) -> datetime:
@@ -123,3 +125,11 @@ class Change:
     other_id: str | None
     wording: str | None = None
     """The wording that this change brought in."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LoggedChange(Change):
+    """A change to any of a user's memories. A later one has a higher `number`."""
+
+    number: int
+    memory_id: str

@@ -3,6 +3,7 @@
 Content, type and confidence are worked out from those, so they do not depend on arrival order.
 """
 
+import hashlib
 import secrets
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -199,6 +200,15 @@ class Record:
         vouched = self.pinned or self.in_profile or self.reviewed_at is not None
         return vouched or any(saying.origin in by_hand for saying in self.sayings.values())
 
+    @property
+    def version(self) -> str:
+        """Of what a person goes by when they correct it. Expiry comes with time alone, and is no change."""
+        status = Status.ACTIVE if self.status is Status.EXPIRED else self.status
+        said = (self.wording.content, self.type, self.tags, self.reason, self.last_said_at.timestamp())
+        return hashlib.blake2s(
+            repr((self.id, self.project, status, said)).encode(), digest_size=6
+        ).hexdigest()
+
     def first_saying(self, wording: Wording) -> Saying:
         sayings = (saying for saying in self.sayings.values() if saying.wording_id == wording.id)
         return min(sayings, key=lambda saying: saying.moment)
@@ -236,6 +246,7 @@ class Record:
             superseded_by=self.superseded_by,
             superseded_at=self.superseded_at,
             refined_by=self.refined_by,
+            version=self.version,
             sources=[
                 Source(s.conversation_id, s.message_id, s.said_at, s.quote, s.origin, general)
                 for s, general in cited

@@ -40,6 +40,15 @@ def failed(runtime: Runtime, user: str | None, event_ids: Iterable[int] | None) 
     return len(queued)
 
 
+def dismiss(runtime: Runtime, user: str | None, event_ids: Iterable[int] | None) -> int:
+    ids = None if event_ids is None else [event(runtime, user, each).id for each in event_ids]
+    with runtime.database.write(durable=True) as connection:
+        removed = ledger.remove_refused(connection, user, ids)
+        if kept := sorted(set(ids or ()) - removed):
+            raise InvalidInputError(f"event {kept[0]} was accepted, so it cannot be dismissed")
+    return len(removed)
+
+
 def end_waits(runtime: Runtime) -> None:
     with runtime.database.write() as connection:
         pauses.end(connection, [*Stage])

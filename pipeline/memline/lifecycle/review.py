@@ -1,12 +1,13 @@
 """The review list, and a person's answers to it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
 
 from memline.config.settings import Settings
 from memline.domain.memory import MemoryType, Origin, ReviewItem, ReviewReason, Status
-from memline.domain.records import LinkKind, Record
-from memline.errors import InvalidInputError
+from memline.domain.records import LinkKind, Record, Saying
+from memline.errors import ChangedError, InvalidInputError
 from memline.lifecycle.job_run import JobRun
 from memline.runtime.parts import Runtime
 from memline.store.memories import loader, review_queue
@@ -19,19 +20,13 @@ def count_waiting(turn: JobRun) -> None:
         turn.counts.update(review_queue.counts(connection, _criteria(turn.runtime.settings, turn.now)))
 
 
-def items(runtime: Runtime, user: str, project: str | None, limit: int) -> list[ReviewItem]:
-    """In the order of `ReviewReason`. A memory in a pair comes up for no other reason."""
-    criteria = replace(_criteria(runtime.settings, runtime.clock()), user=user, project=project)
+def size(runtime: Runtime, user: str, project: str | None) -> int:
+    return len(_entries(runtime, user, project))
+
+
+def items(runtime: Runtime, user: str, project: str | None, shown: slice) -> list[ReviewItem]:
+    chosen = _entries(runtime, user, project)[shown]
     with runtime.database.read() as connection:
-        # Each pair can take two of the others off the list.
-        found = review_queue.first(connection, criteria, 2 * limit)
-        paired = {each for pair in found[ReviewReason.UNSURE_PAIR] for each in pair}
-        chosen = [
-            (reason, ids)
-            for reason in ReviewReason
-            for ids in found[reason]
-            if len(ids) > 1 or ids[0] not in paired
-        ][:limit]
         records = loader.records(connection, user, {each for _, ids in chosen for each in ids})
     return [
         _item(
@@ -79,6 +74,53 @@ def let_newer_replace(editor: Editor, one: Record, other: Record) -> None:
     if older.project and not newer.project:
         # A verdict alone never lets a user-wide memory retire a project's.
         older.overruled.append(timeline.last_word(newer).said_at)
+
+
+def let_older_replace(editor: Editor, one: Record, other: Record) -> None:
+    """The person says the older one again, which makes it the newer."""
+    older, newer = sorted((one, other), key=lambda record: editor.timeline.last_word(record).moment)
+    said_at = editor.next_moment(newer)
+    key = editor.user.digest(Origin.RESTORE, older.id, said_at.isoformat())
+    older.sayings[key] = Saying(
+        id=key,
+        wording_id=older.wording.id,
+        origin=Origin.RESTORE,
+        type=older.type,
+        confidence=1.0,
+        said_at=said_at,
+        quote=older.wording.content,
+        end=len(older.wording.content),
+        project=older.project,
+    )
+    editor.note(older, "confirmed")
+    let_newer_replace(editor, older, newer)
+
+
+def if_unsettled(answer: Callable[[Editor, Record, Record], None]) -> Callable[..., None]:
+    """Some answers change neither memory, so their versions cannot tell that one was given."""
+
+    def checked(editor: Editor, one: Record, other: Record) -> None:
+        link = editor.link_between(one, other)
+        kind = link and link.kind
+        if kind is LinkKind.COEXISTS or (kind is LinkKind.REPLACES and one.project != other.project):
+            raise ChangedError("that pair has been settled since it was read")
+        answer(editor, one, other)
+
+    return checked
+
+
+def _entries(runtime: Runtime, user: str, project: str | None) -> list[tuple[ReviewReason, tuple[str, ...]]]:
+    """In the order of `ReviewReason`. A memory in a pair comes up for no other reason."""
+    criteria = replace(_criteria(runtime.settings, runtime.clock()), user=user, project=project)
+    with runtime.database.read() as connection:
+        found = review_queue.entries(connection, criteria)
+    paired = {each for pair in found[ReviewReason.UNSURE_PAIR] for each in pair}
+    return [
+        (reason, ids)
+        for reason in ReviewReason
+        for ids in found[reason]
+        if len(ids) > 1 or ids[0] not in paired
+    ]
 
 
 def _criteria(settings: Settings, now: datetime) -> review_queue.Criteria:

@@ -1,21 +1,16 @@
 """Memories by id, in lists, and with what has happened to them."""
 
 from contextlib import suppress
-from dataclasses import replace
 
-from memline.domain.memory import Change, Memory, Status
+from memline.domain.memory import Change, LoggedChange, Memory, Status
 from memline.domain.records import Record
 from memline.domain.timeline import Expiry
 from memline.errors import NotFoundError
-from memline.recall.hits import find
 from memline.recall.metadata import attached
 from memline.recall.query import Query
 from memline.runtime.parts import Runtime
-from memline.store.memories import lists, loader, substring
+from memline.store.memories import lists, loader
 
-_RECALLED = 25
-_SEARCH_WORDS = 16
-_WORD_LENGTH = 200
 _LONGEST_LINEAGE = 40
 
 
@@ -42,21 +37,31 @@ def changes(runtime: Runtime, user: str, memory_id: str) -> list[Change]:
         return lists.changes(connection, lists.resolve(connection, user, memory_id))
 
 
+def changes_after(runtime: Runtime, user: str, number: int, limit: int) -> list[LoggedChange]:
+    with runtime.database.read() as connection:
+        return lists.changes_after(connection, user, number, limit)
+
+
 def listed(
     runtime: Runtime, query: Query, status: Status | None, limit: int | None, offset: int
 ) -> list[Memory]:
     return _loaded(runtime, query.user, _ids(runtime, query, status, limit, offset))
 
 
-def browse(runtime: Runtime, query: Query, status: Status | None, shown: slice) -> tuple[list[Memory], int]:
-    """Recall finds only what is current, so its hits are followed by whatever holds the query's words."""
-    ids = _ids(runtime, query, status)
-    if words := [word[:_WORD_LENGTH] for word in query.text.split()[:_SEARCH_WORDS]]:
-        with runtime.database.read() as connection:
-            holding = substring.containing(connection, query.user, words)
-        hits = find(runtime, replace(query, limit=_RECALLED, min_confidence=0), keywords_only=False)
-        recalled = [hit.memory.id for hit in hits] if status in (None, Status.ACTIVE) else []
-        ids = list(dict.fromkeys(recalled + [each for each in ids if each in holding]))
+def browse(
+    runtime: Runtime,
+    query: Query,
+    status: Status | None,
+    shown: slice,
+    *,
+    exact_project: bool,
+    pinned: bool | None,
+) -> tuple[list[Memory], int]:
+    ids = _ids(runtime, query, status, exact_project=exact_project, pinned=pinned)
+    if query.text and ids:
+        from memline.recall.matches import matching
+
+        ids = matching(runtime, query, ids)
     return _loaded(runtime, query.user, ids[shown]), len(ids)
 
 
@@ -75,7 +80,14 @@ def lineage(runtime: Runtime, user: str, memory_id: str) -> list[Memory]:
 
 
 def _ids(
-    runtime: Runtime, query: Query, status: Status | None, limit: int | None = None, offset: int = 0
+    runtime: Runtime,
+    query: Query,
+    status: Status | None,
+    limit: int | None = None,
+    offset: int = 0,
+    *,
+    exact_project: bool = False,
+    pinned: bool | None = None,
 ) -> list[str]:
     with runtime.database.read() as connection:
         return lists.ids(
@@ -84,6 +96,8 @@ def _ids(
             expiry=expiry(runtime),
             status=status,
             project=query.project,
+            exact_project=exact_project,
+            pinned=pinned,
             types=list(query.types),
             tags=list(query.tags),
             limit=limit,

@@ -7,7 +7,14 @@ from dataclasses import dataclass, field
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from memline.errors import ConfigError, InvalidInputError, NotFoundError, StoreError, UnavailableError
+from memline.errors import (
+    ChangedError,
+    ConfigError,
+    InvalidInputError,
+    NotFoundError,
+    StoreError,
+    UnavailableError,
+)
 from memline.telemetry.logs import log
 from memline.text.words import clip, storable
 
@@ -32,6 +39,8 @@ def refusal_for(error: Exception) -> Refusal:
         case NotFoundError():
             # What follows the semicolon is advice for the command line.
             return Refusal(404, storable(str(error).rpartition("; `")[0] or str(error)))
+        case ChangedError():
+            return Refusal(409, str(error))
         case InvalidInputError():
             named = _NAMED_FIELD.match(str(error))
             return Refusal(422, storable(str(error)), named and named[0])

@@ -49,6 +49,7 @@ def valid_body(method, path, owned):
         "context": {"query": "Zanzibar depot"},
         "memories": {"content": "I like tea."},
         "{memory_id}": {"content": "I like coffee."} if method == "PATCH" else {},
+        "move": {"project": "other"},
         "merge": {"other_id": owned["other_id"]},
         "resolve": {"other_id": owned["other_id"], "replaces": True},
     }.get(path.rpartition("/")[2], {})

@@ -70,7 +70,7 @@ def test_search_finds_by_meaning_and_finds_what_was_superseded(database, signed_
     memline.remember(NEW, user="u1", at="2026-02-01")
     memline.remember("I like 100% cocoa.", user="u1", type="preference", tags=["food"], project="home")
     browser = signed_in("u1")
-    assert listed(browser.get("/?q=which database do we use?")) == [NEW]
+    assert listed(browser.get("/?q=which database do we use?")) == [NEW, OLD]
     assert listed(browser.get("/?q=database")) == [NEW, OLD]
     assert listed(browser.get("/?q=mysq&status=superseded")) == [OLD]
     assert listed(browser.get("/?q=%25&status=superseded")) == []

@@ -9,7 +9,7 @@ from memline.domain.events import OptionalId
 from memline.domain.memory import Memory, ReviewItem
 from memline.server.api.caller import Caller, keyed_router
 from memline.server.api.events import FULL, need_room
-from memline.server.api.shapes import Body, Edit, Other, Pin, Resolution, Statement
+from memline.server.api.shapes import Body, Correction, Count, Edit, Move, Other, Pin, Resolution, Statement
 
 router = keyed_router()
 
@@ -44,6 +44,12 @@ def pin(memory_id: str, caller: Caller, body: Pin | None = None) -> Memory:
     return caller.memline.pin(memory_id, pinned=body.pinned, user=caller.user(body.user))
 
 
+@router.post("/memories/{memory_id}/move")
+def move(memory_id: str, body: Move, caller: Caller) -> Memory:
+    """Put a memory in another project, or make it user-wide."""
+    return caller.memline.move(memory_id, project=body.project, user=caller.user(body.user))[0]
+
+
 @router.put("/profile/{memory_id}")
 def add_to_profile(memory_id: str, caller: Caller, body: Body | None = None) -> Memory:
     """Have a memory come with every request."""
@@ -57,21 +63,25 @@ def remove_from_profile(memory_id: str, caller: Caller) -> Memory:
 
 
 @router.post("/memories/{memory_id}/promote")
-def promote(memory_id: str, caller: Caller, body: Body | None = None) -> Memory:
+def promote(memory_id: str, caller: Caller, body: Correction | None = None) -> Memory:
     """Make a temporary memory a decision, so that it does not expire."""
-    return caller.memline.promote(memory_id, user=caller.user(body.user if body else None))
+    body = body or Correction()
+    return caller.memline.promote(memory_id, if_unchanged=body.if_unchanged, user=caller.user(body.user))
 
 
 @router.post("/memories/{memory_id}/restore")
-def restore(memory_id: str, caller: Caller, body: Body | None = None) -> Memory:
+def restore(memory_id: str, caller: Caller, body: Correction | None = None) -> Memory:
     """Make a memory current again, as if it were said now."""
-    return caller.memline.restore(memory_id, user=caller.user(body.user if body else None))
+    body = body or Correction()
+    return caller.memline.restore(memory_id, if_unchanged=body.if_unchanged, user=caller.user(body.user))
 
 
 @router.post("/memories/{memory_id}/merge")
 def merge(memory_id: str, body: Other, caller: Caller) -> Memory:
     """Make one memory of two that say the same."""
-    return caller.memline.merge(memory_id, body.other_id, user=caller.user(body.user))
+    return caller.memline.merge(
+        memory_id, body.other_id, if_unchanged=body.if_unchanged, user=caller.user(body.user)
+    )
 
 
 @router.post("/memories/{memory_id}/unmerge")
@@ -82,19 +92,29 @@ def unmerge(memory_id: str, caller: Caller, body: Body | None = None) -> list[Me
 
 @router.get("/review")
 def review_list(
-    caller: Caller, project: OptionalId = None, limit: Annotated[int, Query(ge=1, le=100)] = 20
+    caller: Caller,
+    project: OptionalId = None,
+    limit: Annotated[int, Query(ge=1, le=100)] = 20,
+    offset: int = 0,
 ) -> list[ReviewItem]:
     """The memories that most need a person's look."""
-    return caller.memline.review_list(user=caller.user(), project=project, limit=limit)
+    return caller.memline.review_list(user=caller.user(), project=project, limit=limit, offset=offset)
+
+
+@router.get("/review/count")
+def review_count(caller: Caller, project: OptionalId = None) -> Count:
+    """How long the whole review list is."""
+    return Count(count=caller.memline.review_count(user=caller.user(), project=project))
 
 
 @router.post("/memories/{memory_id}/confirm")
-def confirm(memory_id: str, caller: Caller, body: Body | None = None) -> Memory:
+def confirm(memory_id: str, caller: Caller, body: Correction | None = None) -> Memory:
     """Say that a memory on the review list still holds."""
-    return caller.memline.confirm(memory_id, user=caller.user(body.user if body else None))
+    body = body or Correction()
+    return caller.memline.confirm(memory_id, if_unchanged=body.if_unchanged, user=caller.user(body.user))
 
 
 @router.post("/memories/{memory_id}/resolve", status_code=204)
 def resolve_pair(memory_id: str, body: Resolution, caller: Caller) -> None:
     """Settle a pair that the judge was unsure of."""
-    caller.memline.resolve_pair(memory_id, body.other_id, replaces=body.replaces, user=caller.user(body.user))
+    caller.memline.resolve_pair(memory_id, user=caller.user(body.user), **body.model_dump(exclude={"user"}))

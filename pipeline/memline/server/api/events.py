@@ -8,7 +8,7 @@ from memline import EventState, Receipt
 from memline.domain.events import Conversation
 from memline.domain.work import State
 from memline.server.api.caller import Caller, keyed_router, refusals
-from memline.server.api.shapes import Requeued, Retry
+from memline.server.api.shapes import Count, Requeued, Retry
 from memline.server.refusals import RETRY_SECONDS
 
 router = keyed_router()
@@ -54,3 +54,10 @@ def retry(caller: Caller, body: Retry | None = None) -> Requeued:
     requeued = caller.memline.retry(body.event_ids, user=caller.user_or_all(body.user))
     caller.site.background.wake()
     return Requeued(requeued=requeued)
+
+
+@router.post("/dismiss")
+def dismiss(caller: Caller, body: Retry | None = None) -> Count:
+    """Remove the record of events that were refused at intake."""
+    body = body or Retry()
+    return Count(count=caller.memline.dismiss(body.event_ids, user=caller.user_or_all(body.user)))

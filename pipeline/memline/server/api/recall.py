@@ -8,9 +8,18 @@ from fastapi import HTTPException, Query, Request
 from memline.client.gate import LINK_LIFE, SignIn
 from memline.context.result import Context
 from memline.domain.events import OptionalId
-from memline.domain.memory import Hit, Memory, MemoryType
+from memline.domain.memory import Hit, LoggedChange, Memory, MemoryType
 from memline.server.api.caller import Caller, keyed_router
-from memline.server.api.shapes import Link, LinkRequest, MemoryWithHistory, Prompt, Question, Reply
+from memline.server.api.shapes import (
+    Browse,
+    Link,
+    LinkRequest,
+    Matches,
+    MemoryWithHistory,
+    Prompt,
+    Question,
+    Reply,
+)
 
 router = keyed_router()
 
@@ -59,6 +68,21 @@ def list_memories(
         limit=limit,
         offset=offset,
     )
+
+
+@router.post("/browse")
+def browse(body: Browse, caller: Caller) -> Matches:
+    """A page of the memories that match, of any status, and how many match in all."""
+    asked = body.model_dump(exclude={"user", "status"})
+    status = None if body.status == "all" else body.status
+    found, total = caller.memline.browse(user=caller.user(body.user), status=status, **asked)
+    return Matches(memories=found, total=total)
+
+
+@router.get("/changes")
+def changes(caller: Caller, after: int = 0, limit: int = 100) -> list[LoggedChange]:
+    """What has happened to any of the user's memories since the change numbered `after`, newest first."""
+    return caller.memline.changes(user=caller.user(), after=after, limit=limit)
 
 
 @router.get("/memories/{memory_id}")

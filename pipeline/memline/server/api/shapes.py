@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
@@ -15,7 +15,7 @@ from memline.client.arguments import (
 )
 from memline.context.result import Style
 from memline.domain.events import Id, OptionalId, content_text
-from memline.domain.memory import Change, Memory, MemoryType
+from memline.domain.memory import Change, Memory, MemoryType, Status
 from memline.domain.metadata import checked_metadata
 from memline.text.clock import parse_time
 from memline.text.words import storable
@@ -110,7 +110,33 @@ class Statement(Body):
     by_model: bool = Field(default=False, description="A model's word never reinforces or revives a memory.")
 
 
-class Edit(Body):
+class Browse(Body):
+    """Which memories to list. The query is words, a question or an id."""
+
+    query: Asked = ""
+    project: OptionalId = None
+    exact_project: bool = False
+    status: Status | Literal["all"] = Status.ACTIVE
+    types: list[MemoryType] = []
+    tags: Tags = []
+    pinned: bool | None = None
+    limit: int = Field(default=50, ge=1, le=MAX_HITS)
+    offset: int = 0
+
+
+class Correction(Body):
+    """With `if_unchanged`, it is refused with 409 unless the memories still have these versions."""
+
+    if_unchanged: Text | list[Text] = []
+
+
+class Move(Body):
+    """Where a memory goes. Null makes it user-wide."""
+
+    project: OptionalId
+
+
+class Edit(Correction):
     """What is left out stays as it is."""
 
     content: Content | None = None
@@ -125,7 +151,7 @@ class Pin(Body):
     pinned: bool = True
 
 
-class Other(Body):
+class Other(Correction):
     """The second memory of a pair."""
 
     other_id: Text
@@ -135,6 +161,7 @@ class Resolution(Other):
     """Whether one of the pair replaces the other, or both hold."""
 
     replaces: bool
+    keep_older: bool = Field(default=False, description="It is the older that replaces the newer.")
 
 
 class Retry(Body):
@@ -156,6 +183,15 @@ class Problem(BaseModel):
 
 class Requeued(BaseModel):
     requeued: int
+
+
+class Count(BaseModel):
+    count: int
+
+
+class Matches(BaseModel):
+    memories: list[Memory]
+    total: int
 
 
 class Link(BaseModel):

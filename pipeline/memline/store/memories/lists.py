@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, and_, bindparam, case, func, or_, select
 
-from memline.domain.memory import Change, MemoryType, Status
+from memline.domain.memory import Change, LoggedChange, MemoryType, Status
 from memline.domain.timeline import Expiry
 from memline.errors import InvalidInputError, NotFoundError
 from memline.store.tables.memories import history, memories, wordings
@@ -39,6 +39,7 @@ def ids(
     expiry: Expiry,
     status: Status | None = None,
     project: str | None = None,
+    exact_project: bool = False,
     types: Collection[MemoryType] = (),
     tags: Collection[str] = (),
     pinned: bool | None = None,
@@ -48,7 +49,9 @@ def ids(
     """Most recently said first. A project brings the user-wide memories too, and any of `tags` will do."""
     query = select(memories.c.id, memories.c.tags).where(memories.c.user_id == user)
     query = query.where(status_given(expiry) == status if status else IS_MEMORY)
-    if project:
+    if exact_project:
+        query = query.where(memories.c.project == project)
+    elif project:
         query = query.where(or_(memories.c.project == project, memories.c.project.is_(None)))
     if types:
         query = query.where(memories.c.type.in_(types))
@@ -105,6 +108,28 @@ def changes(connection: Connection, memory_id: str) -> list[Change]:
         .order_by(history.c.id)
     )
     return [Change(row.at, row.action, row.actor, row.detail, row.other_id, row.content) for row in rows]
+
+
+def changes_after(connection: Connection, user: str, number: int, limit: int) -> list[LoggedChange]:
+    """The newest entries in the histories of all a user's memories."""
+    rows = connection.execute(
+        select(*history.c["memory_id", "at", "action", "actor", "detail", "other_id"])
+        .add_columns(history.c.id.label("number"), wordings.c.content.label("wording"))
+        .outerjoin(wordings, wordings.c.id == history.c.wording_id)
+        .where(history.c.id > number)
+        .where(
+            select(memories.c.id).filter_by(id=history.c.memory_id, user_id=user).where(IS_MEMORY).exists()
+        )
+        .order_by(history.c.id.desc())
+        .limit(limit)
+    )
+    return [LoggedChange(**row) for row in rows.mappings()]
+
+
+def texts(connection: Connection, user: str) -> Iterator[tuple[str, str, bytes]]:
+    """Every wording of a user's: its memory's id, its text and its packed terms."""
+    query = select(memories.c.id, wordings.c.content, wordings.c.terms).join(wordings)
+    return iter(connection.execute(query.where(memories.c.user_id == user)))
 
 
 def counts(connection: Connection, user: str | None, expiry: Expiry) -> Counter[tuple[str, str]]:

@@ -1,6 +1,6 @@
 """What awaits a person's review, most pressing first."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -22,10 +22,10 @@ class Criteria:
     project: str | None = None
 
 
-def first(connection: Connection, criteria: Criteria, limit: int) -> dict[str, list[tuple[str, ...]]]:
-    """For each reason, the id or the pair of ids of its leading entries."""
+def entries(connection: Connection, criteria: Criteria) -> dict[str, list[tuple[str, ...]]]:
+    """For each reason, the id or the pair of ids of each entry."""
     return {
-        reason: [tuple(row) for row in connection.execute(query.limit(limit))]
+        reason: [tuple(row) for row in connection.execute(query)]
         for reason, query in _queries(criteria).items()
     }
 
@@ -75,7 +75,8 @@ def _unsure_pairs(criteria: Criteria) -> Select[str, str]:
         .join_from(links, one, one.c.id == links.c.first_id)
         .join(other, other.c.id == links.c.second_id)
         .where((links.c.kind == LinkKind.UNSURE) | disputed)
-        .where(*_in_question(one, criteria), *_in_question(other, criteria))
+        # A link stays within one user. Naming them twice makes SQLite pair all their memories up first.
+        .where(*_in_question(one, criteria), *_in_question(other, replace(criteria, user=None)))
         # A pinned memory is not called into question, though it may replace an older one.
         .where(~one.c.pinned | one_is_later, ~other.c.pinned | (other.c.last_said_at > one.c.last_said_at))
         .order_by(case((one_is_later, one.c.last_said_at), else_=other.c.last_said_at).desc(), *links.c[:2])

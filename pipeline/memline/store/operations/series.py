@@ -1,5 +1,6 @@
 """Counts and sums for the server: how full the ledger is, and the figures behind its charts."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import pairwise
@@ -14,6 +15,9 @@ from memline.store.tables.ledger import events
 from memline.store.tables.memories import memories
 from memline.store.tables.spend import usage
 
+Wait = tuple[datetime, datetime | None]
+"""Its start, and its end if it has one."""
+
 _EVENT_ID = func.coalesce(events.c.part_of, events.c.id)
 _PENDING = events.c.state == State.PENDING
 
@@ -24,14 +28,20 @@ def live_backlog(connection: Connection, user: str | None = None) -> int:
     return connection.scalar(query if user is None else query.where(events.c.user_id == user)) or 0
 
 
-def waits(connection: Connection, user: str, since: datetime) -> list[tuple[datetime, datetime | None]]:
-    """When each event that was pending after `since` was published, and when it ended, if it has."""
+def waits(connection: Connection, user: str, since: datetime) -> list[list[Wait]]:
+    """For each event that was pending after `since`, the waits of its parts. Lying failed is no wait."""
     rows = connection.execute(
-        select(func.min(events.c.published_at), func.max(events.c.finished_at), func.count().filter(_PENDING))
-        .where(events.c.user_id == user, or_(_PENDING, events.c.finished_at >= since))
-        .group_by(_EVENT_ID)
+        select(_EVENT_ID, *events.c["published_at", "finished_at", "retries"]).where(
+            events.c.user_id == user, or_(_PENDING, events.c.finished_at >= since)
+        )
     )
-    return [(published, None if pending else finished) for published, finished, pending in rows]
+    found: defaultdict[int, list[Wait]] = defaultdict(list)
+    for event_id, start, finished, retries in rows:
+        for failed, queued in retries or ():
+            found[event_id].append((start, datetime.fromisoformat(failed)))
+            start = datetime.fromisoformat(queued)
+        found[event_id].append((start, finished))
+    return list(found.values())
 
 
 def first_said(connection: Connection, user: str, expiry: Expiry) -> list[tuple[datetime, bool]]:

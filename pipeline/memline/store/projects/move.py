@@ -21,7 +21,7 @@ def move(editor: Editor, old: str, new: str) -> list[Record]:
     """Returns the memories that moved, and did not merge with one in the same words. The caller saves."""
     connection, user = editor.connection, editor.user
     _drop_doubles(editor, old, new)
-    moved, digests = _move_memories(editor, old, new)
+    moved, digests = rescope(editor, _open_memories(editor, old, new), new, "their projects were merged")
     _move_unfinished_work(editor, old, new, digests)
     for column in names.columns(details=True):
         # The editor writes the memories, so that caches learn of it.
@@ -51,12 +51,25 @@ def _drop_doubles(editor: Editor, old: str, new: str) -> None:
         editor.connection.execute(table.delete().where(*doubled(table)))
 
 
-def _move_memories(editor: Editor, old: str, new: str) -> tuple[list[Record], dict[str, str]]:
-    """Also returns each wording's new digest by its old one, since a digest is keyed by the project."""
+def _open_memories(editor: Editor, old: str, new: str) -> list[Record]:
+    ids = editor.connection.scalars(select(memories.c.id).filter_by(user_id=editor.user.id, project=old))
+    records = editor.open(ids.all())
+    for record in records:
+        record.sayings = {
+            key: replace(saying, project=new) if saying.project == old else saying
+            for key, saying in record.sayings.items()
+        }
+    return records
+
+
+def rescope(
+    editor: Editor, records: list[Record], new: str | None, reason: str
+) -> tuple[list[Record], dict[str, str]]:
+    """Put memories in a project, or in none. One in the same words as another there is merged, for `reason`.
+
+    Returns those that are left, and each wording's new digest by its old one: a digest is keyed by project.
+    """
     connection, user = editor.connection, editor.user
-    records = editor.open(
-        connection.scalars(select(memories.c.id).filter_by(user_id=user.id, project=old)).all()
-    )
     digests = {
         wording.digest: user.wording_digest(new, wording.person, wording.content, request=record.is_request)
         for record in records
@@ -66,20 +79,18 @@ def _move_memories(editor: Editor, old: str, new: str) -> tuple[list[Record], di
     taken = loader.ids_by_digest(connection, digests.values())
     for record in records:
         record.project = new
-        record.sayings = {
-            key: replace(saying, project=new) if saying.project == old else saying
-            for key, saying in record.sayings.items()
-        }
         twins = []
         for wording in record.wordings.values():
             wording.digest = wording.digest and digests[wording.digest]
             if wording.digest in taken:
                 twins.append(taken[wording.digest])
                 wording.digest = None
+            elif wording.digest:
+                taken[wording.digest] = record.id
         if twins:
             kept, *others = editor.open(twins)
             for other in (record, *others):
-                editor.merge(kept, other, "their projects were merged")
+                editor.merge(kept, other, reason)
     return [record for record in records if editor.survivor(record.id) == record.id], digests
 
 

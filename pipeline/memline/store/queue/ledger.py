@@ -26,7 +26,11 @@ _DUE = (
     .limit(bindparam("limit"))
     .with_for_update(skip_locked=True)
 )
-_OF_A_JOB = [column for column in events.c if column.name != "work" and not column.name.endswith("_at")]
+_OF_A_JOB = [
+    column
+    for column in events.c
+    if column.name not in ("work", "retries") and not column.name.endswith("_at")
+]
 _lease = built_once(
     lambda connection: (
         events.update()
@@ -178,16 +182,35 @@ def requeue(
     event_ids: Collection[int] | None = None,
 ) -> list[tuple[int, Stage]]:
     """Give failed rows a fresh set of attempts. Returns each one's event and stage."""
-    failed = (
-        events.update()
-        .where(events.c.state == State.FAILED, events.c.work.is_not(None))
-        .values(state=State.PENDING, attempts=0, due_at=now, error=None, finished_at=None)
-        .returning(events.c.id, events.c.part_of, events.c.stage)
-    )
+    failed = select(*events.c["id", "part_of", "stage", "finished_at", "retries"]).with_for_update()
+    failed = failed.where(events.c.state == State.FAILED, events.c.work.is_not(None))
     if user is not None:
         failed = failed.where(events.c.user_id == user)
-    statements = [failed] if event_ids is None else [failed.where(_parts_of(c)) for c in in_chunks(event_ids)]
-    return [(r.part_of or r.id, Stage(r.stage)) for each in statements for r in connection.execute(each)]
+    queries = [failed] if event_ids is None else [failed.where(_parts_of(c)) for c in in_chunks(event_ids)]
+    rows = [row for query in queries for row in connection.execute(query)]
+    if rows:
+        queued = events.update().where(events.c.id == bindparam("row"))
+        connection.execute(
+            queued.values(state=State.PENDING, attempts=0, due_at=now, error=None, finished_at=None),
+            [
+                {
+                    "row": r.id,
+                    "retries": [*(r.retries or ()), [(r.finished_at or now).isoformat(), now.isoformat()]],
+                }
+                for r in rows
+            ],
+        )
+    return [(row.part_of or row.id, Stage(row.stage)) for row in rows]
+
+
+def remove_refused(connection: Connection, user: str | None, event_ids: Collection[int] | None) -> set[int]:
+    """Remove events that failed at intake, and so hold nothing. Returns their ids."""
+    refused = events.delete().where(events.c.state == State.FAILED, events.c.stage.is_(None))
+    refused = refused if user is None else refused.where(events.c.user_id == user)
+    statements = (
+        [refused] if event_ids is None else [refused.where(_parts_of(c)) for c in in_chunks(event_ids)]
+    )
+    return {row for each in statements for row in connection.scalars(each.returning(events.c.id))}
 
 
 def adopt(connection: Connection, event_ids: Collection[int], run_id: str) -> None:

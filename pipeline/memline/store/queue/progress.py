@@ -45,6 +45,9 @@ class EventState:
     published_at: datetime
     outcome: Outcome
     memory_id: str | None
+    finished_at: datetime | None = None
+    retries: int = 0
+    """How often it was queued again after it had failed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,4 +146,6 @@ def _state_of(parts: Sequence[Row[Any]]) -> EventState:
         published_at=part.published_at,
         outcome=Outcome(*(sum(getattr(each, column.name) for each in parts) for column in _COUNTS)),
         memory_id=part.memory_id,
+        finished_at=part.finished_at,
+        retries=len(part.retries or ()),
     )

@@ -1,6 +1,6 @@
 """The ledger: what was accepted, and how far it has come."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, Table, Text
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Index, Integer, Table, Text
 
 from memline.store.tables import metadata
 from memline.store.types import RowNumber, Time
@@ -31,8 +31,10 @@ events = Table(
     Column("finished_at", Time),
     *(Column(name, Integer, nullable=False) for name in ("added", "merged", "superseded", "dropped")),
     Column("memory_id", Text),
-    # Last, so that SQLite reads the other columns without walking through it.
+    # Late, so that SQLite reads the other columns without walking through it.
     Column("work", Text),
+    # For each retry, when the row had failed and when it was queued again.
+    Column("retries", JSON(none_as_null=True)),
     Index(None, "state", "stage", "priority", "id"),
     Index(None, "user_id", "state"),
     Index(None, "conversation_id"),
