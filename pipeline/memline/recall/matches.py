@@ -7,7 +7,6 @@ import numpy as np
 
 from memline.domain.memory import Status
 from memline.errors import InvalidInputError, NotFoundError
-from memline.index.arrays import STATUSES
 from memline.recall.keywords import telling_keywords
 from memline.recall.query import Query
 from memline.recall.relevance import relevance
@@ -30,7 +29,7 @@ def matching(runtime: Runtime, query: Query, ids: list[str]) -> list[str]:
         if named and len(query.text) >= _SURELY_AN_ID:
             return [each for each in ids if each in named]
         worded = {*named, *_holding(query.text, lists.texts(connection, query.user))}
-    scores, current = _by_meaning(runtime, query, set(ids))
+    scores, current = _by_meaning(runtime, query, ids)
     found = [each for each in ids if each in worded or each in scores]
     return sorted(found, key=lambda each: (each not in worded, each not in current, -scores.get(each, 0)))
 
@@ -48,7 +47,7 @@ def _holding(asked: str, wordings: Iterable[tuple[str, str, bytes]]) -> Iterator
             yield memory_id
 
 
-def _by_meaning(runtime: Runtime, query: Query, among: set[str]) -> tuple[dict[str, float], set[str]]:
+def _by_meaning(runtime: Runtime, query: Query, among: list[str]) -> tuple[dict[str, float], set[str]]:
     """The relevance of each that bears on the query, and which are current."""
     with runtime.database.read() as connection:
         user = users.get(connection, query.user)
@@ -57,8 +56,8 @@ def _by_meaning(runtime: Runtime, query: Query, among: set[str]) -> tuple[dict[s
     with runtime.database.read() as connection, runtime.indexes.current(connection, user) as index:
         if not index.row_of:
             return {}, set()
-        pool = index["alive"] & np.array([each in among for each in index.ids], np.bool_)
+        pool = index.with_ids(among)
         found = relevance(index, pool, query, vector)
-        active = pool & (index["status"] == STATUSES[Status.ACTIVE])
+        active = index.with_status(Status.ACTIVE)
         scores = {index.ids[row]: float(found.values[row]) for row in np.flatnonzero(found.relevant)}
         return scores, {index.ids[row] for row in np.flatnonzero(active)}
