@@ -263,7 +263,7 @@ def test_a_chat_calibrates_the_estimate_once_and_budgets_follow_it(database, mem
 
 @pytest.mark.parametrize("example", ["chat_loop.py", "chat_own_request.py"])
 def test_the_examples_remember_from_one_conversation_to_the_next(memline, claude, example, capsys):
-    runpy.run_path(str(Path(__file__).parents[2] / "examples" / example), run_name="__main__")
+    runpy.run_path(str(Path(__file__).parents[3] / "examples" / example), run_name="__main__")
 
     assert "PostgreSQL" in json.dumps(last_request(claude)["system"])
     assert "Noted." in capsys.readouterr().out
