@@ -37,6 +37,6 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Rewrites docs/commands.md and docs/settings.md from the code.
+# Rewrites docs/reference/commands.md and docs/reference/settings.md from the code.
 reference: $(INSTALLED)
 	$(BIN)/python -m tests.support.reference

@@ -1,4 +1,4 @@
-# memline for a team. docs/deploying.md explains it; start by copying ops/env.example to .env.
+# memline for a team. docs/how-to/deploying.md explains it; start by copying ops/env.example to .env.
 name: memline
 
 x-memline: &memline

@@ -64,7 +64,7 @@ def settings():
     return "\n".join(lines)
 
 
-PAGES = {DOCS / "commands.md": commands, DOCS / "settings.md": settings}
+PAGES = {DOCS / "reference/commands.md": commands, DOCS / "reference/settings.md": settings}
 
 if __name__ == "__main__":
     for page, write in PAGES.items():

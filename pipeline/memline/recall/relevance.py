@@ -1,4 +1,4 @@
-"""How well each memory answers a question. docs/recall.md gives the rules."""
+"""How well each memory answers a question. docs/explanation/recall.md gives the rules."""
 
 import math
 from dataclasses import dataclass

@@ -75,7 +75,7 @@ def test_remembering_only_a_private_passage_is_refused(memline):
 def test_the_manuals_program_forgets_a_secret_that_earlier_rules_let_in(memline, monkeypatch):
     with first_edition():
         ingest(memline, chat(SAID))
-    manual = (Path(__file__).parents[3] / "docs/redaction.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[3] / "docs/explanation/redaction.md").read_text(encoding="utf-8")
     monkeypatch.setattr("memline.Memline", lambda: nullcontext(memline))
 
     exec(manual.split("```python")[1].split("```")[0], {})

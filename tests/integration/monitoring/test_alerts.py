@@ -44,7 +44,7 @@ def test_every_metric_and_label_in_a_rule_or_panel_is_exposed(exposed):
 
 def test_the_metrics_are_well_formed_and_each_is_documented(exposed):
     promtool("check", "metrics", stdin=exposed)
-    page = (ROOT / "docs/monitoring.md").read_text()
+    page = (ROOT / "docs/how-to/monitoring.md").read_text()
 
     names = [*re.findall(r"# TYPE memline_(\w+)", exposed), *(rule["alert"] for rule in GROUP["rules"])]
 

@@ -1,4 +1,4 @@
-"""The keyless extractor: keeps the user's own lasting sentences. See docs/keyless-extractor.md."""
+"""The keyless extractor, described in docs/explanation/keyless-extractor.md."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""The keyless judge. docs/keyless-judge.md says how it works and how well."""
+"""The keyless judge. docs/explanation/keyless-judge.md says how it works and how well."""
 
 from collections.abc import Sequence
 from pathlib import Path
