@@ -95,7 +95,7 @@ def conversation(
     if as_json:
         print_json(kept)
         return
-    _print_heading(kept, zone, None)
+    _print_heading(kept, zone, None, handoff=around is None)
     if kept.earlier:
         typer.echo(dim(f"\n… {counted(kept.earlier, 'earlier message')}; --before shows more"))
     for message in kept.messages:
@@ -105,11 +105,11 @@ def conversation(
         typer.echo(dim(f"\n… {counted(kept.later, 'later message')}; --after shows more"))
 
 
-def _print_heading(kept: "KeptConversation", zone: str, within: str | None) -> None:
+def _print_heading(kept: "KeptConversation", zone: str, within: str | None, *, handoff: bool = True) -> None:
     lead = f"{_when(kept.ended_at, zone)}  {printable(kept.conversation_id)}"
     size = counted(kept.message_count, "message")
     typer.echo(f"{dim(lead)}  {dim(size)}  {_about(kept.title, kept.project, within)}".rstrip())
-    for label, text in kept.handoff.labelled():
+    for label, text in kept.handoff.labelled() if handoff else ():
         _print_text(f"{label}: {text}")
 
 

@@ -61,7 +61,9 @@ def telling_keywords(text: str) -> list[str]:
 
 
 def distinctive_keywords(telling: list[str]) -> list[str]:
-    return [keyword for keyword in telling if keyword not in _EVERYDAY_WORDS]
+    return [
+        keyword for keyword in telling if keyword not in _EVERYDAY_WORDS and _PARTICLES.isdisjoint(keyword)
+    ]
 
 
 def overlap(index: Index, pool: Mask, asked: list[str]) -> Overlap:

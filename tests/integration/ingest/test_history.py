@@ -25,6 +25,7 @@ def test_both_sides_are_found_as_soon_as_they_are_published(memline, claude):
     assert (found.conversation_id, found.project, found.title) == ("c1", "shop", "Hanging upload")
     assert found.said_at.isoformat() == "2026-03-01T10:00:00+00:00"
     assert QUESTION in [each.text for each in memline.search("upload test hang")]
+    assert memline.search(" ") == []
     assert memline.search("socket", user="another") == memline.search("socket", project="blog") == []
 
 
@@ -193,6 +194,28 @@ def test_an_excerpt_that_states_a_superseded_memory_names_the_current_one(memlin
         ("PostgreSQL", None, False),
         ("why", None, False),
     }
+
+
+@pytest.mark.parametrize(
+    ("old", "reply", "new"),
+    [
+        (
+            "We're going with MySQL for the shop.",
+            "The shop gets a MySQL schema.",
+            "The shop has moved to SQLite.",
+        ),
+        ("我们的缓存用Redis。", "好的，缓存用Redis，过期时间一小时。", "我们的缓存换成Memcached了。"),
+    ],
+    ids=["english", "chinese"],
+)
+@sqlite_only
+def test_the_assistants_own_wording_of_it_is_marked_too(memline, claude, old, reply, new):
+    claude.judge = lambda earlier, later: "replaces"
+    ingest(memline, talk(old, reply), talk(new, id="c2", at="2026-04-01T10:00:00Z"))
+
+    assert f"{reply} [Superseded. The current memory is: {new}]" in [
+        each.text for each in memline.search(reply)
+    ]
 
 
 def test_an_export_carries_history_into_another_store(memline, open_memline, tmp_path):

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import NamedTuple, Protocol
 
 from memline.domain.history import FORGOTTEN
-from memline.ingest.erasure.phrase import OF_THE_USER, Phrase
+from memline.recall.phrase import OF_THE_USER, Phrase
 from memline.text.terms import keywords
 from memline.text.words import SENTENCE, Span, blank, word_count
 
@@ -16,6 +16,7 @@ LEAST_SHARE = 0.5
 """Of a statement's keywords. With fewer, only a name or the place makes a sentence an echo."""
 
 _ECHOED_SHARE = 0.75
+_ADDRESSED = OF_THE_USER["assistant"]
 _GAPS = re.compile(rf"{re.escape(FORGOTTEN)}(?:[\s.,;!?。，；！？]*{re.escape(FORGOTTEN)})*[.。]?")
 
 
@@ -79,21 +80,29 @@ class EchoFinder:
                 self._holding[keyword].append((statement, phrase))
 
     def spans(self, conversation_id: str | None, messages: Sequence[Spoken]) -> Iterator[list[Span]]:
-        """What must go from each message. Where a statement was said, they must be the whole conversation."""
+        """What must go from each of a conversation's messages, which come in order."""
         answered: list[Unsaid] = []
-        about_nothing_else = False
+        about_nothing_else = is_first_reply = False
         for message in messages:
             text = message.text
             if message.role == "user":
-                answered = self._quoted.get(message.fingerprint, [])
-                quotes = [span for each in answered for span in _places(each.quote, text)]
-                # A reply can repeat what it answers in any words.
-                about_nothing_else = 2 * word_count(blank(text, quotes)) < word_count(text)
-                yield quotes + self._repeats(message, conversation_id, answered, quotes)
+                quoted = self._quoted.get(message.fingerprint, [])
+                gone = [span for each in quoted for span in _places(each.quote, text)]
+                gone += self._repeats(message, conversation_id, [], gone)
+                answered = quoted + [
+                    each.statement for a, b in gone for each in self._resemblances(text[a:b])
+                ]
+                # A reply can repeat what it answers in any words, most of all where it speaks of the user.
+                about_nothing_else = 2 * word_count(blank(text, gone)) < word_count(text)
+                is_first_reply = bool(answered)
             elif about_nothing_else:
-                yield [(0, len(text))]
+                gone = [(0, len(text))]
             else:
-                yield self._repeats(message, conversation_id, answered, [])
+                gone = self._repeats(message, conversation_id, answered, [])
+                if is_first_reply:
+                    gone += [each.span() for each in SENTENCE.finditer(text) if _ADDRESSED.search(each[0])]
+                is_first_reply = False
+            yield gone
 
     def in_label(self, text: str) -> bool:
         """For a title or the like, which costs little to lose."""
@@ -109,7 +118,7 @@ class EchoFinder:
         for match in SENTENCE.finditer(blank(message.text, quotes)):
             sentence, start = match[0], match.start()
             resemblances = self._resemblances(sentence)
-            answers = message.role != "user" and any(each.statement in answered for each in resemblances)
+            answers = any(each.statement in answered for each in resemblances)
             if answers or any(
                 self._is_repeat(each, sentence, message, conversation_id) for each in resemblances
             ):
@@ -139,7 +148,7 @@ class EchoFinder:
         names, several = phrase.names_in(sentence), len(shared) > 1
         if here and (names or (several and resemblance.share >= LEAST_SHARE)):
             return True
-        if OF_THE_USER["assistant"].search(sentence) and self._is_hinted(resemblance, sentence):
+        if _ADDRESSED.search(sentence) and self._is_hinted(resemblance, sentence):
             return True
         named = bool(names or not phrase.names)
         most = several and named and resemblance.share >= _ECHOED_SHARE

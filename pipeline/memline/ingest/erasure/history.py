@@ -27,9 +27,9 @@ def erase(connection: Connection, user: User, echoes: EchoFinder) -> int:
     if not echoes.statements:
         return 0
     places = {each.conversation_id for each in echoes.statements if each.conversation_id}
-    suspects = history_rows.suspects(connection, user.id, places, _suspect_messages(connection, user, echoes))
     changes, buried, touched = {}, [], set()
-    for conversation_id, messages in suspects:
+    for conversation_id in places | _echoing_conversations(connection, user, echoes):
+        messages = history_rows.messages_of(connection, user.id, conversation_id)
         for message, spans in zip(messages, echoes.spans(conversation_id, messages), strict=True):
             if (text := without(message.text, spans)) != message.text:
                 changes[message.id] = {"text": text}
@@ -62,7 +62,7 @@ class BuriedSentences:
         return any(message.said_at <= last_said for last_said in times)
 
 
-def _suspect_messages(connection: Connection, user: User, echoes: EchoFinder) -> set[int]:
+def _echoing_conversations(connection: Connection, user: User, echoes: EchoFinder) -> set[str]:
     """Those with an excerpt that repeats a statement. The index narrows them down before any is read."""
     holding = cache(partial(full_text.postings, connection, user))
     words = {keyword for _, phrase in echoes.phrases for keyword in phrase.keywords}
@@ -78,7 +78,7 @@ def _suspect_messages(connection: Connection, user: User, echoes: EchoFinder) ->
         history_rows.excerpt_texts(connection, user.id, stating),
         history_rows.excerpt_texts(connection, user.id, echoing - stating, replies_since=first_said),
     )
-    return {row.message for row in likely if any(echoes.spans(None, [row]))}
+    return {row.conversation_id for row in likely if any(echoes.spans(None, [row]))}
 
 
 def _digests(user: User, text: str, spans: Iterable[Span]) -> Iterator[str]:

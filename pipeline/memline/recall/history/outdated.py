@@ -6,15 +6,16 @@ from typing import Any
 
 from memline.domain.history import Excerpt
 from memline.domain.memory import Memory, Status
-from memline.recall.keywords import telling_keywords
+from memline.recall.phrase import Phrase
 from memline.runtime.parts import Runtime
 from memline.store import Connection
 from memline.store.memories import loader, superseded
 from memline.text.terms import CUE, keywords, term_of
 from memline.text.words import SENTENCE, normalise
 
-# Of a statement's telling keywords, in one sentence.
+# Of a statement's keywords, in one sentence that also has its names.
 _STATED_SHARE = 0.8
+_SHARE_WHERE_SAID = 0.5
 
 
 def marked(runtime: Runtime, user: str, excerpts: list[Excerpt]) -> list[Excerpt]:
@@ -24,11 +25,7 @@ def marked(runtime: Runtime, user: str, excerpts: list[Excerpt]) -> list[Excerpt
     terms = {term_of(keyword) for excerpt in excerpts for keyword in keywords(excerpt.text)}
     with runtime.database.read() as connection:
         rows = superseded.statements(connection, user, {excerpt.conversation_id for excerpt in excerpts})
-        likely = [
-            (row, set(telling_keywords(row.content)))
-            for row in rows
-            if row.quote or _may_be_among(row, terms)
-        ]
+        likely = [(row, Phrase.of(row.content)) for row in rows if row.quote or _may_be_among(row, terms)]
         return [_marked(connection, user, excerpt, likely) for excerpt in excerpts] if likely else excerpts
 
 
@@ -38,26 +35,35 @@ def _may_be_among(row: Any, terms: set[int]) -> bool:
     return 3 * len(terms.intersection(own)) >= len(own)
 
 
-def _marked(
-    connection: Connection, user: str, excerpt: Excerpt, likely: list[tuple[Any, set[str]]]
-) -> Excerpt:
-    sentences = [set(keywords(each)) for each in SENTENCE.findall(excerpt.text)]
+def _marked(connection: Connection, user: str, excerpt: Excerpt, likely: list[tuple[Any, Phrase]]) -> Excerpt:
+    sentences = [frozenset(keywords(each)) for each in SENTENCE.findall(excerpt.text)]
     for row, old in likely:
-        quoted = row.conversation_id == excerpt.conversation_id and _is_quoted(row.quote, excerpt)
-        in_scope = row.project in (None, excerpt.project)
-        stated = (
-            in_scope and len(old) > 1 and any(len(old & s) >= _STATED_SHARE * len(old) for s in sentences)
+        here = row.conversation_id == excerpt.conversation_id
+        quoted = here and _is_quoted(row.quote, excerpt)
+        least = _SHARE_WHERE_SAID if here and old.names else _STATED_SHARE
+        stated = row.project in (None, excerpt.project) and any(
+            _states(each, old, least) for each in sentences
         )
         if not (quoted or stated):
             continue
         if (current := _current(connection, user, row.id)) is None:
             return replace(excerpt, text=f"{excerpt.text} [Superseded since.]")
-        # "We moved from MySQL to PostgreSQL" has the old statement's words, and is the news itself.
-        news = set(telling_keywords(current.content)) - old
-        if quoted or not (_is_source(excerpt, current) or (news and any(news <= s for s in sentences))):
+        if quoted or not (_is_source(excerpt, current) or _has_the_news(sentences, old, current)):
             note = f"[Superseded. The current memory is: {current.content}]"
             return replace(excerpt, text=f"{excerpt.text} {note}", superseded_by=current.id)
     return excerpt
+
+
+def _states(sentence: frozenset[str], old: Phrase, least: float) -> bool:
+    shared = len(sentence & old.keywords)
+    return old.names <= sentence and shared > 1 and shared >= least * len(old.keywords)
+
+
+def _has_the_news(sentences: list[frozenset[str]], old: Phrase, current: Memory) -> bool:
+    """`We moved from MySQL to PostgreSQL` has the old statement's words, and is not out of date."""
+    new = Phrase.of(current.content)
+    news = (new.names - old.keywords) or (new.keywords - old.keywords)
+    return bool(news) and any(news <= sentence for sentence in sentences)
 
 
 def _is_quoted(quote: str, excerpt: Excerpt) -> bool:

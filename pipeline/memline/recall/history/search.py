@@ -16,6 +16,8 @@ _BEHIND = 10
 
 def search(runtime: Runtime, query: Query, bounds: Bounds, *, keywords_only: bool) -> list[Excerpt]:
     """Best first."""
+    if not query.text:
+        return []
     question = read(query)
     length = _SHORTLIST + query.limit
     listed = shortlist(runtime, query.user, question, bounds, length=length, keywords_only=keywords_only)

@@ -61,12 +61,19 @@ def test_it_stays_out_of_a_copy_an_edit_and_a_late_reply_but_may_be_said_anew(me
 
 @sqlite_only
 def test_a_rewording_goes_but_a_sentence_on_the_same_subject_stays(memline):
-    other = talk("I'm bipolar.", "In bipolar transistors, a small current steers a large one.", id="c2")
+    transistors = "In bipolar transistors, a small current steers a large one."
+    reply = "Given your condition, keep regular hours. Start with a walk."
+    other = talk("I'm bipolar. Please plan a calm week.", reply, "What is a BJT?", transistors, id="c2")
     ingest(memline, other, talk("I was diagnosed with bipolar disorder.", at="2026-04-01T10:00:00Z"))
 
     memline.forget(memory_about(memline, "diagnosed"))
 
-    assert kept(memline, "c2") == ["[forgotten]", other["messages"][1]["content"]]
+    assert kept(memline, "c2") == [
+        "[forgotten] Please plan a calm week.",
+        "[forgotten] Start with a walk.",
+        "What is a BJT?",
+        transistors,
+    ]
 
 
 @sqlite_only

@@ -1,4 +1,4 @@
-"""How much of a forgotten statement a sentence has, going by words alone."""
+"""How much of a statement a sentence has, going by words alone."""
 
 import re
 from collections.abc import Iterator
@@ -9,8 +9,8 @@ from memline.recall.keywords import distinctive_keywords, telling_keywords
 from memline.text.terms import keywords
 from memline.text.words import CJK, has_cjk
 
-_NAME_OR_NUMBER = re.compile(r"(?<=[\w,] )[A-Z]\w+|\d{3,}")
-_MAYBE_A_NAME = re.compile(r"\b[A-Z]\w+|\d{3,}")
+_NAME_OR_NUMBER = re.compile(rf"(?:(?<=[\w,] )|(?<=[{CJK}]))[A-Z][^\W{CJK}]+|\d{{3,}}")
+_MAYBE_A_NAME = re.compile(rf"(?<![a-z])[A-Z][^\W{CJK}]+|\d{{3,}}")
 _UNIT = re.compile(rf"[{CJK}]|[^\W{CJK}]+")
 _FRAMING = frozenset(keywords("user prefer decide 用户"))
 # A repeat may be this many words longer than the statement.
