@@ -25,7 +25,8 @@ _APART = Verdict(Relation.COEXISTS, "They are not about the same health fact.")
 class _Vocabulary(NamedTuple):
     allergy: re.Pattern[str]
     treatment: re.Pattern[str]
-    medical: re.Pattern[str]
+    medicine: re.Pattern[str]
+    illness: re.Pattern[str]
     conditions: list[re.Pattern[str]]
     generic: frozenset[str]
 
@@ -38,7 +39,8 @@ def guarded(pair: Pair, verdict: Verdict) -> Verdict:
         exposed = _is_named(later) and not _is_named(earlier) and not _share_a_word(earlier, later)
         return verdict if _may_give_way(earlier, later) and not exposed else _KEPT
     if verdict.relation is Relation.REPEATS:
-        return verdict if _may_give_way(earlier, later) and _may_give_way(later, earlier) else _APART
+        named = ((a, b) for a, b in ((earlier, later), (later, earlier)) if _is_named(a))
+        return verdict if all(_may_give_way(*each) for each in named) else _APART
     return verdict
 
 
@@ -50,9 +52,8 @@ def _may_give_way(fact: Statement, other: Statement) -> bool:
 
 def _is_named(statement: Statement) -> bool:
     known, text = _vocabulary(), _text(statement)
-    return any(
-        each.search(text) for each in (known.allergy, known.treatment, known.medical, *known.conditions)
-    )
+    marks = (known.allergy, known.treatment, known.medicine, known.illness, *known.conditions)
+    return any(each.search(text) for each in marks)
 
 
 def _share_a_word(one: Statement, other: Statement) -> bool:
@@ -72,7 +73,7 @@ def _names_all_of(fact: str, other: str) -> bool:
     ailments = [each for each in (known.allergy, *known.conditions) if each.search(fact)]
     if not ailments:
         return len(missing) <= len(own) / 2
-    if known.treatment.search(other) or (known.medical.search(other) and not known.medical.search(fact)):
+    if known.treatment.search(other) or (known.medicine.search(other) and not known.medicine.search(fact)):
         return False
     return all(each.search(other) for each in ailments) and not (known.allergy in ailments and missing)
 
@@ -99,7 +100,8 @@ def _vocabulary() -> _Vocabulary:
     return _Vocabulary(
         allergy=_any_of(listed["allergy"]),
         treatment=_any_of(listed["treatment"]),
-        medical=_any_of(listed["medical"]),
+        medicine=_any_of(listed["medicine"]),
+        illness=_any_of(listed["illness"]),
         conditions=[_any_of(names) for names in listed["conditions"].strip().splitlines()],
         generic=frozenset(keywords(listed["generic"])),
     )
