@@ -1,16 +1,16 @@
 """Rebuild the keyless judge's weights from training/pairs, or cross-validate them.
 
-python training/train_judge.py [--evaluate] [--memo FILE]
+python training/train_judge.py [--evaluate | --held-out] [--memo FILE]
 """
 
 import argparse
-from collections import Counter
+import sqlite3
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import torch
+from pairs.examples import Example, held_out_examples, load_examples
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from torch.nn import functional
@@ -18,12 +18,12 @@ from torch.nn import functional
 from memline.backends.local.judge.decision import decide, worth_reading
 from memline.backends.local.judge.features import (
     BUCKETS,
-    Wordings,
+    Surfaces,
     close_features,
     hashed_grams,
     quick_features,
 )
-from memline.backends.local.judge.heads import Chances, Heads, PairHead, save_heads
+from memline.backends.local.judge.heads import Chances, Heads, PairHead, load_heads, save_heads
 from memline.backends.local.judge.reader import PairReader
 from memline.backends.local.judge.surface import read
 from memline.config.core import DEFAULT_EMBEDDING_MODEL
@@ -31,7 +31,6 @@ from memline.config.settings import load_settings
 from memline.models.embedder import SentenceEmbedder
 from memline.models.graph import Floats
 
-PAIRS = Path(__file__).parent / "pairs"
 WIDTH = 384
 FOLDS = 5
 HIDDEN_UNITS = 64
@@ -43,94 +42,70 @@ LEAST_PAIRS_PER_GRAM = 3
 VECTOR_SCALE = 0.15
 STATE_SCALE = 0.3
 GRAM_SCALE = 0.6
-
-# What a label becomes when its statements change places. A change does not read backwards.
-_MIRRORED = {"repeats": "repeats", "later_says_more": "earlier_says_more"}
-
-
-@dataclass(frozen=True, slots=True)
-class Example:
-    label: str
-    """A field of `Chances`."""
-    earlier: str
-    later: str
-    source: str
-    mirrored: bool = False
-
-    @property
-    def wordings(self) -> Wordings:
-        return read(self.earlier), read(self.later)
-
-
-@dataclass(frozen=True, slots=True)
-class Table:
-    """One row for each example."""
-
-    quick: Floats
-    close: Floats
-    grams: sparse.csr_array
-    labels: np.ndarray
-
-
-def load_examples() -> list[Example]:
-    examples = []
-    for path in sorted(PAIRS.rglob("*-*.tsv")):
-        source = path.relative_to(PAIRS).as_posix().rpartition("-")[0]
-        for line in path.read_text("utf-8").splitlines():
-            label, earlier, later = line.split("\t")
-            label = "later_says_more" if label == "refines" else label
-            examples.append(Example(label, earlier, later, source))
-            if label in _MIRRORED:
-                examples.append(Example(_MIRRORED[label], later, earlier, source, mirrored=True))
-    return examples
+# The close head never meets pairs that the quick head is this sure of, so it need not learn them.
+PLAINLY_SEPARATE = 0.995
 
 
 class Memo:
-    """Stands in for both models and keeps their outputs, which take minutes to compute."""
+    """Stands in for both models and keeps their outputs, which take a quarter of an hour to compute."""
 
     name = DEFAULT_EMBEDDING_MODEL
 
-    def __init__(self, path: Path | None) -> None:
+    def __init__(self, path: str) -> None:
         cache = load_settings().model_cache
-        self._embedder = SentenceEmbedder(DEFAULT_EMBEDDING_MODEL, cache, 1)
+        self._embedder = SentenceEmbedder(self.name, cache, 1)
         self._reader = PairReader(self.name, cache, 1)
-        self.tokens = self._reader.tokens
-        self._path = path
-        self._known: dict[str, Floats] = {}
-        if path and path.exists():
-            with np.load(path) as saved:
-                self._known = dict(
-                    zip(saved["keys"].tolist(), np.split(saved["rows"], saved["ends"]), strict=True)
-                )
+        self._file = sqlite3.connect(path, isolation_level=None)
+        self._file.execute("pragma synchronous = off")
+        self._file.execute("create table if not exists outputs (key text primary key, floats blob)")
 
     def embed(self, texts: Sequence[str]) -> Floats:
-        return self._recall(texts, lambda text: self._embedder.embed([text]))
+        return np.stack(
+            [self._kept("vector", lambda text: self._embedder.embed([text]), each) for each in texts]
+        )
+
+    def tokens(self, text: str) -> Floats:
+        return self._kept("tokens", self._reader.tokens, text).reshape(-1, WIDTH)
 
     def inferences(self, pairs: Sequence[tuple[str, str]]) -> Floats:
-        keys = ["\t".join(pair) for pair in pairs]
-        return self._recall(keys, lambda key: self._reader.inferences([key.partition("\t")[::2]]))
+        return np.stack(
+            [self._kept("inference", lambda *two: self._reader.inferences([two]), *each) for each in pairs]
+        )
 
-    def save(self) -> None:
-        if self._path:
-            rows = list(self._known.values())
-            ends = np.cumsum([len(row) for row in rows])[:-1]
-            with self._path.open("wb") as file:
-                np.savez(file, keys=list(self._known), rows=np.concatenate(rows), ends=ends)
-
-    def _recall(self, keys: Sequence[str], compute: Callable[[str], Floats]) -> Floats:
-        for key in keys:
-            if key not in self._known:
-                self._known[key] = compute(key)[0]
-        return np.stack([self._known[key] for key in keys])
+    def _kept(self, kind: str, compute: Callable[..., Floats], *texts: str) -> Floats:
+        key = "\t".join((kind, *texts))
+        if row := self._file.execute("select floats from outputs where key = ?", (key,)).fetchone():
+            return np.frombuffer(row[0], np.float32)
+        floats = compute(*texts).astype(np.float32).ravel()
+        self._file.execute("insert or ignore into outputs values (?, ?)", (key, floats.tobytes()))
+        return floats
 
 
-def tabulate(examples: Sequence[Example], memo: Memo) -> Table:
-    wordings = [example.wordings for example in examples]
-    quick = quick_features(wordings, memo, memo)
-    cells = [(row, bucket) for row, pair in enumerate(wordings) for bucket in hashed_grams(*pair)]
-    grams = sparse.csr_array((np.ones(len(cells), np.float32), np.transpose(cells)), (len(quick), BUCKETS))
-    labels = np.array([Chances._fields.index(example.label) for example in examples])
-    return Table(quick, close_features(wordings, quick, memo), grams, labels)
+def surfaces_of(example: Example) -> Surfaces:
+    return read(example.earlier), read(example.later)
+
+
+class Table:
+    """One row for each example."""
+
+    def __init__(self, examples: Sequence[Example], memo: Memo) -> None:
+        self._memo = memo
+        self._surfaces = [surfaces_of(example) for example in examples]
+        self.quick = quick_features(self._surfaces, memo, memo)
+        self.buckets = [hashed_grams(*pair) for pair in self._surfaces]
+        cells = np.transpose([(row, each) for row, buckets in enumerate(self.buckets) for each in buckets])
+        self.grams = sparse.csr_array((np.ones(cells.shape[1], np.float32), cells), (len(examples), BUCKETS))
+        self.labels = np.array([Chances._fields.index(example.label) for example in examples])
+
+    def close(self, rows: Sequence[int]) -> Floats:
+        """On demand, because the NLI model is slow and most pairs never reach it."""
+        return close_features([self._surfaces[row] for row in rows], self.quick[rows], self._memo)
+
+    def chances(self, heads: Heads, row: int) -> Chances | None:
+        """None if the quick head dismisses the pair."""
+        if not worth_reading(heads.quick.chances(self.quick[row], self.buckets[row])):
+            return None
+        return heads.close.chances(self.close([row])[0], self.buckets[row])
 
 
 def fit_network(inputs: Floats, grams: sparse.csr_array, labels: np.ndarray, seed: int) -> list[Floats]:
@@ -187,43 +162,43 @@ def fit_head(
 
 def fit(table: Table, rows: np.ndarray) -> Heads:
     vectors, states = [VECTOR_SCALE] * 5 * WIDTH, [STATE_SCALE] * 2 * WIDTH
-    grams, labels = table.grams[rows], table.labels[rows]
-    return Heads(
-        fit_head(table.quick[rows], grams, labels, vectors, networks=1),
-        fit_head(table.close[rows], grams, labels, vectors + states, networks=2),
-    )
+    quick = fit_head(table.quick[rows], table.grams[rows], table.labels[rows], vectors, networks=1)
+    separate = np.array([quick.chances(table.quick[row], table.buckets[row]).coexists for row in rows])
+    hard = rows[(table.labels[rows] > 0) | (separate < PLAINLY_SEPARATE)].tolist()
+    close = fit_head(table.close(hard), table.grams[hard], table.labels[hard], vectors + states, networks=2)
+    return Heads(quick, close)
 
 
 def folds_of(examples: Sequence[Example]) -> np.ndarray:
-    """Pairs that share a sentence, even through other pairs, fall in one fold."""
-    sentences, ends = np.unique([(each.earlier, each.later) for each in examples], return_inverse=True)
+    """The pairs of a family fall in one fold, and so do others that share a sentence."""
+    keys = [(each.family, each.family) if each.family else (each.earlier, each.later) for each in examples]
+    sentences, ends = np.unique(keys, return_inverse=True)
     first, second = ends.reshape(-1, 2).T
     links = sparse.coo_array((np.ones(len(first)), (first, second)), (len(sentences),) * 2)
     count, groups = connected_components(links, directed=False)
     return np.random.default_rng(0).integers(FOLDS, size=count)[groups[first]]
 
 
-def held_out_chances(examples: Sequence[Example], table: Table) -> list[tuple[Chances, Chances]]:
-    """Both heads' answers for each example, from weights that were fitted without it."""
+def cross_validate(examples: Sequence[Example], table: Table) -> list[Chances | None]:
     folds = folds_of(examples)
     heads = [fit(table, np.flatnonzero(folds != fold)) for fold in range(FOLDS)]
-    buckets = np.split(table.grams.indices, table.grams.indptr[1:-1])
-    return [
-        (heads[fold].quick.chances(quick, grams), heads[fold].close.chances(close, grams))
-        for fold, quick, close, grams in zip(folds, table.quick, table.close, buckets, strict=True)
-    ]
+    return [table.chances(heads[fold], row) for row, fold in enumerate(folds)]
 
 
-def report(examples: Sequence[Example], chances: Sequence[tuple[Chances, Chances]]) -> None:
+def outcome_of(example: Example, chances: Chances | None) -> str:
+    if not chances:
+        return "dismissed"
+    verdict = decide(chances, *surfaces_of(example))
+    return "unsure" if verdict.unsure else verdict.relation.value
+
+
+def report(examples: Sequence[Example], chances: Sequence[Chances | None]) -> None:
     """Print what became of the pairs of each source and label."""
     outcomes = ["dismissed", "coexists", "unsure", "replaces", "repeats", "refines"]
-    tallies: dict[tuple[str, str], Counter[str]] = {}
-    for example, (quick, close) in zip(examples, chances, strict=True):
+    tallies: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for example, each in zip(examples, chances, strict=True):
         if not example.mirrored:
-            verdict = decide(close, *example.wordings)
-            outcome = "unsure" if verdict.unsure else verdict.relation.value
-            tally = tallies.setdefault((example.source, example.label), Counter())
-            tally[outcome if worth_reading(quick) else "dismissed"] += 1
+            tallies[example.source, example.label][outcome_of(example, each)] += 1
     print(f"{'source':<22}{'label':<16}{'pairs':>6}", *(f"{outcome:>9}" for outcome in outcomes))
     for (source, label), tally in sorted(tallies.items()):
         shares = (f"{tally[outcome] / tally.total():9.3f}" for outcome in outcomes)
@@ -232,15 +207,22 @@ def report(examples: Sequence[Example], chances: Sequence[tuple[Chances, Chances
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--evaluate", action="store_true", help="cross-validate and leave the weights alone")
-    parser.add_argument("--memo", type=Path, help="keep the models' outputs in this file between runs")
+    instead = parser.add_mutually_exclusive_group()
+    instead.add_argument("--evaluate", action="store_true", help="cross-validate and leave the weights alone")
+    instead.add_argument(
+        "--held-out", action="store_true", help="score the saved weights on the held-out pairs"
+    )
+    parser.add_argument(
+        "--memo", default=":memory:", help="keep the models' outputs in this file between runs"
+    )
     args = parser.parse_args()
     torch.set_num_threads(1)
-    examples, memo = load_examples(), Memo(args.memo)
-    table = tabulate(examples, memo)
-    memo.save()
-    if args.evaluate:
-        report(examples, held_out_chances(examples, table))
+    examples = held_out_examples() if args.held_out else load_examples()
+    table = Table(examples, Memo(args.memo))
+    if args.held_out:
+        report(examples, [table.chances(load_heads(), row) for row in range(len(examples))])
+    elif args.evaluate:
+        report(examples, cross_validate(examples, table))
     else:
         save_heads(fit(table, np.arange(len(examples))))
 

@@ -15,6 +15,9 @@ REPLACED = [
     ("The project uses Python 3.11", "The project uses Python 3.12"),
     ("Our database is SQLite.", "We moved the database to PostgreSQL."),
     ("我住在南京。", "我搬到青岛了。"),
+    ("I work at Norvik.", "I work at Halden."),
+    ("I live in Utrecht.", "I live in Turin."),
+    ("我们用 Jest 写测试。", "又换回 Mocha 了"),
 ]
 BOTH_TRUE = [
     ("I'm the release manager", "I also administer our Git server"),

@@ -8,9 +8,12 @@ from memline.domain.verdicts import Relation, Verdict
 
 # Chances that the two statements do not simply coexist, chosen on the cross-validation.
 WORTH_READING = 0.03
-SURE = 0.75
+# The less the words have in common, the more often the heads are wrong.
+SURE_OF_ONE_MATTER, SURE_WITH_A_WORD, SURE_WITHOUT = 0.7, 0.8, 0.92
 # Any long statement on the same topic looks a little like a refinement.
 SURE_OF_REFINEMENT = 0.85
+# With this chance of a new value, a merge might hide it.
+DOUBTFUL_MERGE = 0.15
 # Chances of a replacement, for statements that share a word and for those that do not.
 WORTH_ASKING = 0.1
 WORTH_ASKING_ANYWAY = 0.3
@@ -30,13 +33,19 @@ def worth_reading(chances: Chances) -> bool:
 def decide(chances: Chances, earlier: Surface, later: Surface) -> Verdict:
     if about_different_people(earlier, later) or limits.separate_events(earlier, later):
         return SEPARATE
-    if 1 - chances.coexists >= SURE:
+    if 1 - chances.coexists >= _sure(earlier, later):
         if chances.replaces >= (1 - chances.coexists) / 2:
             return _REPLACES if limits.may_replace(earlier, later) else _UNSURE
-        if merge := _merge(chances, earlier, later):
+        if chances.replaces < DOUBTFUL_MERGE and (merge := _merge(chances, earlier, later)):
             return merge if limits.may_merge(earlier, later) else _UNSURE
     least = WORTH_ASKING if earlier.terms & later.terms else WORTH_ASKING_ANYWAY
-    return _UNSURE if chances.replaces >= least else SEPARATE
+    return _UNSURE if chances.replaces >= least or limits.recounted(earlier, later) else SEPARATE
+
+
+def _sure(earlier: Surface, later: Surface) -> float:
+    if limits.same_matter(earlier, later):
+        return SURE_OF_ONE_MATTER
+    return SURE_WITH_A_WORD if limits.share_a_word(earlier, later) else SURE_WITHOUT
 
 
 def _merge(chances: Chances, earlier: Surface, later: Surface) -> Verdict | None:

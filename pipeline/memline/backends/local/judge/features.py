@@ -8,43 +8,25 @@ from itertools import pairwise
 
 import numpy as np
 
+from memline.backends.local.judge.limits import frame_of, own_words, recounted, reordered
+from memline.backends.local.judge.parties import about_different_people, others, subject_of
 from memline.backends.local.judge.reader import LABELS, Reader
 from memline.backends.local.judge.surface import Surface
+from memline.backends.local.judge.tense import Tense
 from memline.models.embedder import Embedder
 from memline.models.graph import Floats
-from memline.text.words import fold, has_cjk
+from memline.text.words import has_cjk
 
-Wordings = tuple[Surface, Surface]
+Surfaces = tuple[Surface, Surface]
 
 BUCKETS = 1 << 15
 
-# Kinds of cue. The heads learn what each kind is worth; a cue decides nothing by itself.
-_CUES = [
-    tuple(cue if has_cjk(cue) else f" {cue.replace('_', ' ')} " for cue in kind.split())
-    for kind in (
-        """switch switched switching moved moving migrated changed replaced swapped instead renamed upgraded
-        downgraded transferred relocated promoted rewrote rewritten ported traded converted became
-        换 改 迁 搬 转 切到 切成 升级 升到 重写 替 跳槽 调到 调成""",
-        """no_longer anymore any_more any_longer stopped quit dropped gave_up given_up sold left cancelled
-        ditched removed retired scrapped ended gone used_to forget scratch
-        不再 戒 停 卖 辞 退 取消 下线 放弃 废 删 去掉 离职 分手 不用 算了""",
-        """raised lowered increased reduced bumped cut up_to down_to pushed postponed extended shortened
-        grown reached doubled 涨 降 提到 提高 减 增 延 推迟 提前 缩""",
-        """now nowadays these_days currently actually lately so_far already
-        现在 如今 目前 已经 以后 今后 最近""",
-        "new started joined just finally 新 刚 开始 终于 入职",
-        """also too as_well another additionally besides plus added second on_the_side
-        也 还 另 又 同时 加 顺便""",
-        "still always as_i_said remember reminder again 一直 还是 依然 仍 向来 记住",
-        "ago last yesterday once when_i back_in 以前 去年 上周 昨天 小时候 曾经 上个月",
-        "want hope might maybe thinking considering plan planning would 想 打算 考虑 可能 希望 也许",
-        "favourite favorite main only default best primary prefer 最 只 主 默认 统一 一律",
-        "like love enjoy hate 喜欢 爱 讨厌",
-    )
-]
+# The heads learn what each kind of cue is worth.
+_CUES_OF_CHANGE = ("change", "end", "amount", "now", "new", "addition", "correction")
+_CUES = (*_CUES_OF_CHANGE, "still", "past", "wish", "single", "taste", "occasion")
 
 
-def quick_features(pairs: Sequence[Wordings], embedder: Embedder, reader: Reader) -> Floats:
+def quick_features(pairs: Sequence[Surfaces], embedder: Embedder, reader: Reader) -> Floats:
     """What needs only one statement at a time from the models: measures, then five vectors."""
     vectors = embedder.embed([side.content for pair in pairs for side in pair])
     rows = []
@@ -55,7 +37,7 @@ def quick_features(pairs: Sequence[Wordings], embedder: Embedder, reader: Reader
     return np.stack(rows)
 
 
-def close_features(pairs: Sequence[Wordings], quick: Floats, reader: Reader) -> Floats:
+def close_features(pairs: Sequence[Surfaces], quick: Floats, reader: Reader) -> Floats:
     """The quick features, between the NLI model's logits and its states for both directions."""
     forward = reader.inferences([(earlier.text, later.text) for earlier, later in pairs])
     backward = reader.inferences([(later.text, earlier.text) for earlier, later in pairs])
@@ -96,7 +78,7 @@ def _grams(earlier: Surface, later: Surface) -> Iterator[str]:
 def _measures(earlier: Surface, later: Surface) -> list[float]:
     shared = earlier.terms & later.terms
     numbers, other_numbers = set(earlier.numbers), set(later.numbers)
-    recounted = {a for x, a in earlier.counted for y, b in later.counted if a == b and x != y}
+    renumbered = {a for x, a in earlier.counted for y, b in later.counted if a == b and x != y}
     return [
         *_side(earlier, later),
         *_side(later, earlier),
@@ -108,15 +90,48 @@ def _measures(earlier: Surface, later: Surface) -> list[float]:
         math.log1p(len(set(pairwise(earlier.stems)) & set(pairwise(later.stems)))),
         bool(numbers & other_numbers),
         bool(numbers - other_numbers and other_numbers - numbers),
-        min(len(recounted), 3),
-        bool(recounted),
+        min(len(renumbered), 3),
+        bool(renumbered),
         bool(earlier.names & later.names),
         bool(earlier.names - later.names and later.names - earlier.names),
         earlier.negated != later.negated,
         bool(shared) and earlier.negated != later.negated,
         reordered(earlier, later),
         *(bool(shared) and cue for cue in _cues(later)),
+        *_knowledge(earlier, later),
+        recounted(earlier, later),
+        "end" in later.cues and bool(shared) and own_words(later, earlier) <= 2,
     ]
+
+
+def _knowledge(earlier: Surface, later: Surface) -> list[float]:
+    """What the lexicon says: the same product or its rival, the same side of life, the same person."""
+    kinds, later_kinds = ({kind for kind, _ in side.rivals} for side in (earlier, later))
+    gone, come = ({kind for kind, _ in a.rivals - b.rivals} for a, b in ((earlier, later), (later, earlier)))
+    topics = earlier.topics & later.topics
+    return [
+        bool(gone & come),
+        bool(come & kinds),
+        bool(earlier.rivals & later.rivals),
+        bool(kinds and later_kinds and not kinds & later_kinds),
+        bool(topics),
+        bool(earlier.topics and later.topics and not topics),
+        *(bool(gone & come or topics) and kind in later.cues for kind in _CUES_OF_CHANGE),
+        about_different_people(earlier, later),
+        bool(subject_of(earlier)) and subject_of(earlier) == subject_of(later),
+        bool(others(earlier) - others(later)),
+        bool(others(later) - others(earlier)),
+        min(earlier.tense, later.tense) >= Tense.PAST,
+        min(earlier.tense, later.tense) >= Tense.DATED,
+        _same_frame(earlier, later) and bool(gone & come),
+        *(_same_frame(earlier, later) and topic in topics for topic in ("home", "work")),
+        earlier.foreign or later.foreign,
+    ]
+
+
+def _same_frame(earlier: Surface, later: Surface) -> bool:
+    """Whether they differ in names and numbers alone."""
+    return frame_of(earlier) == frame_of(later)
 
 
 def _side(side: Surface, other: Surface) -> list[float]:
@@ -135,12 +150,14 @@ def _side(side: Surface, other: Surface) -> list[float]:
         bool(side.names - set(other.words)),
         side.negated,
         *_cues(side),
+        side.tense >= Tense.PAST,
+        side.tense >= Tense.DATED,
+        side.gist <= other.gist,
     ]
 
 
 def _cues(side: Surface) -> list[bool]:
-    text = f" {' '.join(side.words)} {fold(side.text) if has_cjk(side.text) else ''}"
-    return [any(cue in text for cue in kind) for kind in _CUES]
+    return [kind in side.cues for kind in _CUES]
 
 
 def _alignment(earlier: Surface, later: Surface) -> list[float]:
@@ -158,14 +175,3 @@ def _alignment(earlier: Surface, later: Surface) -> list[float]:
         steps == ["equal", "replace", "equal"],
         steps[:3] == ["replace", "equal", "replace"],
     ]
-
-
-def reordered(earlier: Surface, later: Surface) -> bool:
-    """Whether two words changed places around a third, as in `tabs over spaces`."""
-    shared = [stem for stem in earlier.stems if earlier.stems.count(stem) == later.stems.count(stem) == 1]
-    places = [later.stems.index(stem) for stem in shared]
-    return any(
-        any(a > pivot and shared[i] in earlier.terms for i, a in enumerate(places[:middle]))
-        and any(b < pivot and shared[i] in earlier.terms for i, b in enumerate(places) if i > middle)
-        for middle, pivot in enumerate(places)
-    )

@@ -9,7 +9,7 @@ from memline.text.words import has_cjk
 # take two long ones on one topic for the same. Few of their right verdicts exceed these limits.
 MOST_LOST_TO_A_REPLACEMENT = 6
 MOST_BETWEEN_REPEATS = 8
-MOST_LOST_TO_A_REFINEMENT = 2
+MOST_LOST_TO_A_REFINEMENT = 3
 
 # What stands on either side of these can change places and mean the same.
 _SYMMETRIC = frozenset("is are am s and or a an the my our 是 和 跟 或 的 我 们".split())  # noqa: SIM905
@@ -32,7 +32,7 @@ def may_replace(earlier: Surface, later: Surface) -> bool:
 
 def _comparable(earlier: Surface, later: Surface) -> bool:
     """Across languages, and outside English and Chinese, the heads need plain signs of one matter."""
-    if earlier.topics & later.topics or _rival(earlier, later):
+    if same_matter(earlier, later):
         return True
     shared = bool(earlier.terms & later.terms)
     if earlier.foreign or later.foreign:
@@ -56,8 +56,24 @@ def _turns(earlier: Surface, later: Surface) -> bool:
     return earlier.negated != later.negated or bool((earlier.cues ^ later.cues) & {"end", "past", "now"})
 
 
-def _rival(earlier: Surface, later: Surface) -> bool:
-    return bool({kind for kind, _ in earlier.rivals} & {kind for kind, _ in later.rivals})
+def same_matter(earlier: Surface, later: Surface) -> bool:
+    """Whether the lexicon has both under one topic, or one kind of product."""
+    kinds, later_kinds = ({kind for kind, _ in side.rivals} for side in (earlier, later))
+    return bool(earlier.topics & later.topics or kinds & later_kinds)
+
+
+def share_a_word(earlier: Surface, later: Surface) -> bool:
+    """One Chinese character is too little."""
+    return any(len(term) > 1 or not has_cjk(term) for term in earlier.terms & later.terms)
+
+
+def recounted(earlier: Surface, later: Surface) -> bool:
+    """Whether they give different counts of one thing, as `40 hives` and `55 hives` do."""
+    return any(
+        thing == other_thing and count not in later.numbers and other_count not in earlier.numbers
+        for count, thing in earlier.tallies
+        for other_count, other_thing in later.tallies
+    )
 
 
 def may_merge(earlier: Surface, later: Surface) -> bool:
@@ -75,8 +91,7 @@ def may_merge(earlier: Surface, later: Surface) -> bool:
 
 def says_more(side: Surface, other: Surface) -> bool:
     """Whether it has a number or name that the other lacks, or all the other's words and more."""
-    details = set(side.numbers) - set(other.numbers) or own_names(side, other)
-    return bool(details and len(side.gist) > len(other.gist) - 2) or side.gist > other.gist
+    return bool(set(side.numbers) - set(other.numbers) or own_names(side, other)) or side.gist > other.gist
 
 
 def own_words(side: Surface, other: Surface) -> float:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from memline.backends.local.judge.lexicon import mentions
+from memline.text.lexicon import mentions
 from memline.text.words import has_cjk
 
 SPEAKER = "I"

@@ -8,11 +8,11 @@ from itertools import pairwise
 
 import Stemmer
 
-from memline.backends.local.judge.lexicon import mentions, words_of
 from memline.backends.local.judge.numbers import numbers_in
 from memline.backends.local.judge.people import Person, people_in
 from memline.backends.local.judge.tense import CALENDAR, Tense, tense_of
 from memline.domain.verdicts import Statement
+from memline.text.lexicon import mentions, words_of
 from memline.text.negation import is_negated
 from memline.text.words import CJK, clip, fold, has_cjk
 
@@ -40,6 +40,11 @@ _FOREIGN_FUNCTION_WORDS = _listed(
     eu meu minha é em uma mio mia sono è il di"""
 )
 
+_UNITS = _listed(
+    """second minut hour day week month year time am pm st nd rd th percent dollar euro pound
+    mg g kg kilo km mile m cm ms kb mb gb tb"""
+)
+
 _RESOLVED_DATE = re.compile(r" ?[(（][^()（）]{0,30}(?<!\d)(?:19|20)\d\d(?!\d)[^()（）]{0,12}[)）]")
 _CONTRACTED_NOT = re.compile(r"n't\b|(?:(?<=\bdo)|(?<=\bca)|(?<=\bdoes)|(?<=\bis)|(?<=\bdid))nt\b")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
@@ -64,6 +69,8 @@ class Surface:
     numbers: tuple[str, ...]
     counted: frozenset[tuple[str, str]]
     """Each number with the stems that stand near it."""
+    tallies: frozenset[tuple[str, str]]
+    """Each number with the thing that it counts, unless that is a mere unit."""
     names: frozenset[str]
     negated: bool
     dates: frozenset[str]
@@ -111,6 +118,12 @@ def read(content: str, person: str | None = None) -> Surface:
             for value, start, end in numbers
             for stem in meaningful[max(start - 2, 0) : start] + meaningful[end : end + 3]
             if stem
+        ),
+        tallies=frozenset(
+            (value, stem)
+            for value, _, end in numbers
+            for stem in meaningful[end : end + 1]
+            if stem and stem not in _UNITS and not has_cjk(stem)
         ),
         names=_names(text) | (CALENDAR & {word.removesuffix("s") for word in words}),
         negated=is_negated(text),

@@ -19,7 +19,7 @@ _RECENTLY = re.compile(
     r"|[去前]年|上个?(?:月|周|星期)|[昨前]天|[年月天周]前"
 )
 _PAST_VERB = re.compile(
-    r"(?<!\bis )(?<!\bare )(?<!\bam )(?<!\bbe )(?<!'m )(?<!'s )(?<!'re )"
+    r"(?<!\bis )(?<!\bare )(?<!\bam )(?<!\bbe )(?<!'m )(?<!'s )(?<!'re )(?<!ing )"
     r"\b(?:\w{2,}[^e\W]ed|was|were|had|did|went|got|ran|won|saw|took|gave|broke|caught|bought|sold|met|made"
     r"|spoke|wrote|flew|drove|swam|lost|fell|spent|sang|taught|built|came|ate|tore|hurt|paid|held|threw|rode"
     r"|sat|found|left|began|became|underwent)\b"

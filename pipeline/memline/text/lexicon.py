@@ -1,5 +1,6 @@
 """Finding the entries of `lexicon.toml` among a statement's words."""
 
+import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -41,11 +42,31 @@ def mentions(section: Section, words: Sequence[str]) -> Iterator[Mention]:
             start += 1
 
 
+def kindred(text: str) -> set[str]:
+    """Other words for the sides of life that it speaks of, and the rivals of the products that it names."""
+    words = words_of(text)
+    sections: tuple[Section, ...] = ("rivals", "topics")
+    return {
+        name for each in sections for found in mentions(each, words) for name in _by_kind(each)[found.kind]
+    }
+
+
+@cache
+def _listed() -> dict[str, dict[str, str]]:
+    return tomllib.loads(LEXICON.read_text("utf-8"))
+
+
+@cache
+def _by_kind(section: Section) -> dict[str, list[str]]:
+    listed = _listed()[section]
+    return {kind: [name.strip() for name in re.split("[,=]", entries)] for kind, entries in listed.items()}
+
+
 @cache
 def _names(section: Section) -> dict[tuple[str, ...], tuple[str, str]]:
     return {
         words_of(name): (kind, entry.partition("=")[0].strip())
-        for kind, entries in tomllib.loads(LEXICON.read_text("utf-8"))[section].items()
+        for kind, entries in _listed()[section].items()
         for entry in entries.split(",")
         for name in entry.split("=")
     }
