@@ -19,6 +19,7 @@ from memline.store import Connection
 from memline.store.memories import loader
 from memline.store.memories.index_rows import IndexRow
 from memline.store.users import User
+from memline.text.lexicon import kindred
 from memline.text.retractions import key_words
 from memline.text.terms import packed_terms
 
@@ -135,6 +136,9 @@ def _nearest(
     close = pool & (cosines >= _LEAST_COSINE)
     rows = best_rows(cosines, close, _BY_VECTOR) + best_rows(cosines, close & current, 1)
     rows += best_rows(shares, shares >= _LEAST_KEYWORD_SHARE, _BY_KEYWORD)
+    # A new home or tool can share no word with the old one, and be far from it in meaning.
+    if akin := [max(words, key=len) for words in map(telling_keywords, kindred(candidate.content)) if words]:
+        rows += best_rows(cosines, pool & current & (index.keyword_counts(set(akin)) > 0), _BY_SUBJECT)
     if candidate.subject:
         about = pool & index.about_subject(candidate.subject)
         rows += best_rows(cosines, about, _BY_SUBJECT) + best_rows(cosines, about & current, _BY_SUBJECT)
