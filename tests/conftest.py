@@ -16,6 +16,7 @@ from memline.store import schema
 from memline.store.database import Database
 from tests.support.chats import Clock
 from tests.support.fake_claude import FakeClaude
+from tests.support.models import loaded_once
 from tests.support.processes import Services
 from tests.support.servers import Postgres, Redis
 
@@ -42,7 +43,15 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
     # What a hook starts leaves as soon as its work is done.
     monkeypatch.setenv("MEMLINE_RESIDENT_MINUTES", "0")
+    # A slow machine must not be taken for a store that does not answer.
+    monkeypatch.setenv("MEMLINE_CONTEXT_TIMEOUT_SECONDS", "60")
     return tmp_path / "home"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_models():
+    with loaded_once(load_settings().model_cache):
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -15,7 +15,7 @@ ADA, BEN = "ada@example.org", "ben@example.org"
 @pytest.mark.parametrize("database", ["postgresql"], indirect=True)
 def test_from_the_first_chat_to_the_deletion_request(database, claude, redis, services, open_memline):
     claude.judge = same_start_replaces
-    memline = open_memline(context_timeout_seconds=60)
+    memline = open_memline()
     headers = {"Authorization": f"Bearer {memline.create_key(service=True)}"}
     services.start("worker")
     services.start("beat")

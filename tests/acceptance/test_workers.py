@@ -7,6 +7,7 @@ from celery import Celery
 from memline.domain.work import Stage
 from memline.ingest.sweep import sweep
 from tests.support.chats import chat, contents
+from tests.support.inside import runtime_of
 from tests.support.processes import run
 from tests.support.servers import eventually
 
@@ -69,10 +70,10 @@ def test_sweeping_with_no_worker_does_not_flood_the_queue(claude, redis, open_me
         memline.publish(chat(FACT, id=f"c{number}"))
     redis.command("FLUSHALL")
 
-    sent = [sweep(memline._runtime) for _ in range(3)]
+    sent = [sweep(runtime_of(memline)) for _ in range(3)]
 
     assert sent == [20, 0, 0]
-    assert memline._runtime.broker.waiting()[Stage.EXTRACT] == 20
+    assert runtime_of(memline).broker.waiting()[Stage.EXTRACT] == 20
 
 
 def test_a_worker_without_a_broker_says_how_to_set_one():

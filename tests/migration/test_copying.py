@@ -11,6 +11,7 @@ from memline import MemlineError
 from memline.store.tables import whole_schema
 from memline.store.transfer import store_copy
 from tests.support.chats import chat, contents, ingest, same_start_replaces
+from tests.support.inside import reading, store_of, writing
 from tests.support.processes import run
 
 OLD = chat(
@@ -38,7 +39,7 @@ def used(memline, claude, clock):
 
 
 def rows(memline):
-    with memline._runtime.database.read() as connection:
+    with reading(memline) as connection:
         return {
             table.name: sorted(map(repr, connection.execute(select(table)).all()))
             for table in whole_schema().sorted_tables
@@ -79,24 +80,24 @@ def test_only_a_target_that_holds_nothing_of_anyones_is_accepted(memline, open_m
     memline.maintain()
     target = open_memline(database_url=postgres.new_database())
     target.maintain()
-    store_copy.copy(memline._runtime.database, target._runtime.database)
+    store_copy.copy(store_of(memline), store_of(target))
     target.remember("We deploy on Tuesdays.")
     before = rows(target)
 
     with pytest.raises(MemlineError, match="is not empty"):
-        store_copy.copy(memline._runtime.database, target._runtime.database)
+        store_copy.copy(store_of(memline), store_of(target))
 
     assert (rows(target), len(target.memories())) == (before, 2)
 
 
 def test_a_row_that_the_target_refuses_leaves_it_empty(keyless, open_memline, postgres):
     keyless.remember("I keep three beehives.")
-    with keyless._runtime.database.write() as connection:
+    with writing(keyless) as connection:
         connection.exec_driver_sql("UPDATE sources SET quote = quote || char(0)")
     target = open_memline(database_url=postgres.new_database())
 
     with pytest.raises(MemlineError, match=r"nothing was copied: a row of sources"):
-        store_copy.copy(keyless._runtime.database, target._runtime.database)
+        store_copy.copy(store_of(keyless), store_of(target))
 
     assert not any(rows(target).values())
 
@@ -104,14 +105,14 @@ def test_a_row_that_the_target_refuses_leaves_it_empty(keyless, open_memline, po
 @pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 def test_a_sqlite_backup_taken_during_a_write_restores(used, open_memline, clock, tmp_path):
     file, restored = tmp_path / "backup.db", tmp_path / "restored"
-    with used._runtime.database.write() as connection:
+    with writing(used) as connection:
         connection.exec_driver_sql("DELETE FROM api_keys")
         run("backup", file)
         connection.exec_driver_sql("ROLLBACK")
 
     assert file.stat().st_mode & 0o077 == 0
     with pytest.raises(MemlineError, match="exists already"):
-        store_copy.back_up(used._runtime.database, file)
+        store_copy.back_up(store_of(used), file)
     restored.mkdir()
     shutil.copy(file, restored / "memline.db")
     assert_carries_on(open_memline(home=restored, clock=clock), used)

@@ -11,13 +11,14 @@ from sqlalchemy import text
 from memline import MemlineError
 from memline.store import schema
 from memline.store.tables import whole_schema
+from tests.support.inside import reading, writing
 
 
 @pytest.mark.filterwarnings(
     "ignore:Did not recognize type 'vector'", "ignore:Couldn't determine database type"
 )
 def test_the_migrations_build_the_schema_that_the_code_describes(memline):
-    with memline._runtime.database.read() as connection:
+    with reading(memline) as connection:
         scripts = ScriptDirectory.from_config(schema.alembic_config(connection)).walk_revisions()
         # The full-text index is each database's own, and only the migration describes it.
         described = {"include_name": lambda name, *_: not str(name).startswith("excerpt_index")}
@@ -34,7 +35,7 @@ def test_clients_that_start_together_create_one_store(database, open_memline):
 
 
 def test_a_store_from_a_newer_release_is_refused(memline, open_memline):
-    with memline._runtime.database.write() as connection:
+    with writing(memline) as connection:
         connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
 
     with pytest.raises(MemlineError, match="newer memline"):

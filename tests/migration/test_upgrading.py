@@ -6,6 +6,7 @@ from sqlalchemy import inspect
 from memline import MemlineError
 from memline.store import schema
 from tests.support.chats import contents, everything_stored
+from tests.support.inside import reading
 from tests.support.processes import run
 
 SCRIPT = """
@@ -42,7 +43,7 @@ def next_release(monkeypatch, tmp_path):
 
 
 def state_of(memline):
-    with memline._runtime.database.read() as connection:
+    with reading(memline) as connection:
         tables = inspect(connection)
         columns = [column["name"] for column in tables.get_columns("users")]
         return schema.revision_of(connection), tables.get_table_names(), columns, everything_stored(memline)

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import select
 
 from memline.store.tables import whole_schema
+from tests.support.inside import reading
 
 
 def chat(*said, id="c1", at="2026-03-01T10:00:00Z", **fields):
@@ -48,7 +49,7 @@ def same_start_replaces(earlier, later):
 
 def everything_stored(memline):
     """Every value in every table, as one text."""
-    with memline._runtime.database.read() as connection:
+    with reading(memline) as connection:
         tables = whole_schema().sorted_tables
         return "\n".join(str(value) for t in tables for row in connection.execute(select(t)) for value in row)
 

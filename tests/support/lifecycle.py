@@ -7,6 +7,7 @@ from sqlalchemy import select
 from memline.store.memories import loader
 from memline.store.operations import jobs
 from memline.store.tables.derived import derived, derived_members
+from tests.support.inside import reading, runtime_of
 
 MOMENT = timedelta(microseconds=1)
 
@@ -19,26 +20,26 @@ def counts(report, *names):
 
 
 def pin(memline, memory):
-    with memline._runtime.editing("default", actor="person") as editor:
+    with runtime_of(memline).editing("default", actor="person") as editor:
         editor.open([memory.id])[0].pinned = True
         editor.save()
 
 
 def stored_status(memline, memory):
     """The status in the store. A reader is shown a lapsed memory as expired whatever this is."""
-    with memline._runtime.database.read() as connection:
+    with reading(memline) as connection:
         return loader.records(connection, "default", [memory.id])[memory.id].status
 
 
 def job_states(memline):
-    with memline._runtime.database.read() as connection:
+    with reading(memline) as connection:
         return jobs.states(connection)
 
 
 def summaries(memline):
     """Each summary's text (None if withdrawn) and members, by user, scope and tag."""
     found = {}
-    with memline._runtime.database.read() as connection:
+    with reading(memline) as connection:
         for row in connection.execute(select(derived).filter_by(kind="summary")).all():
             members = connection.scalars(select(derived_members.c.memory_id).filter_by(derived_id=row.id))
             found[row.user_id, row.scope, row.key] = (row.body and row.body["text"], set(members))

@@ -3,6 +3,7 @@
 from prometheus_client.parser import text_string_to_metric_families
 
 from memline.monitoring.exposition import Exposition
+from tests.support.inside import runtime_of
 
 
 def samples(text):
@@ -15,4 +16,4 @@ def samples(text):
 
 
 def scrape(memline):
-    return samples(Exposition(memline._runtime).render().decode())
+    return samples(Exposition(runtime_of(memline)).render().decode())

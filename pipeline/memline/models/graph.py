@@ -28,7 +28,7 @@ def _has_vnni() -> bool:
     return processors.exists() and "_vnni" in processors.read_text("utf-8")
 
 
-def _open_session(folder: Path, graph: str = WHOLE) -> Any:
+def open_session(folder: Path, graph: str = WHOLE) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -57,7 +57,7 @@ def _infer(session: Any, tokens: Tokens) -> Floats:
 def run_once(folder: Path, texts: Sequence[str]) -> Floats:
     """What `Graph.run` gives, much sooner for a process that has a single text. Nothing stays loaded."""
     with ThreadPoolExecutor(1) as pool:
-        opening = pool.submit(_open_session, folder)
+        opening = pool.submit(open_session, folder)
         tokens = [tokens_once(folder / TOKENIZER, text) for text in texts]
         return np.stack([_infer(opening.result(), each) for each in tokens])
 
@@ -70,7 +70,7 @@ class Graph:
     """
 
     def __init__(self, folder: Path, threads: int, graph: str = WHOLE) -> None:
-        self._session = _open_session(folder, graph)
+        self._session = open_session(folder, graph)
         self._vocabulary = shared_vocabulary(folder / TOKENIZER)
         self._threads = threads or min(4, os.cpu_count() or 1)
 

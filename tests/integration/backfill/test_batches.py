@@ -6,6 +6,7 @@ from memline.errors import ConfigError
 from memline.store.queue import batches
 from memline.store.tables.ledger import events
 from tests.support.chats import chat, contents, everything_stored, ingest
+from tests.support.inside import reading, writing
 from tests.support.servers import sqlite_only
 
 FACTS = ["Our database is MySQL.", "My editor is Helix.", "I live in Porto.", "We deploy on Tuesdays."]
@@ -108,7 +109,7 @@ def test_dying_before_or_after_the_submission_loses_nothing(step, memline, clock
     memline.collect_batches()
 
     assert remembered(memline) == sorted(FACTS)
-    with memline._runtime.database.read() as connection:
+    with reading(memline) as connection:
         assert batches.out(connection) == []
 
 
@@ -154,7 +155,7 @@ def test_a_damaged_row_fails_alone_in_a_batch(submission, memline, claude, path)
     claude.fail_next(submission)
     claude.hold_batches = True
     memline.backfill(path, batch=True)
-    with memline._runtime.database.write() as connection:
+    with writing(memline) as connection:
         connection.execute(events.update().where(events.c.conversation_id == "c0").values(work="{"))
     claude.hold_batches = False
 

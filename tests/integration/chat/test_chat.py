@@ -13,6 +13,7 @@ from memline.text import injected
 from memline.text.tokens import estimate_tokens
 from tests.support.chats import contents, same_start_replaces
 from tests.support.fake_claude import ApiError
+from tests.support.inside import next_event, reading
 
 MAIN, FALLBACK = "claude-sonnet-5-6", "claude-haiku-5-5"
 POSTGRES = "Our orders database is PostgreSQL."
@@ -21,9 +22,8 @@ QUESTION = "Which database holds our orders?"
 
 
 @pytest.fixture
-def memline(claude, clock, open_memline, monkeypatch):
+def memline(claude, clock, open_memline):
     """On SQLite only. Statements become decisions, and questions become nothing."""
-    monkeypatch.setenv("MEMLINE_CONTEXT_TIMEOUT_SECONDS", "60")
     claude.extract = lambda turns: [
         {"content": t.text, "type": "decision"} for t in turns if t.text[-1] == "."
     ]
@@ -229,7 +229,7 @@ def test_a_chat_that_outgrows_an_event_still_has_each_message_read_once(memline,
     with memline.chat() as chat:
         for text in said:
             chat.send(text)
-        assert len(chat._transcript.as_event().messages) == 4
+        assert len(next_event(chat).messages) == 4
 
     assert {each.content: len(each.sources) for each in memline.memories()} == dict.fromkeys(said, 1)
 
@@ -241,7 +241,7 @@ def test_replies_count_towards_the_daily_limit(memline, open_memline, claude):
         chat.send("Hi")
         with pytest.raises(MemlineError, match="daily spend limit"):
             chat.send("Hi")
-    with limited._runtime.database.read() as connection:
+    with reading(limited) as connection:
         assert spend.spent(connection).calls == len(claude.requests_for("chat")) == 1
 
 
@@ -253,7 +253,7 @@ def test_a_chat_calibrates_the_estimate_once_and_budgets_follow_it(database, mem
     counts = [body for body in claude.requests if "max_tokens" not in body]
     say(memline, QUESTION)
 
-    with memline._runtime.database.read() as connection:
+    with reading(memline) as connection:
         scale, _ = calibration.scale(connection, MAIN)
     assert [body for body in claude.requests if "max_tokens" not in body] == counts
     assert scale.cjk == 0.75  # The fake counts half of what the estimate does, and this is the floor.

@@ -6,6 +6,7 @@ from memline.store.erasure import free_pages
 from memline.store.transfer import user_rows
 from tests.support.chats import contents, everything_stored, same_start_replaces
 from tests.support.commands import run, run_json
+from tests.support.inside import store_of
 
 
 @pytest.fixture
@@ -110,7 +111,7 @@ def test_wipe_finishes_what_forget_could_not_while_another_reader_was_busy(store
 
     monkeypatch.setattr(free_pages, "_READER_PATIENCE_MS", 50)
     store.remember("I take quetiapine")
-    with user_rows.snapshot(store._runtime.database) as connection:
+    with user_rows.snapshot(store_of(store)) as connection:
         connection.exec_driver_sql("SELECT 1 FROM memories").all()
         assert "memline wipe" in run("forget", "--all", "--yes").stderr
         assert "try again later" in run("wipe", expect=1).stderr

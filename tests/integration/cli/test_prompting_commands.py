@@ -5,10 +5,7 @@ def test_chat_without_a_key_says_how_to_set_one():
     assert "export ANTHROPIC_API_KEY" in run("chat", expect=1).stderr
 
 
-def test_what_is_said_in_a_chat_and_loaded_from_a_file_comes_back_as_context(
-    claude, open_memline, tmp_path, monkeypatch
-):
-    monkeypatch.setenv("MEMLINE_CONTEXT_TIMEOUT_SECONDS", "60")
+def test_what_is_said_in_a_chat_and_loaded_from_a_file_comes_back_as_context(claude, open_memline, tmp_path):
     claude.reply = lambda body: "Noted,\n\x1b[2Jthanks."
     glossary = tmp_path / "glossary.csv"
     glossary.write_text("Entity;Description\r\nKestrel;The billing service\r\n", "utf-8-sig")

@@ -65,7 +65,7 @@ REPLIES = {
 
 @pytest.fixture
 def memline(claude, clock, open_memline):
-    return open_memline(clock=clock, context_timeout_seconds=60)
+    return open_memline(clock=clock)
 
 
 def test_each_kind_of_reply_is_kept_as_its_words(memline):

@@ -14,7 +14,6 @@ ADA, BEN = "ada@example.org", "ben@example.org"
 
 
 def test_each_user_is_remembered_apart_until_they_ask_to_be_erased(claude, open_memline, monkeypatch):
-    monkeypatch.setenv("MEMLINE_CONTEXT_TIMEOUT_SECONDS", "60")
     store = open_memline()
 
     def prompt_for(user, text):

@@ -22,8 +22,8 @@ from hypothesis.stateful import (
 
 from memline.domain.work import Stage
 from memline.errors import InvalidInputError, NotFoundError
-from memline.ingest.runner import Runner
 from tests.support.chats import everything_stored
+from tests.support.inside import step
 from tests.support.promised import STATEMENT, Promised, Said, judge, meaning
 
 VALUES = ["amber", "birch", "cedar"]
@@ -130,7 +130,7 @@ class Promises(RuleBasedStateMachine):
     @rule(stages=st.integers(1, 4))
     def work_short_of_writing(self, stages):
         for stage in list(Stage)[:stages]:
-            while self.memline._runtime.once(Runner).step(stage, limit=4):
+            while step(self.memline, stage, limit=4):
                 pass
 
     @rule()

@@ -1,16 +1,19 @@
 import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 from sqlalchemy import select
 
 from memline import Context, InvalidInputError
-from memline.context import measures
+from memline.context import deadline, measures
+from memline.recall import hits
 from memline.runtime.parts import Runtime
 from memline.store.memories import derived
 from memline.store.tables.memories import memories
 from memline.text import injected
 from tests.support.chats import chat, ingest
+from tests.support.inside import embedder_of, reading, writing
 
 POSTGRES = "Our orders database is PostgreSQL."
 MYSQL = "Our orders database is MySQL."
@@ -20,11 +23,11 @@ QUESTION = "Which database holds our orders?"
 @pytest.fixture
 def memline(claude, clock, open_memline):
     """On SQLite only. Tests of SQL ask for `database` first."""
-    return open_memline(clock=clock, context_timeout_seconds=60)
+    return open_memline(clock=clock)
 
 
 def used(memline):
-    with memline._runtime.database.read() as connection:
+    with reading(memline) as connection:
         return set(connection.scalars(select(memories.c.id).where(memories.c.used_at.is_not(None))))
 
 
@@ -93,7 +96,7 @@ def test_a_summary_stands_in_for_its_members_while_all_of_them_hold(database, me
     members = [memline.remember("I like green tea.", type="preference"), memline.remember("I own a teapot.")]
     members.append(memline.remember("I am out of oolong this week.", type="temporary"))
     decision = memline.remember(POSTGRES, type="decision")
-    with memline._runtime.database.write() as connection:
+    with writing(memline) as connection:
         body, ids = {"text": "Keen on tea, and out of oolong."}, [each.id for each in members]
         derived.put(
             connection, "default", "summary", project=None, key="tea", at=clock(), body=body, members=ids
@@ -113,7 +116,7 @@ def test_a_summary_stands_in_for_its_members_while_all_of_them_hold(database, me
 def test_an_overview_with_room_for_one_summary_gives_the_largest_tags(database, memline, clock):
     ingest(memline, chat(*(f"Shelf {n} is full." for n in range(9))))
     ids = [each.id for each in memline.memories()]
-    with memline._runtime.database.write() as connection:
+    with writing(memline) as connection:
         for tag, members in (("small", ids[:2]), ("large", ids[2:6]), ("latest", ids[6:])):
             clock.advance(seconds=1)
             written = {"key": tag, "at": clock(), "body": {"text": "Full."}, "members": members}
@@ -169,25 +172,32 @@ def test_a_store_or_a_model_that_fails_gives_a_reason_and_no_error(
     def fail(texts):
         raise RuntimeError(texts)
 
-    monkeypatch.setattr(memline._runtime.embedder, "embed", fail)
+    monkeypatch.setattr(embedder_of(memline), "embed", fail)
     assert memline.context(QUESTION) == Context(
         skipped="recall failed with RuntimeError; `memline recall` shows more"
     )
 
 
-def test_slow_recall_is_given_up_on_but_a_slow_model_load_is_not(memline, monkeypatch):
+def test_a_slow_model_load_is_waited_for(memline, monkeypatch):
     memory = memline.remember(POSTGRES)
-    memline.context(QUESTION, touch=False)
-    embed, released, loading = memline._runtime.embedder.embed, threading.Event(), [1.2]
+    embed, now = embedder_of(memline).embed, [0]
+    monkeypatch.setattr(deadline, "time", SimpleNamespace(monotonic=lambda: now[0]))
 
     def cold(texts):
-        time.sleep(loading.pop() if loading else 0)
+        if not now[0]:
+            now[0] = 90
+            time.sleep(0.2)  # So that the waiting thread looks at the time meanwhile.
         return embed(texts)
 
-    monkeypatch.setattr(memline._runtime.embedder, "embed", cold)
+    monkeypatch.setattr(embedder_of(memline), "embed", cold)
     assert memline.context(QUESTION, timeout=1).memory_ids == [memory.id]
+    assert now == [90]
 
-    monkeypatch.setattr(memline, "_search", lambda *_: released.wait(60) and [])
+
+def test_slow_recall_is_given_up_on(memline, monkeypatch):
+    memline.remember(POSTGRES)
+    released = threading.Event()
+    monkeypatch.setattr(hits, "find", lambda *_, **__: released.wait(60) and [])
     try:
         assert "took over 0.05 s" in memline.context(QUESTION, timeout=0.05).skipped
     finally:
@@ -196,7 +206,7 @@ def test_slow_recall_is_given_up_on_but_a_slow_model_load_is_not(memline, monkey
 
 def test_a_template_is_picked_by_name_or_by_the_question(claude, open_memline):
     billing = {"tags": ["Billing"], "examples": ["Which VAT rate applies?"]}
-    memline = open_memline(context_templates={"tax": billing}, context_timeout_seconds=60)
+    memline = open_memline(context_templates={"tax": billing})
     decision = memline.remember(POSTGRES, type="decision")
     fact = memline.remember("The orders database also holds invoices.", tags=["billing"])
 
@@ -244,7 +254,7 @@ def test_monitoring_is_told_the_share_of_the_budget(memline, monkeypatch):
 def test_fifty_rounds_of_injected_and_echoed_context_leave_the_store_unchanged(
     claude, clock, open_memline, extractor
 ):
-    memline = open_memline(clock=clock, extractor=extractor, context_timeout_seconds=60)
+    memline = open_memline(clock=clock, extractor=extractor)
     ingest(memline, chat("We decided to use PostgreSQL for the orders database.", project="shop"))
     memline.pin(memline.remember("I always want answers in British English.", type="preference").id)
     memline.add_entities({"orders database": "We keep every order in it, and I administer it."})

@@ -5,6 +5,7 @@ import pytest
 from memline import Handoff
 from memline.store.memories import derived
 from tests.support.chats import everything_stored, ingest, same_start_replaces, talk
+from tests.support.inside import writing
 
 ASKED = "Why does the upload test hang on the build server?"
 ANSWER = "The test waited on a socket that was never closed. I closed it in the fixture."
@@ -20,7 +21,7 @@ ACTIVITY = {
 def memline(claude, clock, open_memline):
     """On SQLite only, with a model that finds nothing. Tests of SQL ask for `database` first."""
     claude.extract, claude.handoff = lambda turns: [], lambda turns: None
-    return open_memline(clock=clock, context_timeout_seconds=60)
+    return open_memline(clock=clock)
 
 
 def handoff(memline):
@@ -174,7 +175,7 @@ def test_without_history_there_is_none(memline, claude, open_memline):
 
 def test_an_anchor_from_before_history_stands_in_until_its_conversation_is_imported_again(memline, clock):
     body = {"goal": "Fix the hang", "follow_ups": ["Tell Ops"]}
-    with memline._runtime.database.write() as connection:
+    with writing(memline) as connection:
         derived.put(
             connection, "default", "anchor", project="shop", key="c1", at=clock(), body=body, members=[]
         )

@@ -7,6 +7,7 @@ from memline.store.tables.memories import memories
 from memline.text.tokens import estimate_tokens
 from tests.support.chats import chat, contents, ingest, same_start_replaces
 from tests.support.commands import run, run_json
+from tests.support.inside import writing
 
 ALLERGY = "I am allergic to sesame."
 UNRELATED = "Suggest a dressing for this salad"
@@ -15,7 +16,7 @@ UNRELATED = "Suggest a dressing for this salad"
 @pytest.fixture
 def memline(claude, clock, open_memline):
     """On SQLite only. Tests of SQL ask for `database` first."""
-    return open_memline(clock=clock, context_timeout_seconds=60)
+    return open_memline(clock=clock)
 
 
 def test_importance_and_not_recency_decides_what_fits_in_its_share(database, memline):
@@ -96,7 +97,7 @@ def test_an_overview_gives_nothing_twice_and_a_projects_own_first(memline):
 
 def test_memories_from_before_there_was_a_profile_are_rated_as_they_come_in(memline, open_memline, tmp_path):
     memline.remember(ALLERGY)
-    with memline._runtime.database.write() as connection:
+    with writing(memline) as connection:
         connection.execute(memories.update().values(importance=None))
     memline.export(tmp_path / "export.jsonl")
     other = open_memline(home=tmp_path / "other")

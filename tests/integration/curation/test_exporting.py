@@ -9,8 +9,8 @@ from markdown_it import MarkdownIt
 
 from memline import InvalidInputError
 from memline.domain.work import Stage
-from memline.ingest.runner import Runner
 from tests.support.chats import chat, contents, everything_stored, ingest, same_start_replaces
+from tests.support.inside import step, store_of
 from tests.support.rereading import publish_again
 
 A, B, SECRET = "Our database is PostgreSQL.", "Our database is MySQL.", "I take quetiapine nightly."
@@ -99,7 +99,7 @@ def test_saying_it_anew_works_in_a_store_whose_ledger_is_younger(memline, empty)
 def test_every_user_and_their_unfinished_events_move_at_once(memline, empty):
     ingest(memline, chat(A, user="x"))
     memline.publish(chat(B, user="y"))
-    memline._runtime.once(Runner).step(Stage.EXTRACT, limit=1)
+    step(memline, Stage.EXTRACT)
     ingest(empty, chat(SECRET, user="resident"))
 
     assert empty.load(io.StringIO(exported(memline, all_users=True))).users == 2
@@ -154,7 +154,7 @@ def test_a_file_is_private_and_never_replaces_the_store(keyless, tmp_path):
     keyless.export(tmp_path / "out.jsonl")
 
     assert (tmp_path / "out.jsonl").stat().st_mode & 0o077 == 0
-    for path in (keyless._runtime.database.name, tmp_path, tmp_path / "missing" / "out.jsonl"):
+    for path in (store_of(keyless).name, tmp_path, tmp_path / "missing" / "out.jsonl"):
         with pytest.raises(InvalidInputError):
             keyless.export(path)
     assert contents(keyless.memories()) == [A]

@@ -6,12 +6,12 @@ from memline.config.settings import load_settings
 from memline.curation import reembed
 from memline.domain.work import Stage
 from memline.errors import ConfigError, MemlineError
-from memline.ingest.runner import Runner
 from memline.models.embedder import SentenceEmbedder
 from memline.runtime.parts import Runtime
 from memline.store.transfer import new_vectors
 from tests.support.chats import chat, contents, everything_stored
 from tests.support.commands import run
+from tests.support.inside import reading, runtime_of, step
 from tests.support.servers import sqlite_only
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -46,7 +46,7 @@ def add_references(memline):
 def all_vectors_come_from(embedder, memline):
     import numpy as np
 
-    with memline._runtime.open_database().read() as connection:
+    with runtime_of(memline).open_database().read() as connection:
         tables = [column.table for column in new_vectors.vector_columns().values()]
         rows = [row for table in tables for row in connection.execute(table.select())]
     fresh = embedder.embed([row.content for row in rows])
@@ -82,12 +82,7 @@ def test_the_command_moves_entities_and_documents_too_and_its_advice_works(fille
     assert "MEMLINE_EMBEDDING_MODEL" in run("list", expect=1).stderr
     home.mkdir(exist_ok=True)
     (home / "memline.toml").write_text(next(line for line in said.splitlines() if " = " in line))
-    assert (
-        "Kestrel"
-        in run(
-            "context", "Who sends the invoices?", "--project", "shop", MEMLINE_CONTEXT_TIMEOUT_SECONDS="60"
-        ).stdout
-    )
+    assert "Kestrel" in run("context", "Who sends the invoices?", "--project", "shop").stdout
 
 
 @sqlite_only
@@ -128,7 +123,7 @@ def test_what_is_forgotten_meanwhile_is_not_staged_or_left_staged(filled):
 def test_an_event_that_was_embedded_before_the_switch_is_embedded_again(filled, second_embedder):
     filled.publish(chat("I grow yellow tomatoes."))
     for stage in list(Stage)[:-1]:
-        filled._runtime.once(Runner).step(stage, limit=1)
+        step(filled, stage)
 
     filled.reembed(MODEL)
     filled.drain()
@@ -162,7 +157,7 @@ def test_historys_vectors_are_made_again(filled, second_embedder):
 
     filled.reembed(MODEL)
 
-    with filled._runtime.database.read() as connection:
+    with reading(filled) as connection:
         stored = np.frombuffer(connection.exec_driver_sql("SELECT vector FROM excerpts").scalar_one(), "i1")
     [wanted] = second_embedder.embed(["The socket stayed open."])
     assert wanted @ stored / np.linalg.norm(stored) > 0.99

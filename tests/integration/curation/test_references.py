@@ -28,11 +28,6 @@ Kafka would cost five times as much as RabbitMQ. It needs three nodes in each re
 SECRET = "postgres://app:s3cr3tPassw0rd@db.example/app"
 
 
-@pytest.fixture(autouse=True)
-def _patient(monkeypatch):
-    monkeypatch.setenv("MEMLINE_CONTEXT_TIMEOUT_SECONDS", "60")
-
-
 def items(text):
     return [line[2:].partition(":")[0] for line in text.split("\n") if line.startswith("- ")]
 

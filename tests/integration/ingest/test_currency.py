@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from memline.domain.work import Stage
-from memline.ingest.runner import Runner
 from tests.support.chats import chat, contents, ingest, same_start_replaces
+from tests.support.inside import step
 
 A, B = "Our database is PostgreSQL.", "Our database is MySQL."
 
@@ -157,7 +157,7 @@ def test_eight_workers_with_one_fact_in_different_words_make_one_memory(memline,
 
     def work(worker):
         for stage in (Stage.EXTRACT, Stage.EMBED, Stage.DEDUPE, Stage.WRITE):
-            assert worker._runtime.once(Runner).step(stage, limit=1)
+            assert step(worker, stage)
             together.wait(timeout=60)
         worker.drain()
 

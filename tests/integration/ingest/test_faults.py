@@ -12,18 +12,19 @@ from memline.ingest import drain
 from memline.ingest.runner import Runner
 from memline.store.queue import ledger
 from tests.support.chats import chat, contents, everything_stored, ingest
+from tests.support.inside import embedder_of, finish_claimed, runner_of, runtime_of, step, writing
 
 FACT = "We deploy on Tuesdays."
 
 
-def drain_for(memline, clock, *, rounds, **step):
+def drain_for(memline, clock, *, rounds, **interval):
     for _ in range(rounds):
         memline.drain()
-        clock.advance(**step)
+        clock.advance(**interval)
 
 
 def claim_and_vanish(memline, stage=Stage.EXTRACT, holder="elsewhere:1:0"):
-    runtime = memline._runtime
+    runtime = runtime_of(memline)
     with runtime.database.write() as connection:
         until = runtime.once(Runner).leases.deadline()
         return ledger.claim(connection, stage, now=runtime.clock(), until=until, holder=holder, limit=1)[0]
@@ -31,7 +32,7 @@ def claim_and_vanish(memline, stage=Stage.EXTRACT, holder="elsewhere:1:0"):
 
 def test_one_item_that_breaks_the_embedder_fails_visibly_and_alone(memline, open_memline, clock, monkeypatch):
     memline = open_memline(clock=clock, keep_history=False)
-    embedder = memline._runtime.embedder
+    embedder = embedder_of(memline)
     embed, tries = embedder.embed, []
 
     def choke(texts):
@@ -43,7 +44,7 @@ def test_one_item_that_breaks_the_embedder_fails_visibly_and_alone(memline, open
     monkeypatch.setattr(embedder, "embed", choke)
     for text in (FACT, "This one is poison to it.", "Our database is PostgreSQL."):
         memline.publish(chat(text, id=text[:4]))
-        memline._runtime.once(Runner).step(Stage.EXTRACT, limit=1)
+        step(memline, Stage.EXTRACT)
 
     memline.drain()
     assert memline.status().events == {"pending": 1, "done": 2, "failed": 0}
@@ -126,26 +127,26 @@ def test_the_daily_spend_limit_pauses_work_until_it_is_raised(database, claude, 
 def test_another_worker_finishes_an_event_after_the_lease_and_the_first_is_ignored(memline, clock):
     memline.publish(chat(FACT))
     stale = claim_and_vanish(memline)
-    assert memline._runtime.once(Runner).step(Stage.EXTRACT, limit=1) == []
+    assert step(memline, Stage.EXTRACT) == []
 
     clock.advance(seconds=memline.settings.lease_seconds)
     memline.drain()
 
-    with memline._runtime.database.write() as connection:
+    with writing(memline) as connection:
         assert not ledger.advance(connection, stale, clock())
     assert (contents(memline.memories()), memline.status().events["done"]) == ([FACT], 1)
 
 
 def test_a_write_whose_lease_was_lost_is_rolled_back(memline, clock):
     memline.publish(chat(FACT))
-    runner = memline._runtime.once(Runner)
+    runner = runner_of(memline)
     for stage in (Stage.EXTRACT, Stage.EMBED, Stage.DEDUPE):
         runner.step(stage, limit=1)
     stale = claim_and_vanish(memline, Stage.WRITE)
     clock.advance(seconds=memline.settings.lease_seconds)
     claim_and_vanish(memline, Stage.WRITE)
 
-    assert runner._run(Stage.WRITE, [stale]) == [None]
+    assert finish_claimed(memline, Stage.WRITE, stale) == [None]
     assert memline.memories() == []
 
 
@@ -153,7 +154,7 @@ def test_a_killed_process_on_this_machine_is_not_waited_for(memline):
     memline.publish(chat(FACT))
     with subprocess.Popen([sys.executable, "-c", ""]) as dead:
         pass
-    host = memline._runtime.once(Runner).leases.holder.split(":")[0]
+    host = runner_of(memline).leases.holder.split(":")[0]
     claim_and_vanish(memline, holder=f"{host}:{dead.pid}:0")
 
     memline.drain()
@@ -180,7 +181,7 @@ def test_a_call_slower_than_the_lease_keeps_its_event(database, claude, open_mem
     stolen = []
 
     def steal(turns):
-        stolen.extend(rival._runtime.once(Runner).step(Stage.EXTRACT, limit=1))
+        stolen.extend(step(rival, Stage.EXTRACT))
         return []
 
     claude.extract = steal

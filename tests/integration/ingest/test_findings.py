@@ -8,6 +8,7 @@ from memline.store.tables.ledger import fingerprints
 from memline.text import injected
 from tests.support.chats import contents, everything_stored, ingest, talk
 from tests.support.fake_claude_answers import rows, turns
+from tests.support.inside import writing
 
 ASKED = "Why does the upload test hang?"
 CAUSE = "The upload test hangs when the Zephyr fixture leaves its socket open."
@@ -18,7 +19,7 @@ ANSWER = f"I traced it. {CAUSE} I changed the fixture."
 def memline(claude, clock, open_memline):
     claude.extract = lambda turns: []
     claude.findings = lambda answers: [{"content": CAUSE} for each in answers if CAUSE in each.text]
-    return open_memline(clock=clock, context_timeout_seconds=60)
+    return open_memline(clock=clock)
 
 
 def answers_sent(claude):
@@ -99,7 +100,7 @@ def test_an_answer_that_arrives_after_its_question_costs_one_call_at_most(memlin
 
 def test_a_conversation_that_was_read_before_answers_were_costs_nothing_again(memline, claude):
     ingest(memline, talk(ASKED, project="shop"))
-    with memline._runtime.database.write() as connection:
+    with writing(memline) as connection:
         [question] = [each.fingerprint for each in connection.execute(messages.select())]
         connection.execute(fingerprints.delete().where(fingerprints.c.digest != question))
 

@@ -9,6 +9,7 @@ from memline import InvalidInputError, NotFoundError
 from memline.errors import UnavailableError
 from tests.support.chats import everything_stored, ingest, kept, same_start_replaces, talk
 from tests.support.commands import run, run_json
+from tests.support.inside import reading
 from tests.support.lifecycle import counts
 from tests.support.servers import sqlite_only
 
@@ -171,7 +172,7 @@ def test_an_excerpt_that_breaks_the_model_holds_up_no_other(memline, loaded_embe
     ingest(memline, {"messages": [{"role": "assistant", "content": each} for each in ("Poison.", CAUSE)]})
 
     assert (memline.status().history["awaiting_vectors"], memline.status().problems) == (0, [])
-    with memline._runtime.database.read() as connection:
+    with reading(memline) as connection:
         assert connection.exec_driver_sql("SELECT count(vector) FROM excerpts").scalar_one() == 1
 
 

@@ -15,6 +15,7 @@ from memline.store.operations import heartbeats, jobs
 from memline.store.queue import ledger
 from memline.store.tables.ledger import events
 from tests.support.chats import chat, contents, everything_stored, ingest
+from tests.support.inside import store_of, writing
 from tests.support.servers import sqlite_only
 
 FACT = "We deploy on Tuesdays."
@@ -63,7 +64,7 @@ def test_an_outage_of_server_errors_uses_no_attempt(memline, claude, clock):
 
 
 def damage(memline, work):
-    with memline._runtime.database.write() as connection:
+    with writing(memline) as connection:
         connection.execute(events.update().where(events.c.id == 1).values(work=work))
 
 
@@ -127,7 +128,7 @@ def test_a_pause_from_a_clock_that_was_ahead_ends(memline, claude, clock):
 
 def test_leases_and_heartbeats_from_a_clock_that_was_ahead_end(memline, clock):
     memline.publish(chat(FACT))
-    database, until = memline._runtime.database, clock() + timedelta(hours=1)
+    database, until = store_of(memline), clock() + timedelta(hours=1)
     gone = heartbeats.Process(id="w", role="worker", host="h", queues=[], backend="local", expires_at=until)
     with database.write() as connection:
         ledger.claim(connection, Stage.EXTRACT, now=clock(), until=until, holder="elsewhere:1:0", limit=1)

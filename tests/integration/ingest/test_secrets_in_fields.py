@@ -5,6 +5,7 @@ import pytest
 from memline import InvalidInputError
 from memline.ingest.intake import record_refusal
 from tests.support.chats import chat, contents, everything_stored, ingest
+from tests.support.inside import runtime_of
 
 TOKEN = "ghp" + "_" + "a1B2c3D4e5" * 4
 
@@ -49,6 +50,6 @@ def test_a_refusal_does_not_repeat_it(memline):
     event = chat("I keep three beehives.", id=TOKEN, at=TOKEN)
     with pytest.raises(InvalidInputError, match="is not a time") as refusal:
         memline.publish(event)
-    record_refusal(memline._runtime, event, refusal.value)
+    record_refusal(runtime_of(memline), event, refusal.value)
 
     assert TOKEN[:20] not in f"{refusal.value}{everything_stored(memline)}"

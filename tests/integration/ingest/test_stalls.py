@@ -11,6 +11,7 @@ from memline.errors import StoreError
 from memline.ingest.runner import Runner
 from memline.store.queue import ledger
 from tests.support.chats import chat, contents
+from tests.support.inside import runner_of, runtime_of, step
 from tests.support.servers import eventually
 
 FACT = "We deploy on Tuesdays."
@@ -24,7 +25,7 @@ def lose_the_commit(memline, monkeypatch):
     with monkeypatch.context() as patched:
         patched.setattr(ledger, "advance", store_is_away)
         with pytest.raises(StoreError):
-            memline._runtime.once(Runner).step(Stage.EXTRACT, limit=1)
+            step(memline, Stage.EXTRACT)
 
 
 @pytest.fixture
@@ -42,7 +43,7 @@ def test_a_commit_that_the_store_refused_uses_no_attempt(one_attempt, clock, mon
         one_attempt.drain()
         assert one_attempt.status().events["failed"] == 1
 
-    one_attempt._runtime.once(Runner).leases.beat()
+    runner_of(one_attempt).leases.beat()
     clock.advance(seconds=one_attempt.settings.lease_seconds)
     one_attempt.drain()
 
@@ -52,7 +53,7 @@ def test_a_commit_that_the_store_refused_uses_no_attempt(one_attempt, clock, mon
 def test_an_event_whose_commit_is_always_refused_fails_visibly(one_attempt, clock, monkeypatch):
     for _ in range(21):
         lose_the_commit(one_attempt, monkeypatch)
-        one_attempt._runtime.once(Runner).leases.beat()
+        runner_of(one_attempt).leases.beat()
     clock.advance(seconds=one_attempt.settings.lease_seconds)
 
     one_attempt.drain()
@@ -63,7 +64,7 @@ def test_an_event_whose_commit_is_always_refused_fails_visibly(one_attempt, cloc
 def test_a_lease_that_ran_out_behind_sqlites_write_lock_uses_no_attempt(claude, clock, open_memline):
     memline = open_memline(clock=clock, lease_seconds=0.3)
     memline.publish(chat(FACT))
-    runtime = memline._runtime
+    runtime = runtime_of(memline)
 
     def attempts():
         with runtime.database.read() as connection:

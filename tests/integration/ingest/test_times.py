@@ -9,6 +9,7 @@ import pytest
 from memline import InvalidInputError
 from memline.store.tables.memories import memories, sources, tombstones
 from tests.support.chats import chat, contents, ingest, same_start_replaces
+from tests.support.inside import writing
 from tests.support.servers import sqlite_only
 
 A, B, C = (f"Our database is {name}." for name in ("PostgreSQL", "MySQL", "SQLite"))
@@ -50,7 +51,7 @@ def postdate(memline, text):
     """Leave a memory as version 0.1 stored one that was dated 2062."""
     memory_id = next(each.id for each in memline.memories(status=None) if each.content == text)
     at = datetime.fromisoformat(FUTURE)
-    with memline._runtime.database.write() as connection:
+    with writing(memline) as connection:
         connection.execute(sources.update().filter_by(wording_id=memory_id).values(said_at=at))
         connection.execute(
             memories.update().filter_by(id=memory_id).values(first_said_at=at, last_said_at=at)
@@ -177,7 +178,7 @@ def test_restoring_the_rival_of_a_stored_future_statement_dates_it_now(judging, 
 def test_a_stored_future_statement_that_was_forgotten_can_be_said_anew(memline, clock):
     ingest(memline, chat(A, at=None))
     memline.forget(memline.memories()[0].id)
-    with memline._runtime.database.write() as connection:
+    with writing(memline) as connection:
         connection.execute(tombstones.update().values(said_at=datetime.fromisoformat(FUTURE)))
     clock.advance(days=1)
     ingest(memline, chat(A, id="c2", at=None))

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
-from sqlalchemy import event, select
+from sqlalchemy import select
 
 from memline.domain.usage import Usage
 from memline.domain.work import Work
@@ -16,6 +16,7 @@ from memline.store.queue import ledger
 from memline.store.tables.ledger import events
 from memline.store.tables.spend import usage
 from tests.support.chats import chat, ingest
+from tests.support.inside import statements_of, store_of
 from tests.support.lifecycle import MOMENT, counts, job_states
 from tests.support.servers import sqlite_only
 
@@ -51,10 +52,7 @@ def test_each_job_waits_its_interval_and_one_run_makes_up_for_those_missed(memli
 @sqlite_only
 def test_with_nothing_due_it_makes_one_query(memline):
     memline.maintain()
-    statements = []
-    event.listen(
-        memline._runtime.database._engine, "before_cursor_execute", lambda *a: statements.append(a[2])
-    )
+    statements = statements_of(memline)
 
     assert due(memline) == []
     assert [statement.split()[0] for statement in statements] == ["SELECT"]
@@ -152,7 +150,7 @@ def test_an_old_event_leaves_the_ledger_and_publishing_it_again_is_still_free(me
 
 
 def test_an_events_parts_stay_together_and_a_failed_event_stays(memline, clock):
-    database = memline._runtime.database
+    database = store_of(memline)
     with database.write() as connection:
         ledger.add(connection, [None, None], user="u", now=clock.now)
         kept = ledger.add(connection, [None, Work(again=True)], user="u", now=clock.now)
@@ -168,7 +166,7 @@ def test_an_events_parts_stay_together_and_a_failed_event_stays(memline, clock):
 
 
 def test_only_the_reservation_of_a_call_that_never_ended_is_removed(memline, clock):
-    database = memline._runtime.database
+    database = store_of(memline)
     meter = StoreMeter(database, clock, None)
     meter.reserve(1)
     used = Usage(model="m", purpose="extract", input_tokens=1, output_tokens=1, cost=2, seconds=1)

@@ -9,6 +9,7 @@ from memline import InvalidInputError, NotFoundError
 from memline.cli import review_walk
 from memline.domain.records import LinkKind
 from tests.support.chats import chat, contents, everything_stored, ingest, same_start_replaces
+from tests.support.inside import runtime_of
 from tests.support.lifecycle import MOMENT, counts, pin
 from tests.support.servers import sqlite_only
 
@@ -20,7 +21,7 @@ def unsure_pair(memline, older=None, newer=None):
         memline.remember(OLD, at="2026-01-01", **older or {}),
         memline.remember(NEW, at="2026-02-01", **newer or {}),
     ]
-    with memline._runtime.editing("default", actor="write") as editor:
+    with runtime_of(memline).editing("default", actor="write") as editor:
         editor.link(*editor.open(each.id for each in pair), LinkKind.UNSURE, None)
         editor.save()
     return pair

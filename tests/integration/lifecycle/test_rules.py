@@ -9,6 +9,7 @@ from memline import InvalidInputError
 from memline.store.memories import due as ageing
 from memline.store.tables.memories import memories as table
 from tests.support.chats import chat, contents, everything_stored, ingest, same_start_replaces
+from tests.support.inside import runtime_of
 from tests.support.lifecycle import MOMENT, counts, pin, stored_status, summaries
 from tests.support.servers import sqlite_only
 
@@ -157,7 +158,7 @@ def test_ageing_in_bulk_leaves_what_the_editor_would(database, claude, clock, op
 
     [(text, _)] = summaries(memline).values() or [(None, None)]
     assert (text is None) == (old_decisions == "archive")
-    with memline._runtime.editing("default", actor="person") as editor:
+    with runtime_of(memline).editing("default", actor="person") as editor:
         columns = select(*table.c["type", "status"]).order_by(table.c.id)
         stored = editor.connection.execute(columns).all()
         records = editor.open(sorted(each.id for each in memories))

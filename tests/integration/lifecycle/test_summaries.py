@@ -5,6 +5,7 @@ import pytest
 from memline.lifecycle import summaries as summarising
 from tests.support.chats import everything_stored, same_start_replaces
 from tests.support.fake_claude_answers import rows
+from tests.support.inside import has_loaded_a_model
 from tests.support.lifecycle import counts, job_states, pin, summaries
 from tests.support.servers import sqlite_only
 
@@ -176,7 +177,7 @@ def test_without_a_key_there_is_none_and_no_model_is_loaded(claude, clock, open_
     plant(open_memline(clock=clock), "leek", "kale", "pea")
     idle = open_memline(clock=clock, extractor="local")
     assert "summarise" in idle.maintain_due().jobs
-    assert not {"_embedder", "_backend"} & {build.__name__ for build in idle._runtime._parts}
+    assert not has_loaded_a_model(idle)
 
     open_memline(clock=clock, summary_threshold=2).maintain()
     clock.advance(days=1)

@@ -10,6 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from memline.monitoring import exposition
 from tests.support.chats import chat, ingest
+from tests.support.inside import runtime_of
 from tests.support.servers import ROOT, program
 
 PROMETHEUS = ROOT / "ops/prometheus"
@@ -28,7 +29,7 @@ def exposed(claude, redis, open_memline):
     worker = open_memline(broker_url=None, record_metrics=True)
     ingest(worker, chat("I keep three beehives."))
     worker.maintain_due()
-    return exposition.Exposition(open_memline()._runtime).render().decode()
+    return exposition.Exposition(runtime_of(open_memline())).render().decode()
 
 
 def test_every_metric_and_label_in_a_rule_or_panel_is_exposed(exposed):

@@ -10,6 +10,7 @@ from sqlalchemy import text
 from memline.monitoring.doctor import examine
 from memline.store.operations import heartbeats
 from memline.telemetry.metrics import QUEUES
+from tests.support.inside import runtime_of, writing
 from tests.support.processes import run
 from tests.support.servers import free_port
 
@@ -19,18 +20,18 @@ def check(open_memline, clock):
     """One check's status and detail. Those after it are not run."""
 
     def finding(name, seconds=60, **settings):
-        found = examine(open_memline(clock=clock, **settings)._runtime, seconds)
+        found = examine(runtime_of(open_memline(clock=clock, **settings)), seconds)
         return next(f"{each.status}: {each.detail}" for each in found if each.check == name)
 
     return finding
 
 
 def announce(memline, role, queues=(), backend="claude"):
-    until = memline._runtime.clock() + timedelta(seconds=40)
+    until = runtime_of(memline).clock() + timedelta(seconds=40)
     process = heartbeats.Process(
         id=f"{role}{queues}", role=role, host="h", queues=list(queues), backend=backend, expires_at=until
     )
-    with memline._runtime.database.write() as connection:
+    with writing(memline) as connection:
         heartbeats.put(connection, process)
 
 
@@ -44,7 +45,7 @@ def test_it_does_not_migrate_and_tells_an_old_store_from_a_newer_one(check, post
     url = postgres.new_database()
     assert ["memline migrate" in check("schema", database_url=url) for _ in range(2)] == [True, True]
 
-    with open_memline(database_url=url)._runtime.database.write() as connection:
+    with writing(open_memline(database_url=url)) as connection:
         connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
 
     assert "upgrade memline" in check("schema", database_url=url)

@@ -4,12 +4,12 @@ from fastapi.testclient import TestClient
 from sqlalchemy import update
 
 from memline.domain.work import Stage
-from memline.ingest.runner import Runner
 from memline.server.app import create_app
 from memline.server.site import Site
 from memline.store.queue import runs
 from memline.store.tables.ledger import events
 from tests.support.chats import chat, ingest
+from tests.support.inside import runtime_of, step, writing
 from tests.support.monitoring import scrape
 
 
@@ -17,10 +17,10 @@ def publish(memline, count):
     return [memline.publish(chat(f"Shelf {n} holds jars.", id=f"c{n}", user=f"u{n}")) for n in range(count)]
 
 
-def step(memline, *stages):
+def work(memline, *stages):
     for stage in stages:
-        memline._runtime.once(Runner).step(stage, limit=1)
-    memline._runtime.recorder.flush()
+        step(memline, stage)
+    runtime_of(memline).recorder.flush()
 
 
 def test_an_idle_store_is_healthy_and_so_is_work_that_has_just_arrived(memline, clock):
@@ -52,7 +52,7 @@ def test_a_long_embedded_backlog_is_healthy_while_events_finish(memline, clock):
     publish(memline, 4)
     for _ in range(3):
         clock.advance(seconds=299)
-        step(memline, *Stage)
+        work(memline, *Stage)
         assert memline.status().healthy
 
     clock.advance(seconds=300)
@@ -63,10 +63,10 @@ def test_one_dead_stage_is_named_while_the_others_move(monitored, redis, clock):
     worker, watcher = monitored(), monitored()
     publish(worker, 4)
     for _ in range(3):
-        step(worker, Stage.EXTRACT)
+        work(worker, Stage.EXTRACT)
         clock.advance(seconds=200)
     worker.remember("This goes through every later stage by itself.")
-    worker._runtime.recorder.flush()
+    runtime_of(worker).recorder.flush()
 
     [problem] = watcher.status().problems
 
@@ -76,7 +76,7 @@ def test_one_dead_stage_is_named_while_the_others_move(monitored, redis, clock):
 
 def test_rows_that_wait_for_a_batch_are_no_stall(memline, clock):
     publish(memline, 2)
-    with memline._runtime.database.write() as connection:
+    with writing(memline) as connection:
         connection.execute(update(events).values(runs.AWAITING_BATCH))
     clock.advance(hours=20)
 
@@ -87,7 +87,7 @@ def test_progress_under_a_clock_that_was_ahead_hides_no_stall(monitored, clock):
     memline = monitored()
     clock.advance(days=365)
     ingest(memline, chat("I keep three beehives."))
-    step(memline)
+    work(memline)
     clock.advance(days=-365)
     publish(memline, 1)
 

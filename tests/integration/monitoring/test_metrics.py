@@ -4,7 +4,7 @@ import time
 
 import pytest
 from fastapi.testclient import TestClient
-from sqlalchemy import event, select, text
+from sqlalchemy import select, text
 
 from memline.monitoring import exposition
 from memline.server.app import create_app
@@ -12,6 +12,7 @@ from memline.server.site import Site
 from memline.store.operations import measures
 from memline.store.tables.memories import memories, wordings
 from tests.support.chats import chat, ingest
+from tests.support.inside import embedder_of, reading, runtime_of, statements_of, writing
 from tests.support.monitoring import samples, scrape
 from tests.support.servers import eventually
 
@@ -20,7 +21,7 @@ FACTS = ("I keep three beehives.", "Our database is PostgreSQL.", "我的猫叫�
 
 
 def stored(memline):
-    with memline._runtime.database.read() as connection:
+    with reading(memline) as connection:
         return measures.read(connection)
 
 
@@ -67,7 +68,7 @@ def test_no_counter_goes_back_when_the_ledger_is_pruned_or_a_user_forgotten(moni
 
 def test_a_server_that_has_long_been_running_counts_each_call_once(monitored, claude, clock):
     memline = monitored()
-    lasting = exposition.Exposition(memline._runtime)
+    lasting = exposition.Exposition(runtime_of(memline))
     for number, fact in enumerate(FACTS * 2):
         ingest(memline, chat(fact, id=f"c{number}"))
         clock.advance(minutes=4)
@@ -80,8 +81,7 @@ def test_a_server_that_has_long_been_running_counts_each_call_once(monitored, cl
 def test_recording_adds_no_statement_to_recall_or_ingest(monitored):
     def statements(memline, user):
         ingest(memline, chat(FACTS[0], id="first", user=user))
-        seen, engine = [], memline._runtime.database._engine
-        event.listen(engine, "before_cursor_execute", lambda *arguments: seen.append(arguments[2]))
+        seen = statements_of(memline)
         ingest(memline, chat(FACTS[0], id="second", user=user))
         memline.recall("beehives", user=user)
         return seen
@@ -104,13 +104,13 @@ def test_measurements_reach_the_store_by_themselves_and_only_where_asked_for(mon
 
 def test_trouble_with_metrics_fails_no_work_and_loses_no_count(monitored):
     memline = monitored()
-    with memline._runtime.database.write() as connection:
+    with writing(memline) as connection:
         connection.execute(text("ALTER TABLE measures RENAME TO elsewhere"))
     ingest(memline, chat(FACTS[0]))
-    memline._runtime.recorder.flush()
+    runtime_of(memline).recorder.flush()
     assert len(memline.recall("beehives")) == 1
 
-    with memline._runtime.database.write() as connection:
+    with writing(memline) as connection:
         connection.execute(text("ALTER TABLE elsewhere RENAME TO measures"))
 
     assert scrape(memline)[OUTCOMES, "done", "write"] == 1
@@ -139,21 +139,21 @@ def test_the_probe_finds_what_is_there_and_leaves_no_trace_on_it(monitored):
     assert ("memline_recall_accuracy",) not in scrape(memline)
     ingest(memline, chat(*FACTS[:2], user="u1"), chat(*FACTS[2:], user="u2", project="shop"))
     memline.remember("I may own a tent.", confidence=0.55)
-    memline._runtime.clock.advance(minutes=15)
+    runtime_of(memline).clock.advance(minutes=15)
 
     assert memline.maintain_due().jobs["probe"].counts == {"asked": 4, "found": 4}
 
     seen = scrape(memline)
     assert (seen["memline_recall_accuracy",], seen["memline_recall_seconds_count",]) == (1, 0)
-    with memline._runtime.database.read() as connection:
+    with reading(memline) as connection:
         assert set(connection.scalars(select(memories.c.used_at))) == {None}
 
 
 def test_the_probe_notices_a_wrong_vector_that_keywords_would_hide(monitored):
     memline = monitored()
     ingest(memline, chat(*FACTS))
-    [wrong] = memline._runtime.embedder.embed(["Volcanoes erupt."])
-    with memline._runtime.database.write() as connection:
+    [wrong] = embedder_of(memline).embed(["Volcanoes erupt."])
+    with writing(memline) as connection:
         connection.execute(wordings.update().filter_by(content=FACTS[0]).values(vector=wrong.tobytes()))
 
     monitored().maintain_due()

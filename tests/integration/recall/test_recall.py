@@ -7,6 +7,7 @@ from memline import InvalidInputError, NotFoundError
 from memline.domain.memory import MemoryType, Origin
 from memline.domain.records import Record, Saying, Wording, new_id
 from tests.support.chats import contents, same_start_replaces
+from tests.support.inside import runtime_of
 
 
 @pytest.mark.parametrize("keywords_only", [False, True])
@@ -128,7 +129,7 @@ def test_a_warm_cache_sees_what_another_process_writes(memline, claude, open_mem
 
 
 def test_a_user_with_one_memory_is_found_beside_a_user_with_fifty_thousand(keyless):
-    runtime = keyless._runtime
+    runtime = runtime_of(keyless)
     own = keyless.remember("Our database is PostgreSQL", user="small")
     vector = np.asarray(runtime.embedder.embed(["which database?"])[0]).tobytes()
     with runtime.editing("large", actor="test") as editor:

@@ -7,6 +7,7 @@ from memline import Conversation, InvalidInputError, NotFoundError
 from memline.domain.work import Priority
 from memline.ingest.intake import Intake
 from tests.support.chats import chat, contents, everything_stored, ingest
+from tests.support.inside import runtime_of
 from tests.support.servers import Postgres
 from tests.support.serving import app_for
 
@@ -121,7 +122,7 @@ def test_a_full_backlog_is_429_first_for_the_user_who_filled_it(database, claude
     memline = open_memline(max_user_backlog=2, max_backlog=3)
     headers = {"Authorization": f"Bearer {memline.create_key(service=True)}"}
     client = TestClient(app_for(memline), headers=headers)
-    Intake(memline._runtime, Conversation.parse(chat(OLD, id="old", user="u1"))).commit(Priority.BACKFILL)
+    Intake(runtime_of(memline), Conversation.parse(chat(OLD, id="old", user="u1"))).commit(Priority.BACKFILL)
     sent = [
         client.post("/v1/conversations", json=chat(NEW, id=f"c{n}", user=user))
         for n, user in enumerate(["u1", "u1", "u1", "u2", "u3"])

@@ -14,13 +14,14 @@ from memline.store.tables.ledger import events
 from memline.store.tables.users import properties
 from memline.store.transfer import user_rows
 from tests.support.chats import chat, contents, ingest
+from tests.support.inside import reading, store_of
 
 pytestmark = pytest.mark.parametrize("database", ["postgresql"], indirect=True)
 
 
 def test_a_frozen_transaction_loses_its_locks_and_commits_nothing(memline, open_memline, clock):
     memline.publish(chat("I keep three beehives."))
-    frozen = open_memline(database_idle_seconds=1)._runtime.database
+    frozen = store_of(open_memline(database_idle_seconds=1))
 
     def freeze_while_others_work():
         with frozen.write() as connection:
@@ -37,7 +38,7 @@ def test_a_frozen_transaction_loses_its_locks_and_commits_nothing(memline, open_
 
 
 def test_so_does_one_that_freezes_between_the_rows_of_a_statement(memline, open_memline):
-    frozen = open_memline(database_idle_seconds=1)._runtime.database
+    frozen = store_of(open_memline(database_idle_seconds=1))
 
     class FreezingRows(list):
         def __iter__(self):
@@ -64,7 +65,7 @@ def test_so_does_one_that_freezes_between_the_rows_of_a_statement(memline, open_
 
 def test_a_snapshot_may_wait_for_a_slow_reader(memline, open_memline):
     memline.status()
-    with user_rows.snapshot(open_memline(database_idle_seconds=1)._runtime.database) as connection:
+    with user_rows.snapshot(store_of(open_memline(database_idle_seconds=1))) as connection:
         time.sleep(1.2)
         assert connection.scalar(text("SELECT 1")) == 1
 
@@ -77,6 +78,6 @@ def test_many_threads_share_a_few_connections(database, claude, open_memline):
     memline.drain()
 
     assert memline.status().events == {"pending": 0, "done": 24, "failed": 0}
-    with memline._runtime.database.read() as connection:
+    with reading(memline) as connection:
         opened = text("SELECT numbackends FROM pg_stat_database WHERE datname = current_database()")
         assert connection.scalar(opened) <= 2

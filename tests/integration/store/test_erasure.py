@@ -17,6 +17,7 @@ from memline.store.history.full_text import Terms
 from memline.store.owners import owned_by
 from memline.store.tables import whole_schema
 from tests.support.chats import chat, everything_stored, ingest, same_start_replaces
+from tests.support.inside import reading, runtime_of, store_of
 
 DOCUMENT = "The {0} report finds that sales rose in spring.\n\nThe {0} team will hire two people next year."
 
@@ -33,7 +34,7 @@ def fill(memline, user, word, project):
 
 def on_disk(memline):
     """Read by another process, because closing a file here would drop SQLite's locks on it."""
-    store = Path(memline._runtime.database.name)
+    store = Path(store_of(memline).name)
     files = map(str, store.parent.glob(f"{store.name}*"))
     script = (
         "import sys, pathlib; [sys.stdout.buffer.write(pathlib.Path(f).read_bytes()) for f in sys.argv[1:]]"
@@ -42,7 +43,7 @@ def on_disk(memline):
 
 
 @contextmanager
-def another_process(memline, *, reading):
+def another_process(memline, *, mid_read):
     script = (
         "import sqlite3, sys; store = sqlite3.connect(sys.argv[1]); store.execute(sys.argv[2]);"
         "store.execute('SELECT * FROM wordings').fetchall(); print(flush=True); sys.stdin.read()"
@@ -51,8 +52,8 @@ def another_process(memline, *, reading):
         sys.executable,
         "-c",
         script,
-        memline._runtime.database.name,
-        "BEGIN" if reading else "SELECT 1",
+        store_of(memline).name,
+        "BEGIN" if mid_read else "SELECT 1",
     ]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         process.stdout.readline()
@@ -102,7 +103,7 @@ def test_every_table_is_either_a_users_or_known_to_hold_nothing_of_theirs():
 
 def test_copies_that_sqlite_leaves_when_it_rebalances_pages_are_wiped(open_memline, clock):
     memline, chance = open_memline(clock=clock), random.Random(1)
-    with memline._runtime.editing("default", actor="test") as editor:
+    with runtime_of(memline).editing("default", actor="test") as editor:
         for number in range(1500):
             key, text = f"{number:012x}", f"<{number}>" + "x" * chance.randint(20, 600)
             said = {"origin": Origin.REMEMBER, "type": MemoryType.FACT, "confidence": 1, "said_at": clock()}
@@ -124,7 +125,7 @@ def test_the_files_are_clean_while_another_process_has_the_store_open(keyless):
     memory = keyless.remember("I take quetiapine")
     assert b"quetiapine" in on_disk(keyless)
 
-    with another_process(keyless, reading=False):
+    with another_process(keyless, mid_read=False):
         assert keyless.forget(memory.id).wiped
         assert b"quetiapine" not in on_disk(keyless)
 
@@ -133,11 +134,11 @@ def test_a_reader_that_holds_the_old_pages_is_owned_up_to(keyless, monkeypatch):
     monkeypatch.setattr(free_pages, "_READER_PATIENCE_MS", 50)
     memory = keyless.remember("I take quetiapine")
 
-    with another_process(keyless, reading=True):
+    with another_process(keyless, mid_read=True):
         assert not keyless.forget(memory.id).wiped
         assert b"quetiapine" in on_disk(keyless)
 
-    assert free_pages.wipe(keyless._runtime.database)
+    assert free_pages.wipe(store_of(keyless))
     assert b"quetiapine" not in on_disk(keyless)
 
 
@@ -159,7 +160,7 @@ def test_a_summary_that_is_being_written_does_not_bring_it_back(database, claude
 def test_the_full_text_index_keeps_no_term_of_what_was_forgotten(keyless):
     keyless.publish(chat("Is the zebra well?"))
     keyless.publish(chat("Is the okapi well?", id="c2"))
-    with keyless._runtime.database.read() as connection:
+    with reading(keyless) as connection:
         terms = Terms(users.get(connection, "default"))
     # The index leaves out the start that a term shares with the one before it.
     zebra, okapi = (terms.of(word)[2:].encode() for word in ("zebra", "okapi"))

@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from memline.models.graph import _open_session
+from memline.models.graph import open_session
 
 
 def test_the_largest_int8_products_are_summed_without_overflow(tmp_path):
@@ -23,6 +23,6 @@ def test_the_largest_int8_products_are_summed_without_overflow(tmp_path):
     model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
     onnx.save(model, tmp_path / "model.onnx")
 
-    (sums,) = _open_session(tmp_path).run(None, {"input": np.full((4, 64), 255, np.uint8)})
+    (sums,) = open_session(tmp_path).run(None, {"input": np.full((4, 64), 255, np.uint8)})
 
     assert np.unique(sums).tolist() == [64 * 255 * 127]

@@ -6,9 +6,9 @@ import pytest
 
 from memline import InvalidInputError, NotFoundError
 from memline.domain.work import Stage
-from memline.ingest.runner import Runner
 from memline.store.memories import derived
 from tests.support.chats import chat, contents, everything_stored, ingest, same_start_replaces
+from tests.support.inside import advance_to, recently_embedded, step, writing
 from tests.support.rereading import publish_again
 from tests.support.servers import sqlite_only
 
@@ -24,11 +24,6 @@ def is_gone(memline, word="quetiapine"):
     return word not in everything_stored(memline).lower()
 
 
-def advance_to(memline, stage):
-    for each in list(Stage)[: list(Stage).index(stage)]:
-        memline._runtime.once(Runner).step(each, limit=10)
-
-
 def test_a_memory_leaves_every_table_and_recall(memline):
     ingest(memline, chat(SECRET, OTHER))
     assert contents(memline.recall("quetiapine"))[0] == SECRET
@@ -37,7 +32,7 @@ def test_a_memory_leaves_every_table_and_recall(memline):
 
     assert (erasure.memories, erasure.sources, erasure.remaining) == (1, 1, [])
     assert is_gone(memline)
-    assert SECRET not in memline._runtime.embedder._recent
+    assert SECRET not in recently_embedded(memline)
     assert SECRET not in contents(memline.recall("quetiapine"))
     assert contents(memline.memories(status=None)) == [OTHER]
 
@@ -148,7 +143,7 @@ def test_a_memory_elsewhere_that_says_the_same_is_kept_whole_and_reported(memlin
 
 def test_a_summary_and_its_tag_go_with_their_member(memline, clock):
     memory = memline.remember(SECRET, tags=["quetiapine"])
-    with memline._runtime.database.write() as connection:
+    with writing(memline) as connection:
         summary = {"project": None, "key": "quetiapine", "at": clock(), "body": {"text": "On quetiapine."}}
         derived.put(connection, "default", "summary", **summary, members=[memory.id])
 
@@ -186,7 +181,7 @@ def test_a_worker_that_is_calling_the_model_cannot_write_it_back(memline, claude
     claude.fault = forget_meanwhile
     memline.publish(chat(SECRET, OTHER, at="2026-07-02"))
     for stage in Stage:
-        memline._runtime.once(Runner).step(stage, limit=1)
+        step(memline, stage)
         assert waiting or is_gone(memline)
     memline.drain()
 

@@ -5,8 +5,8 @@ import gc
 import pytest
 
 from memline.domain.work import Stage
-from memline.ingest.runner import Runner
 from tests.support.chats import chat, contents, everything_stored, ingest
+from tests.support.inside import advance_to
 from tests.support.servers import sqlite_only
 
 DIAGNOSIS = "I was diagnosed with bipolar disorder."
@@ -24,8 +24,7 @@ def eager(memline, claude):
 def forget_while_queued(memline, stored, *queued, stage=Stage.EXTRACT):
     memory = memline.remember(stored, at="2026-03-01")
     memline.publish(chat(*queued, at="2026-04-01"))
-    for each in list(Stage)[: list(Stage).index(stage)]:
-        memline._runtime.once(Runner).step(each, limit=10)
+    advance_to(memline, stage)
     erasure = memline.forget(memory.id)
     memline.drain()
     return erasure
