@@ -3,6 +3,7 @@
 import os
 import shlex
 import sys
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -80,10 +81,10 @@ def setup(
         choice = decide(earlier or Choice(), backend, base_url, daily_limit)
     else:
         choice = _ask_for_choice(base_url, daily_limit)
-    choice = replace(choice, variables=choice.variables | environment.routes(os.environ))
+    choice = replace(choice, variables=environment.routes(os.environ))
     plan = [f"add {each.subject} to {each.file}" for each in alterations]
     if choice != earlier:
-        plan.append(f"have your conversations read by {choice.describe()}")
+        plan += _choosing(choice, earlier or Choice())
     if alterations:
         plan.append(f"keep its memory in {home}" + (f", as the user {user}" if user else ""))
     if not _agreed(plan, yes=yes, dry_run=dry_run):
@@ -132,6 +133,16 @@ def _ask_for_choice(url: str | None, limit: float | None) -> Choice:
         for way in ("in", "out")
     )
     return decide(Choice(), name, url, limit, model, (price_in, price_out))
+
+
+def _choosing(choice: Choice, earlier: Choice) -> Iterator[str]:
+    yield f"have your conversations read by {choice.describe()}"
+    if taken := sorted(
+        name for name, value in choice.variables.items() if earlier.variables.get(name) != value
+    ):
+        yield f"use this shell's {', '.join(taken)}"
+    if dropped := sorted(earlier.variables.keys() - choice.variables.keys()):
+        yield f"stop using {', '.join(dropped)}, which this shell does not set"
 
 
 def _agreed(plan: list[str], *, yes: bool, dry_run: bool) -> bool:

@@ -71,6 +71,7 @@ from memline.store.projects import names
 from memline.store.queue.progress import EventState
 from memline.text import injected
 from memline.text.clock import Clock, parse_stamp, parse_time, utc_now
+from memline.text.identifiers import shortened
 from memline.text.words import clip, normalise_tags, storable
 
 if TYPE_CHECKING:
@@ -118,13 +119,18 @@ class Memline:
 
     # Putting things in
 
-    def publish(self, event: Conversation | Mapping[str, Any], *, user: User = DEFAULT) -> Receipt:
+    def publish(
+        self, event: Conversation | Mapping[str, Any], *, user: User = DEFAULT, going_on: bool = False
+    ) -> Receipt:
         """Store a conversation's new messages for the pipeline, and return once they are safe on disk.
 
         It loads no model. The work is done by workers, in the `background`, or by `drain`.
+
+        `going_on` says that the whole conversation will be published again as it grows. History has it at
+        once, and a paid model reads it when it is published without this, or after 30 quiet minutes.
         """
         conversation = users_event(self.settings, event, user)
-        receipt = Intake(self._runtime, dated(self._runtime, conversation)).commit()
+        receipt = Intake(self._runtime, dated(self._runtime, conversation)).commit(going_on=going_on)
         self._wake()
         return receipt
 
@@ -951,7 +957,7 @@ class Memline:
         self, text: object, user: User, project: Id | None, types: Iterable[str], tags: Iterable[str]
     ) -> Query:
         return Query(
-            text=query_text(text)[:MAX_QUERY_CHARACTERS].strip(),
+            text=shortened(query_text(text), MAX_QUERY_CHARACTERS).strip(),
             user=self._user(user),
             project=self.project_name(project, user=user),
             now=self._runtime.clock(),

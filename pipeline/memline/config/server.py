@@ -1,4 +1,4 @@
-"""The HTTP server and the hooks that call it."""
+"""The HTTP server."""
 
 from pydantic import BaseModel, Field
 

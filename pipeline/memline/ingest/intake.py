@@ -20,7 +20,7 @@ from memline.runtime import projects
 from memline.runtime.parts import Runtime
 from memline.store import Connection, event_metadata, users
 from memline.store.erasure import free_pages
-from memline.store.queue import fingerprints, ledger, runs, versions
+from memline.store.queue import fingerprints, ledger, open_rows, runs, versions
 from memline.store.queue.fingerprints import Seen
 from memline.text.redaction import redact_id
 from memline.text.words import storable
@@ -119,9 +119,17 @@ class Intake:
         return self._transcript.passages(new, answered, withheld=withheld | self._answers.withheld())
 
     def commit(
-        self, priority: Priority = Priority.LIVE, run_id: str | None = None, *, batch: bool = False
+        self,
+        priority: Priority = Priority.LIVE,
+        run_id: str | None = None,
+        *,
+        batch: bool = False,
+        going_on: bool = False,
     ) -> Receipt:
-        """With `batch`, its passages wait for a Message Batch and no worker takes them."""
+        """With `batch`, its passages wait for a Message Batch and no worker takes them.
+
+        If it is `going_on` and reading it may cost money, its last passage waits for more.
+        """
         runtime = self._runtime
         if self._transcript.clean.off_the_record:
             unrecorded_requests.queue(runtime, self._identity.user, self._transcript, self._conversation_id)
@@ -129,7 +137,8 @@ class Intake:
         known = len(self._seen) == len(self._positions) and not self._changes_metadata()
         # History is asked first, so that its cleaning is done before the lock is taken.
         fresh = self.history_changes() or self.new or self.has_late_answer or self._withdrawal
-        if not (fresh or self._events(State.FAILED) or adopting) and known:
+        closing = self._is_open and not going_on
+        if not (fresh or closing or self._events(State.FAILED) or adopting) and known:
             return Receipt(self._known_event(), self._conversation_id, 0)
         self._place()
         passages = list(self.passages())
@@ -141,6 +150,7 @@ class Intake:
             self._look(connection)
             if erased := bool(self._withdrawal) and self._withdrawal.carry_out(runtime, connection):
                 self._look(connection)
+            self._close_open_rows(connection)
             if seen != (self._seen, self._answers.seen):
                 passages = list(self.passages())
             failed = self._events(State.FAILED)
@@ -150,7 +160,7 @@ class Intake:
                 ledger.adopt(connection, self._events(State.PENDING) | failed, run_id)
             event_id = self._known_event()
             if passages or not self._seen:
-                event_id = self._add(connection, passages, priority, run_id, batch)
+                event_id = self._add(connection, passages, priority, run_id, batch, going_on)
             project = self._transcript.conversation.project
             event_metadata.put(connection, user, self._conversation_id, project, self._metadata())
             self.messages_kept = self._history.apply(connection, user, self._found)
@@ -161,6 +171,12 @@ class Intake:
             due = [Stage.EXTRACT] * len(passages) + [stage for _, stage in requeued]
             runtime.broker.wake(due + [Stage.EMBED] * (self.messages_kept > 0 and priority is Priority.LIVE))
         return Receipt(event_id, self._conversation_id, len(self.new), bool(requeued))
+
+    def _close_open_rows(self, connection: Connection) -> None:
+        if self._is_open:
+            user, now = self._identity.user.id, self._runtime.clock()
+            open_rows.close(connection, user, self._conversation_id, self._positions, now)
+            self._look(connection)
 
     def _metadata(self) -> dict[str, Any]:
         """That of a forgotten conversation stays forgotten."""
@@ -190,6 +206,8 @@ class Intake:
         )
         self._answers = Answers(connection, self._identity.user, self._transcript, found)
         self._withdrawal = Withdrawal(connection, self._identity, self._transcript, found)
+        pending = any(seen.state == State.PENDING for seen in (self._seen | self._answers.seen).values())
+        self._is_open = pending and open_rows.exist(connection, self._identity.user.id, self._conversation_id)
 
     def _events(self, state: State) -> set[int]:
         return {seen.event_id for seen in self._seen.values() if seen.event_id and seen.state == state}
@@ -204,6 +222,7 @@ class Intake:
         priority: Priority,
         run_id: str | None,
         batch: bool,
+        going_on: bool,
     ) -> int:
         conversation = self._transcript.conversation
         digests = {n: digest for digest, n in self._positions.items()} | self._answers.fingerprints
@@ -237,6 +256,9 @@ class Intake:
             run_id=run_id,
             **(runs.AWAITING_BATCH if batch and parts else {}),
         )
+        # Workers may have another back end than this process.
+        if going_on and parts and (self._runtime.backend_kind.paid or self._runtime.broker):
+            open_rows.leave_open(connection, rows[-1], self._runtime.clock())
         claimed = {
             key.fingerprint: row
             for row, part in zip(rows, parts, strict=False)

@@ -1,4 +1,4 @@
-"""What a question says besides its topic: when, and who."""
+"""What a question says besides its topic: when, who, and which very thing."""
 
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
@@ -6,13 +6,18 @@ from datetime import timedelta
 import numpy as np
 
 from memline.index.arrays import Index, Mask
+from memline.recall.keywords import is_everyday, is_telling
 from memline.text.dates import Period, period_labels
+from memline.text.identifiers import identifiers
 from memline.text.terms import keywords
 from memline.text.words import has_cjk
 
 # People tell of a thing in the days after it happened.
 _TOLD_WITHIN = timedelta(days=7)
 _MOST_PERIODS = 4
+# An identifier that more memories hold is a topic, and has to compete as other words do.
+_RARE = 5
+_DIGITS_ALONE = 4
 
 
 def dated(index: Index, periods: Sequence[Period]) -> Mask:
@@ -25,6 +30,26 @@ def dated(index: Index, periods: Sequence[Period]) -> Mask:
         for label in map(keywords, period_labels(period)):
             found |= index.keyword_counts(label) == len(label)
     return found
+
+
+def identified(index: Index, pool: Mask, text: str) -> Mask:
+    """The rows that hold a rare identifier of the question's, however much else it says."""
+    found = np.zeros(len(index), np.bool_)
+    for parts in _identifier_keywords(text):
+        holders = pool & (index.keyword_counts(parts) == len(parts))
+        if np.count_nonzero(holders) <= _RARE:
+            found |= holders
+    return found
+
+
+def _identifier_keywords(text: str) -> Iterator[list[str]]:
+    """An index has only the parts, so `get_time` would match any memory with those two words."""
+    for parts in map(keywords, identifiers(text)):
+        telling = [part for part in parts if is_telling(part) and not is_everyday(part)]
+        if len(telling) >= min(len(parts), 2):
+            yield parts
+        if len(parts) == 2 and parts[1].isdigit() and len(parts[1]) >= _DIGITS_ALONE:
+            yield from _identifier_keywords(parts[1])
 
 
 def spoken_by_someone_named(index: Index, asked: Sequence[str]) -> Mask:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from memline.index.arrays import Index, Mask, Scores
-from memline.recall.clues import dated, spoken_by_someone_named
+from memline.recall.clues import dated, identified, spoken_by_someone_named
 from memline.recall.keywords import Overlap, overlap
 from memline.recall.query import Query
 from memline.text.clock import in_zone
@@ -16,6 +16,7 @@ from memline.text.terms import keywords
 # Each is added to a cosine.
 _KEYWORD_WEIGHT = 1.0
 _DATE_BONUS = 0.3
+_IDENTIFIER_BONUS = 0.3
 _SPEAKER_BONUS = 0.2
 
 _SIMILAR = 0.3
@@ -55,6 +56,10 @@ def relevance(index: Index, pool: Mask, query: Query, vector: Scores | None) -> 
         relevant |= in_period & ((cosine >= _SIMILAR_IN_THE_PERIOD) | words.notable)
         parts["date"] = in_period * np.float32(_DATE_BONUS)
         fused += parts["date"]
+    if (named := identified(index, pool, query.text)).any():
+        relevant |= named
+        parts["identifier"] = named * np.float32(_IDENTIFIER_BONUS)
+        fused += parts["identifier"]
     if index.people:
         parts["speaker"] = spoken_by_someone_named(index, asked) * np.float32(_SPEAKER_BONUS)
         fused += parts["speaker"]

@@ -65,3 +65,21 @@ def test_codex_gets_memories_only_where_a_person_types(code, store, tmp_path, so
     assert (
         DATABASE in code.hook("UserPromptSubmit", prompt=DATABASE, transcript_path=str(rollout))
     ) == injects
+
+
+def test_a_rare_identifier_anywhere_in_a_long_prompt_is_enough_for_keywords(code, store):
+    held = {
+        "PAY-4821": "PAY-4821 is blocked until legal has signed off.",
+        "ticket #77310": "Nobody may close 77310 before Mara agrees.",
+        "OPS-5517": "Incident 5517 came from a stale certificate.",
+        "9f3c2ab": "Commit 9f3c2ab must never reach production.",
+        "`retry_budget`": "Ops wants retry_budget left at three.",
+        "InvoiceSyncWorker": "InvoiceSyncWorker double-charges if restarted midway.",
+    }
+    for text in [*held.values(), "Our lease ends in 2027.", "We get paid on time.", "Backups take 250ms."]:
+        store.remember(text)
+    talk = "Could you look over the checkout page, tidy its styles and explain whatever seems odd there? "
+    for number, (identifier, text) in enumerate(held.items()):
+        answer = code.ask(f"{talk * 8 * number} It came up with {identifier}, I believe. {talk}", identifier)
+        assert [each for each in held.values() if each in answer] == [text]
+    assert code.ask(f"{talk} See PAY-4822, get_time, the 250ms delay and the plan for 2027.") == ""

@@ -11,7 +11,7 @@ import pytest
 from memline import UnavailableError
 from memline.integrations.hooks import footing, launcher, line, resident
 from memline.integrations.hooks.state import Handover, State
-from tests.support.chats import contents
+from tests.support.chats import contents, everything_stored
 from tests.support.claude_code import ClaudeCode
 from tests.support.commands import run
 from tests.support.servers import eventually
@@ -60,6 +60,19 @@ def test_a_second_terminal_knows_a_conversation_that_has_not_ended(code, home, o
         code.say("s1", EDITOR)
         eventually(lambda: "Helix" in code.ask("Which editor do I use?", "s2"))
     assert code.failures() == []
+
+
+def test_a_paid_model_reads_it_once_when_it_ends_or_another_starts(code, store, claude, home):
+    with residing(home):
+        for number, ending in enumerate([lambda: end(code, "s0"), lambda: code.hook("SessionStart", "new")]):
+            code.ask(session=f"s{number}")
+            for word in ("apples", "pears", "plums"):
+                code.say(f"s{number}", f"Shop {number} sells {word}.")
+                eventually(lambda said=f"Shop {number} sells {word}.": said in everything_stored(store))
+            assert len(claude.requests_for("extract")) == number
+            ending()
+            eventually(lambda count=3 * (number + 1): len(store.memories()) == count)
+    assert len(claude.requests_for("extract")) == 2
 
 
 def test_a_project_that_turns_history_off_does_so_for_itself_alone(code, store, home, monkeypatch):

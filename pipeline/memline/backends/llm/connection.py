@@ -98,7 +98,7 @@ def sealed_http(sdk: ModuleType, choice: Choice, **options: Any) -> Any:
         return sdk.DefaultHttpxClient(trust_env=False, **options)
     except (OSError, ValueError, ImportError):
         raise ConfigError(
-            "the proxy or certificates that were recorded cannot be used; run `memline hooks install` again"
+            "the proxy or certificates that were recorded cannot be used; run `memline setup` again"
         ) from None
 
 

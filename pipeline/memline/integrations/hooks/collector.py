@@ -91,8 +91,6 @@ class Collector:
     def _take_one(self, name: str, wanted: _Wanted, *, hold: bool) -> None:
         # Taken before reading, so that lines appended meanwhile count as a change.
         version, began = _version(Path(name)), time.thread_time()
-        if hold and self._memline.admin.backend != "local":
-            return
         is_released = name in self._held and not hold
         if version and (wanted.handovers or is_released or version != self._published.get(name)):
             self._publish(Path(name), wanted, hold)
@@ -115,7 +113,7 @@ class Collector:
                 if isinstance(item, Found) and _spoken_since(item.conversation, wanted.since):
                     conversation = on_this_machine(item.conversation, settings.timezone)
                     owned = conversation.model_copy(update={"user": wanted.user or settings.user})
-                    memline.publish(owned)
+                    memline.publish(owned, going_on=hold)
                 elif isinstance(item, Failed) and item.reason != CUT_OFF:  # That line is still being written.
                     failures.append(item)
         if failures and wanted.since is None and not hold:

@@ -6,6 +6,7 @@ from sqlalchemy import Connection, and_, bindparam, exists, or_, select
 
 from memline.config.settings import Settings
 from memline.domain.work import State
+from memline.store.queue.open_rows import OPEN, WAIT
 from memline.store.queue.runs import NEVER
 from memline.store.tables.jobs import jobs
 from memline.store.tables.ledger import events, pauses
@@ -24,6 +25,7 @@ _WAITS_FOR_NOTHING = and_(events.c.lease.is_(None), events.c.error.is_(None))
 _EVENT = and_(
     _PENDING,
     events.c.due_at < NEVER,
+    or_(events.c.error.is_distinct_from(OPEN), events.c.due_at > bindparam("open_until", type_=Time)),
     or_(events.c.due_at > _HORIZON, and_(_WAITS_FOR_NOTHING, events.c.due_at > _PRESENT)),
 )
 _PAUSE = or_(pauses.c.until > _HORIZON, pauses.c.since > _PRESENT)
@@ -70,4 +72,4 @@ def _bounds(now: datetime, settings: Settings) -> dict[str, datetime]:
     present = now + SKEW + timedelta(seconds=settings.retry_seconds)
     longest = max(_LONGEST_WAIT_SECONDS, 2 * settings.lease_seconds, 4 * settings.monitor_seconds)
     horizon = present + timedelta(seconds=longest)
-    return {"now": now, "present": present, "horizon": horizon}
+    return {"now": now, "present": present, "horizon": horizon, "open_until": present + WAIT}
