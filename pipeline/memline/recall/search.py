@@ -1,7 +1,7 @@
 """Recall: filter, rank, and choose the few memories to return."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from memline.config.settings import Settings
@@ -9,6 +9,7 @@ from memline.domain.memory import Hit, Status
 from memline.domain.records import Record
 from memline.domain.timeline import Timeline
 from memline.index.arrays import Index, Mask, Scores, best_rows
+from memline.recall.counts import gives_a_count, things_counted
 from memline.recall.query import Query
 from memline.recall.relevance import relevance
 from memline.recall.visibility import View
@@ -16,7 +17,11 @@ from memline.text.terms import keywords
 
 _RECENT_USE_HALF_LIFE = timedelta(days=7)
 _PROJECT_FIRST = 0.005
+# Against memories that are about the thing and do not say how many.
+_GIVES_THE_COUNT = 0.35
 _NEAR_DUPLICATE = 0.9
+# A close call: the share of the better score, and the cosine between the two memories.
+_NEARLY_AS_GOOD, _ON_ONE_MATTER = 0.9, 0.6
 # Of the relevance of the memory that it would overtake.
 _BEARS_ON_IT_TOO = 0.4
 # Loaded beyond the limit, because recent use can reorder hits and near-duplicates fall out.
@@ -48,14 +53,15 @@ class Search:
         self._query = query
         self._settings = settings
         self._relevance = relevance(index, _pool(index, query, timeline), query, vector)
+        self._counted = things_counted(query.text)
         self._scores = (
             settings.relevance_weight * self._relevance.values + settings.confidence_weight * index.confidence
         )
 
     def hits(self) -> list[Hit]:
         chosen: dict[str, _Ranked] = {}
-        for ranked in self._in_order():
-            for each in (*self._newer_than(ranked), ranked):
+        for ranked, page in self._in_order():
+            for each in (*self._newer_than(ranked, page), ranked):
                 if each.record.id not in chosen and not any(self._alike(each, c) for c in chosen.values()):
                     chosen[each.record.id] = each
             if len(chosen) >= self._query.limit:
@@ -63,17 +69,18 @@ class Search:
         best = sorted(chosen.values(), key=lambda each: -each.score)[: self._query.limit]
         return [Hit(each.record.as_memory(), round(each.score, 4), each.parts) for each in best]
 
-    def _in_order(self) -> Iterator[_Ranked]:
+    def _in_order(self) -> Iterator[tuple[_Ranked, list[_Ranked]]]:
         """The index can only tell what may be current, so records are loaded and checked a page at a time."""
         remaining, page = self._relevance.relevant.copy(), self._query.limit + _SPARE
         while rows := best_rows(self._scores, remaining, page):
             remaining[rows] = False
             records = self._view.current(self._index.ids[row] for row in rows)
             ranked = [self._rank(record) for record in records if self._passes(record)]
-            yield from sorted(ranked, key=lambda each: (-each.score, -each.record.last_said_at.timestamp()))
+            ranked.sort(key=lambda each: (-each.score, -each.record.last_said_at.timestamp()))
+            yield from ((each, ranked) for each in ranked)
             page *= 2
 
-    def _newer_than(self, ranked: _Ranked) -> list[_Ranked]:
+    def _newer_than(self, ranked: _Ranked, page: list[_Ranked]) -> list[_Ranked]:
         """A newer memory that may have replaced this one takes its place, if it bears on the question too."""
         if self._relevance.about_the_past:
             return []
@@ -84,11 +91,23 @@ class Search:
         newer = [
             each for each in rivals if self._relevance.relevant[each.row] and each.parts["relevance"] >= least
         ]
+        close = (each for each in page if self._wins_a_close_call(each, ranked))
+        newer += [replace(each, parts=dict(each.parts)) for each in close]
+        newer.sort(key=lambda each: each.record.last_said_at, reverse=True)
         for each in newer:
             if each.score < ranked.score:
                 each.parts["newer"] = round(ranked.score - each.score, 4)
                 each.score = ranked.score
         return newer
+
+    def _wins_a_close_call(self, one: _Ranked, best: _Ranked) -> bool:
+        """Of two memories on one matter that answer about as well, the later is likelier to hold."""
+        return (
+            _NEARLY_AS_GOOD * best.score <= one.score < best.score
+            and one.record.last_said_at > best.record.last_said_at
+            and one.record.project == best.record.project
+            and self._index.vectors[one.row] @ self._index.vectors[best.row] >= _ON_ONE_MATTER
+        )
 
     def _passes(self, record: Record) -> bool:
         query = self._query
@@ -109,6 +128,8 @@ class Search:
             bonuses["recent_use"] = settings.recent_use_bonus * 0.5**idle
         if self._query.project and record.project:
             bonuses["project"] = _PROJECT_FIRST
+        if self._counted and gives_a_count(record.wording.content, self._counted):
+            bonuses["count"] = _GIVES_THE_COUNT
         score = (
             settings.relevance_weight * parts["relevance"] + settings.confidence_weight * record.confidence
         )

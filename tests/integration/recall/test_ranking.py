@@ -98,3 +98,26 @@ def test_a_question_about_the_past_is_not_given_the_newer_value_first(memline, c
 
     assert "25" in contents(memline.recall("What is my best 5K time?"))[0]
     assert "27" in contents(memline.recall("What was my best 5K time in January?"))[0]
+
+
+@pytest.mark.parametrize(
+    ("question", "topic", "count"),
+    [
+        ("How many hens do I keep in the garden?", "I keep hens in the garden", "I'm up to nine hens"),
+        ("我在院子里养了几只鸡？", "我在院子里养鸡", "现在有九只鸡了"),
+    ],
+)
+def test_how_many_is_answered_first_by_the_memory_with_the_count(memline, question, topic, count):
+    memline.remember(topic)
+    memline.remember(count)
+
+    assert contents(memline.recall(question)) == [count, topic]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_the_later_of_two_like_answers_comes_first(memline, step):
+    older, newer = ["I park the van behind the bakery", "I park the van behind the chemist"][::step]
+    memline.remember(older, at="2026-01-01")
+    memline.remember(newer, at="2026-02-01")
+
+    assert contents(memline.recall("Where do I park the van?")) == [newer, older]

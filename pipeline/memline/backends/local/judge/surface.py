@@ -8,12 +8,12 @@ from itertools import pairwise
 
 import Stemmer
 
-from memline.backends.local.judge.numbers import numbers_in
 from memline.backends.local.judge.people import Person, people_in
 from memline.backends.local.judge.tense import CALENDAR, Tense, tense_of
 from memline.domain.verdicts import Statement
 from memline.text.lexicon import mentions, words_of
 from memline.text.negation import is_negated
+from memline.text.numbers import numbers_in
 from memline.text.words import CJK, clip, fold, has_cjk
 
 # A memory has at most 60 words. The cut bounds the work on anything longer.
