@@ -26,6 +26,7 @@ def context(
     document: Annotated[str | None, typer.Option(help="Draw on the document of this name.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Add the last conversation's hand-off.")] = False,
     profile: Annotated[bool, typer.Option(help="Include the memories that apply to every request.")] = True,
+    excerpts: Annotated[bool, typer.Option("--excerpts", help="Quote history on a strong match.")] = False,
     keywords_only: Annotated[bool, typer.Option("--keywords-only", help="Load no model.")] = False,
     prompt_tokens: Annotated[
         int, typer.Option(min=0, help="The size of the rest of the request, for the 92% rule.")
@@ -54,6 +55,7 @@ def context(
             resume=resume or None,
             keywords_only=keywords_only,
             profile=profile,
+            excerpts=excerpts,
             prompt_tokens=prompt_tokens,
         )
     if built.skipped:

@@ -305,6 +305,7 @@ class Memline:
         exclude: Iterable[str] = (),
         keywords_only: bool = False,
         profile: bool = True,
+        excerpts: bool = False,
         limit: int = 8,
         types: Iterable[str] = (),
         tags: Iterable[str] = (),
@@ -322,9 +323,10 @@ class Memline:
         """Text for a request, within `budget` tokens: what bears on `query`, or an overview without one.
 
         Pinned memories always come, the `profile` within a quarter of the budget, and up to `limit`
-        recalled memories, all apart from the ids in `exclude`.
-        `keywords_only` loads no model, and neither does an overview. `resume` adds the hand-off of the
-        project's last conversation other than `conversation_id`; an overview does so by default.
+        recalled memories, all apart from the ids in `exclude`. `excerpts` adds quotations from history on a
+        strong match, and leaves out memories that match only faintly. `resume` adds the hand-off of the
+        project's last conversation; an overview does so by default. Neither is from `conversation_id`.
+        `keywords_only` loads no model, and neither does an overview.
 
         Only bad arguments raise. If recall fails, takes over `timeout` seconds, or would take a request
         of `prompt_tokens` past 92% of `token_limit`, the context is empty and `skipped` says why.
@@ -345,6 +347,7 @@ class Memline:
             style=choice(Style, style),
             double_anchor=double_anchor,
             profile=profile,
+            excerpts=excerpts,
             resume=not asked.text if resume is None else resume,
             conversation_id=None
             if conversation_id is None

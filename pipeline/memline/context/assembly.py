@@ -18,7 +18,9 @@ from memline.domain.profile import asks_about_the_user
 from memline.recall.query import Query
 from memline.runtime.parts import Runtime
 from memline.store import references, users
+from memline.store.history import excerpt_rows
 from memline.store.operations import calibration
+from memline.store.users import User
 from memline.text.clock import in_zone
 
 Search = Callable[[Query, bool], list[Hit]]
@@ -34,12 +36,13 @@ def assemble(runtime: Runtime, request: Request, search: Search, deadline: Deadl
         user = users.find(connection, query.user)
         has_references = references.any_for(connection, query.user, query.project)
         scale, _ = calibration.scale(connection, runtime.settings.chat_model)
-    if not (user and (user.changes or has_references)):
+        quoting = bool(request.excerpts and query.text and excerpt_rows.newest(connection, query.user))
+    if not (user and (user.changes or has_references or quoting)):
         request = replace(request, keywords_only=True)  # There is nothing for a model to compare.
     runtime.check_embedding_model(user.embedding_model if user else None)
     with_references = request.document is not None or bool(has_references and query.text)
     with deadline.starting_up():
-        _start_up(runtime, request, with_references)
+        _start_up(runtime, request, with_references, user if quoting else None)
     name = _template_name(runtime, request)
     template = runtime.settings.context_templates[name] if name else Template()
     types, tags = query.types or frozenset(template.types), query.tags or frozenset(template.tags)
@@ -60,12 +63,14 @@ def assemble(runtime: Runtime, request: Request, search: Search, deadline: Deadl
     handed_last = [] if query.text else [line for line in handed if line not in handed_first]
     recalled = _recalled(request, template, search) if query.text else []
     entities, asked_for, document = _background(runtime, request) if with_references else ([], [], [])
+    quoted = _quoted(runtime, request, [*pinned, *profile, *recalled]) if quoting else []
     lines = [
         *pinned,
         *profile,
         *asked_for,
         *recalled,
         *entities,
+        *quoted,
         *handed_first,
         *document,
         *overview,
@@ -76,12 +81,16 @@ def assemble(runtime: Runtime, request: Request, search: Search, deadline: Deadl
     return replace(context, template=name)
 
 
-def _start_up(runtime: Runtime, request: Request, with_references: bool) -> None:
+def _start_up(runtime: Runtime, request: Request, with_references: bool, quoted: User | None) -> None:
     """What only a process's first request has to do. The embedder keeps the vectors of recent texts."""
     if with_references:
         import_module("memline.context.background")
     if request.query.text:
         import_module("memline.recall.search")
+    if quoted:
+        from memline.context.quotations import load_vectors
+
+        load_vectors(runtime, request, quoted)
     if request.query.text and not request.keywords_only:
         templates = runtime.settings.context_templates.values() if request.template == AUTO else ()
         runtime.embedder.embed(["", *(example for each in templates for example in each.examples)])
@@ -101,10 +110,20 @@ def _recalled(request: Request, template: Template, search: Search) -> list[Line
     """What was already shown keeps its place among the best, so that weaker hits do not move up for it."""
     query, favoured = request.query, set(template.favoured_tags)
     hits = search(replace(query, limit=query.limit * 2) if favoured else query, request.keywords_only)
+    if request.excerpts:
+        from memline.context.quotations import close_matches
+
+        hits = close_matches(request, hits)
     hits.sort(key=lambda hit: -hit.score - (0 if favoured.isdisjoint(hit.memory.tags) else _FAVOURED_BONUS))
     memories = [hit.memory for hit in hits[: query.limit] if not hit.memory.pinned]
     memories.sort(key=lambda memory: memory.type is MemoryType.TEMPORARY)
     return [memory_line(memory, "recalled", within=query.project) for memory in memories]
+
+
+def _quoted(runtime: Runtime, request: Request, memories: list[Line]) -> list[Line]:
+    from memline.context.quotations import quotations
+
+    return quotations(runtime, request, memories)
 
 
 def _background(runtime: Runtime, request: Request) -> tuple[list[Line], list[Line], list[Line]]:

@@ -20,6 +20,7 @@ class Section(Enum):
     SUMMARY = auto()
     HANDOFF = auto()
     EARLIER = auto()
+    QUOTATION = auto()
     DOCUMENT = auto()
     PINNED = auto()
     PINNED_AGAIN = auto()

@@ -16,6 +16,7 @@ class Request:
     style: Style
     double_anchor: bool
     profile: bool
+    excerpts: bool
     resume: bool
     conversation_id: str | None
     template: str | None

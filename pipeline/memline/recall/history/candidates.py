@@ -44,7 +44,6 @@ class Candidates:
     """NaN where there is no vector."""
     holds: Mask
     """A row for each of the question's terms."""
-    titles: Sequence[str | None]
     counts: NDArray[np.float64]
     """How many of all the user's excerpts hold each term."""
     total: int
@@ -108,9 +107,7 @@ class Nomination:
         return np.array(excerpt_rows.ids_within(self._connection, self._user.id, bounds, among), np.int64)
 
     def _columns(self, rows: Sequence[Any]) -> Candidates:
-        ids, messages, starts, words, weights, terms, conversations, roles, times, titles = zip(
-            *rows, strict=True
-        )
+        ids, messages, starts, words, weights, terms, conversations, roles, times = zip(*rows, strict=True)
         spelled = map(full_text.Terms(self._user).of, self._question.terms)
         periods = self._question.periods
         return Candidates(
@@ -124,7 +121,6 @@ class Nomination:
             in_period=np.array([any(each.start <= time < each.end for each in periods) for time in times]),
             cosines=self._likeness.of(np.array(ids)) if self._likeness else np.full(len(ids), np.nan, "f4"),
             holds=np.array([[term in own for own in terms] for term in spelled], bool).reshape(-1, len(ids)),
-            titles=titles,
             counts=self._counts,
             total=self._total,
         )

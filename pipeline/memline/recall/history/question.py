@@ -27,6 +27,21 @@ _OWN_WORDS = re.compile(
     r"|\bwhat(?:['’]s| is| was) my\b|我(?:之前|上次|以前)?(?:说|提|要求)",
     re.IGNORECASE,
 )
+_ASKS = re.compile(
+    r"^(?!(?:can|could|would|will) (?:you|we)\b)(?s:.*)[?？]|\b(?:why|how|what|which|where|who|remind me)\b"
+    r"|为什么|怎么|什么|哪",
+    re.IGNORECASE,
+)
+_POINTS = re.compile(r"\b(?:this|these|those|that (?:one|last)|here)\b|这个|这些|这段|这里", re.IGNORECASE)
+# What is said in the course of any work at all.
+_ROUTINE = frozenset(
+    keywords(
+        """ok okay yes yeah yep sure thanks thank great nice fine perfect cool done ahead again continue
+        proceed next then let lets stop wait retry undo revert commit push pr edit fail error wrong file code"""
+    )
+) | {"好的", "谢谢", "继续", "提交", "推送", "撤销", "重试", "不错", "代码", "文件"}
+# Pairs of Chinese characters overlap, and about every other one is a word.
+_WORDS_IN_A_PAIR = 0.6
 # They speak of the remembering, and not of what is to be remembered.
 _FRAME = frozenset(
     keywords("say said tell told talk discuss mention remember recall didn doesn don wasn isn couldn won")
@@ -43,11 +58,12 @@ class Question:
     periods: list[Period]
     asks_why: bool
     asks_own_words: bool
-
-    @property
-    def subject(self) -> list[str]:
-        """The terms that could tell one piece of work from another."""
-        return [term for term in self.terms if not is_everyday(term) and (len(term) > 1 or not has_cjk(term))]
+    asks: bool
+    """It is a question, and not an order or a remark."""
+    points: bool
+    """It points at what is before the reader: `this`, `these`."""
+    subject: float
+    """How many of its words could tell one piece of work from another."""
 
 
 def read(query: Query) -> Question:
@@ -72,4 +88,13 @@ def read(query: Query) -> Question:
         periods=periods,
         asks_why=bool(_WHY.search(text)),
         asks_own_words=bool(_OWN_WORDS.search(text)),
+        asks=bool(_ASKS.search(text)),
+        points=bool(_POINTS.search(text)),
+        subject=sum(map(_share_of_a_subject, keywords(text))),
     )
+
+
+def _share_of_a_subject(term: str) -> float:
+    if len(term) == 1 or not is_telling(term) or is_everyday(term) or term in _FRAME or term in _ROUTINE:
+        return 0
+    return _WORDS_IN_A_PAIR if has_cjk(term) else 1

@@ -24,9 +24,9 @@ _FEWEST_TERMS = 2
 _QUESTION_CHARACTERS = 300
 _TITLE_CHARACTERS = 100
 # Each is for one of the model's logits.
-_OWN = 0.2
+_OWN = 0.3
 _JUST_BEFORE = 0.05
-_CONVERSATION = 0.2
+_CONVERSATION = 0.15
 # Its low logits say nothing, so they count from this quantile.
 _FLOOR = 0.3
 

@@ -21,13 +21,14 @@ from memline.text.terms import keywords
 WEIGHTS = {
     "keywords": 2.6,
     "meaning": 4.5,
-    "identifiers": 4.0,
+    "identifiers": 2.0,
     "keywords_nearby": 3.8,
     "meaning_nearby": 5.0,
     "keywords_of_passage": 1.5,
-    "keywords_of_message": 3.3,
-    "keywords_of_conversation": 4.5,
-    "meaning_of_conversation": 8.0,
+    "keywords_of_message": 2.3,
+    "keywords_of_conversation": 3.5,
+    "meaning_of_conversation": 5.0,
+    "best_of_conversation": 4.0,
     "length": 4.0,
     "weight": 2.0,
     "opening": 1.3,
@@ -36,7 +37,11 @@ WEIGHTS = {
     "reason": 1.5,
     "asks": -1.5,
 }
-_SIMILAR = 0.25
+_ALIKE = 0.5
+_SIMILAR = 0.3
+_GOOD_COMPANY = 0.55
+# A shorter excerpt, such as `Sounds good.`, is a little like anything.
+_BRIEF = 4
 _SAME_WORDS = 0.8
 
 _REASON = re.compile(
@@ -110,9 +115,11 @@ def _weighed(signals: Signals) -> Scores:
 
 
 def _bears_on_it(found: Candidates, signals: Signals) -> Mask:
-    """Good company is not enough. A question that is only a period takes all that was said in it."""
-    bearing: Mask = found.holds.any(axis=0) | (found.cosines >= _SIMILAR)
-    return bearing | (found.in_period & (not len(found.holds)))
+    """By a word, by its meaning or by its company. A question that is only a period takes all said in it."""
+    company = (signals["best_of_conversation"] >= _GOOD_COMPANY) & (found.weights > 0)
+    vaguely = (found.cosines >= _SIMILAR) | company | (found.in_period & (not len(found.holds)))
+    bearing: Mask = found.holds.any(axis=0) | (found.cosines >= _ALIKE) | (vaguely & (found.words >= _BRIEF))
+    return bearing
 
 
 def _repeats(words: list[str], earlier: list[str]) -> bool:

@@ -45,6 +45,7 @@ def signals_of(found: Candidates, question: Question) -> Signals:
         "keywords_of_message": _pooled(found, found.messages, worth),
         "keywords_of_conversation": _pooled(found, found.conversations, worth),
         "meaning_of_conversation": best_of(found.conversations, meaning),
+        "best_of_conversation": best_of(found.conversations, meaning + keywords),
         "length": np.log(found.words.clip(1, _FULL_WORDS)) / np.log(_FULL_WORDS),
         "weight": found.weights,
         "opening": 1 / (1 + found.starts / 800),

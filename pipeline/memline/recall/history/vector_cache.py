@@ -120,6 +120,10 @@ class VectorCache:
                 excess -= self._sizes.pop(self._held.popitem(last=False)[0], 0)
         return held.blocks
 
+    def warm(self, connection: Connection, user: User) -> None:
+        if (user.id, user.salt, user.embedding_model) not in self._sizes:
+            self.current(connection, user)
+
     def drop(self, user_id: str) -> None:
         with self._lock:
             for key in [key for key in self._held if key[0] == user_id]:

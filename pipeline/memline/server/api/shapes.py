@@ -77,6 +77,7 @@ class Prompt(Body):
     exclude: list[Text] = Field(default=[], description="Ids of memories that the prompt already holds.")
     keywords_only: bool = False
     profile: bool = Field(default=True, description="Include the memories that apply to every request.")
+    excerpts: bool = Field(default=False, description="Quote history where it matches strongly.")
     limit: int = Field(default=8, ge=1, le=MAX_RECALLED)
     types: list[MemoryType] = []
     tags: Tags = []

@@ -111,7 +111,7 @@ def places(
     """All that ranking needs of those within bounds, short of their text. `but_not` names a conversation."""
     query = (
         select(*excerpts.c["id", "message", "start", "words", "weight", "terms"])
-        .add_columns(*messages.c["conversation", "role", "said_at"], conversations.c.title)
+        .add_columns(*messages.c["conversation", "role", "said_at"])
         .select_from(excerpts.join(messages).join(conversations))
         .where(excerpts.c.user_id == user, *within(bounds))
     )
