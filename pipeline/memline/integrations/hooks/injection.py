@@ -54,6 +54,7 @@ class Asker:
             budget=budget,
             exclude=self._visit.shown,
             profile=not self._visit.forked,
+            excerpts=True,
             keywords_only=keywords_only,
             timeout=_NO_TIMEOUT,
             touch=touch,

@@ -37,7 +37,8 @@ _POINTS = re.compile(r"\b(?:this|these|those|that (?:one|last)|here)\b|这个|�
 _ROUTINE = frozenset(
     keywords(
         """ok okay yes yeah yep sure thanks thank great nice fine perfect cool done ahead again continue
-        proceed next then let lets stop wait retry undo revert commit push pr edit fail error wrong file code"""
+        proceed next then let lets stop wait retry undo revert commit push pr edit fail error
+        wrong file code"""
     )
 ) | {"好的", "谢谢", "继续", "提交", "推送", "撤销", "重试", "不错", "代码", "文件"}
 # Pairs of Chinese characters overlap, and about every other one is a word.

@@ -13,6 +13,7 @@ from memline.recall.history.question import Question
 from memline.recall.history.shortlist import Shortlist
 from memline.recall.history.signals import best_of, nearby
 from memline.runtime.parts import Runtime
+from memline.store.history import excerpt_rows
 from memline.telemetry.logs import log
 from memline.text.excerpts import without_markup
 from memline.text.words import clip
@@ -22,7 +23,7 @@ _READ = 36
 _FEWEST = 9
 _FEWEST_TERMS = 2
 _QUESTION_CHARACTERS = 300
-_TITLE_CHARACTERS = 100
+_TOPIC_CHARACTERS = 100
 # Each is for one of the model's logits.
 _OWN = 0.3
 _JUST_BEFORE = 0.05
@@ -36,10 +37,11 @@ _BEYOND_LATIN = re.compile(r"(?![\u0000-\u024f])[^\W\d]")
 class Reranker:
     def __init__(self, runtime: Runtime) -> None:
         settings = runtime.settings
+        self._runtime = runtime
         self._wanted = settings.rerank
         self._model = PairClassifier(RERANKER, settings.model_cache, settings.model_threads)
 
-    def scores(self, question: Question, listed: Shortlist) -> Scores:
+    def scores(self, user: str, question: Question, listed: Shortlist) -> Scores:
         """The model knows English. What it cannot read keeps its place among what it can."""
         if not self._wanted or len(question.terms) < _FEWEST_TERMS or not _is_readable(question.text):
             return listed.scores
@@ -49,8 +51,9 @@ class Reranker:
         if len(rows) < _FEWEST or np.isnan(listed.found.cosines).all():
             return listed.scores
         asked = clip(question.text, _QUESTION_CHARACTERS)
+        passages = self._passages(user, [listed.excerpts[row] for row in rows])
         try:
-            logits = self._model.logits([(asked, _passage(listed.excerpts[row])) for row in rows])[:, 0]
+            logits = self._model.logits([(asked, passage) for passage in passages])[:, 0]
         except UnavailableError as error:
             log.warning("searches are not reranked", reason=str(error))
             self._wanted = False
@@ -68,11 +71,17 @@ class Reranker:
         )
         return scores
 
+    def _passages(self, user: str, excerpts: list[Excerpt]) -> list[str]:
+        """Each behind its conversation's topic, which an excerpt takes for granted."""
+        with self._runtime.database.read() as connection:
+            topics = excerpt_rows.topics(connection, user, {each.conversation_id for each in excerpts})
+        passages = []
+        for excerpt in excerpts:
+            text = without_markup(excerpt.text)
+            topic = clip(without_markup(topics.get(excerpt.conversation_id, "")), _TOPIC_CHARACTERS)
+            passages.append(text if topic.rstrip("…") in text else f"{topic}: {text}")
+        return passages
+
 
 def _is_readable(text: str) -> bool:
     return 10 * len(_BEYOND_LATIN.findall(text)) < len(text)
-
-
-def _passage(excerpt: Excerpt) -> str:
-    text, title = without_markup(excerpt.text), clip(excerpt.title or "", _TITLE_CHARACTERS)
-    return f"{title}: {text}" if title not in text else text

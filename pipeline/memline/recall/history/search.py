@@ -10,8 +10,8 @@ from memline.recall.query import Query
 from memline.runtime.parts import Runtime
 
 _SHORTLIST = 100
-# What is this far behind the best is there by chance.
-_BEHIND = 10
+# What has less than this share of the best score is there by chance.
+_LEAST_SHARE = 0.4
 
 
 def search(runtime: Runtime, query: Query, bounds: Bounds, *, keywords_only: bool) -> list[Excerpt]:
@@ -23,10 +23,10 @@ def search(runtime: Runtime, query: Query, bounds: Bounds, *, keywords_only: boo
     listed = shortlist(runtime, query.user, question, bounds, length=length, keywords_only=keywords_only)
     if listed is None:
         return []
-    scores = listed.scores if keywords_only else runtime.once(Reranker).scores(question, listed)
+    scores = listed.scores if keywords_only else runtime.once(Reranker).scores(query.user, question, listed)
     rows = listed.best(scores)[: query.limit]
     return [
         replace(listed.excerpts[row], score=round(float(scores[row]), 2))
         for row in rows
-        if scores[row] >= scores[rows[0]] - _BEHIND
+        if scores[row] >= _LEAST_SHARE * scores[rows[0]]
     ]

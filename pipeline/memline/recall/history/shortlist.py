@@ -38,7 +38,7 @@ WEIGHTS = {
     "asks": -1.5,
 }
 _ALIKE = 0.5
-_SIMILAR = 0.3
+_SIMILAR = 0.27
 _GOOD_COMPANY = 0.55
 # A shorter excerpt, such as `Sounds good.`, is a little like anything.
 _BRIEF = 4
@@ -116,7 +116,8 @@ def _weighed(signals: Signals) -> Scores:
 
 def _bears_on_it(found: Candidates, signals: Signals) -> Mask:
     """By a word, by its meaning or by its company. A question that is only a period takes all said in it."""
-    company = (signals["best_of_conversation"] >= _GOOD_COMPANY) & (found.weights > 0)
+    company = (signals["best_of_conversation"] >= _GOOD_COMPANY) | (signals["meaning_nearby"] >= _SIMILAR)
+    company &= found.weights > 0
     vaguely = (found.cosines >= _SIMILAR) | company | (found.in_period & (not len(found.holds)))
     bearing: Mask = found.holds.any(axis=0) | (found.cosines >= _ALIKE) | (vaguely & (found.words >= _BRIEF))
     return bearing

@@ -120,3 +120,11 @@ def places(
     return [
         row for chunk in in_chunks(ids) for row in connection.execute(query.where(excerpts.c.id.in_(chunk)))
     ]
+
+
+def topics(connection: Connection, user: str, conversation_ids: Iterable[str]) -> dict[str, str]:
+    """Each conversation's title, or else what it began by asking."""
+    topic = func.coalesce(conversations.c.title, conversations.c.handoff["asked"].as_string(), "")
+    named = conversations.c.conversation_id
+    query = select(named, topic).where(conversations.c.user_id == user, named.in_(conversation_ids))
+    return {row[0]: row[1] for row in connection.execute(query)}
