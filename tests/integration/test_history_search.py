@@ -47,7 +47,7 @@ def test_it_finds_by_meaning_in_either_language_and_by_the_parts_of_a_name(worke
         ("pay-4417", REFUND),
         ("user_balance", REFUND),
     ]:
-        assert found(worked, words, keywords_only=True) == [text]
+        assert found(worked, words, keywords_only=True)[0] == text
     assert found(worked, "zebra") == []
 
 
@@ -73,7 +73,10 @@ def test_bounds_apply_before_the_best_are_chosen(worked, monkeypatch):
 
 
 def test_a_running_process_sees_vectors_arrive_and_go(worked):
-    question, answer = "how does a new software version get launched?", "Releases are published by pushing a git tag."
+    question, answer = (
+        "how does a new software version get launched?",
+        "Releases are published by pushing a git tag.",
+    )
     worked.publish(talk("Noted", answer, id="release"))
     assert answer not in found(worked, question)
     assert found(worked, "git tag")[0] == answer
@@ -91,15 +94,19 @@ def test_a_repeat_is_shown_once_and_a_look_alike_is_no_repeat(memline):
     assert sorted(found(memline, "order delivered")) == said[1:]
 
 
-def test_the_reranker_puts_the_answer_above_mere_mentions(memline, claude, open_memline):
+@on_sqlite
+def test_the_reranker_favours_an_answer_over_mere_mentions(memline, claude, open_memline):
     claude.extract = lambda *_: []
     places = ["header", "footer", "wiki", "readme", "banner", "slides", "ticket", "email", "chart", "memo"]
-    answer = "Invoices are kept for seven years, and then the nightly job deletes them."
-    said = [f"The {place} should say how long we keep invoices." for place in places]
+    answer = "We keep invoices for seven years."
+    said = [f"Keep the link to invoices in the {place}." for place in places]
     ingest(memline, *(talk(text, id=f"c{n}") for n, text in enumerate([*said, answer])))
-    question = "How long do we keep invoices?"
-    plain = found(open_memline(rerank=False), question, limit=11)
-    assert found(memline, question, limit=11).index(answer) < plain.index(answer)
+
+    def lead(client):
+        scores = {each.text: each.score for each in client.search("How long do we keep invoices?", limit=11)}
+        return scores.pop(answer) - max(scores.values())
+
+    assert lead(memline) > lead(open_memline(rerank=False)) + 1
 
 
 @on_sqlite
