@@ -56,7 +56,7 @@ def _is_said_by(excerpt: Excerpt, memory: Line) -> bool:
 
 
 def _closeness(hit: Hit) -> float:
-    return sum(hit.explanation.get(part, 0) for part in ("vector", "keywords", "date", "speaker", "profile"))
+    return sum(hit.explanation.get(part, 0) for part in ("vector", "keywords", "date", "speaker", "identifier", "profile"))
 
 
 def _line(excerpt: Excerpt, request: Request) -> Line:
