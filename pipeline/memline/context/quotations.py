@@ -14,7 +14,8 @@ from memline.store.users import User
 from memline.text.clock import day_of, in_zone
 from memline.text.terms import keywords
 
-# A memory's cosine and its share of the prompt's keywords, added up.
+# The parts of a memory's score that speak of the prompt, and what they must add up to.
+_EVIDENCE = ("vector", "keywords", "date", "speaker", "identifier", "profile")
 _CLOSE = 0.45
 _SAME = 0.8
 # Markdown's bold, inline code and headings cost a token a sign, and say nothing on one line.
@@ -56,7 +57,7 @@ def _is_said_by(excerpt: Excerpt, memory: Line) -> bool:
 
 
 def _closeness(hit: Hit) -> float:
-    return sum(hit.explanation.get(part, 0) for part in ("vector", "keywords", "date", "speaker", "identifier", "profile"))
+    return sum(hit.explanation.get(part, 0) for part in _EVIDENCE)
 
 
 def _line(excerpt: Excerpt, request: Request) -> Line:

@@ -8,6 +8,7 @@ from memline.recall.query import Query
 from memline.text.clock import in_zone
 from memline.text.dates import Period, periods_in, without_periods
 from memline.text.excerpts import search_terms
+from memline.text.identifiers import identifiers
 from memline.text.terms import keywords
 from memline.text.words import has_cjk
 
@@ -15,12 +16,6 @@ _MOST_TERMS = 48
 _MOST_IDENTIFIERS = 12
 _MOST_PERIODS = 4
 
-# PAY4417, PAY-4417, UserBalance, useMemo, MAX_REPO_LOC
-_IDENTIFIER = re.compile(
-    r"(?<![A-Za-z\d])(?=[A-Za-z\d]{0,40}(?:[a-z][A-Z]|[A-Za-z]-?\d{3}|[A-Za-z\d]_[A-Za-z]))"
-    r"[A-Za-z][A-Za-z\d]{0,40}+(?:(?:_|-(?=\d))[A-Za-z\d]{1,40}+){0,8}"
-)
-_SHORTEST_IDENTIFIER = 5
 _WHY = re.compile(r"\b(?:why|how come|reasons?|cause[sd]?|what made)\b|为什么|为何|原因", re.IGNORECASE)
 _OWN_WORDS = re.compile(
     r"\b(?:(?:did|have|had) i|do i (?:want|like|prefer)|i (?:said|asked|wanted|told))\b"
@@ -71,9 +66,7 @@ def read(query: Query) -> Question:
     now = in_zone(query.now, query.timezone)
     periods = [each for each in periods_in(query.text, now) if each.start <= now][:_MOST_PERIODS]
     text = " ".join(without_periods(query.text, now).split()) if periods else query.text
-    whole = (re.sub("[_-]", "", each) for each in _IDENTIFIER.findall(text))
-    named = keywords(" ".join(each for each in whole if len(each) >= _SHORTEST_IDENTIFIER))
-    identifiers = named[:_MOST_IDENTIFIERS]
+    named = _named(text)[:_MOST_IDENTIFIERS]
     # A date can also be a thing that was said: `the March 3 outage`.
     words = search_terms(text) + [each for each in search_terms(query.text) if periods and each.isdigit()]
     telling = [each for each in words if is_telling(each) and each not in _FRAME]
@@ -84,8 +77,8 @@ def read(query: Query) -> Question:
         telling.sort(key=lambda each: len(each) == 1 or is_everyday(each))
     return Question(
         text=text or query.text,
-        terms=list(dict.fromkeys([*identifiers, *telling]))[:_MOST_TERMS],
-        identifiers=identifiers,
+        terms=list(dict.fromkeys([*named, *telling]))[:_MOST_TERMS],
+        identifiers=named,
         periods=periods,
         asks_why=bool(_WHY.search(text)),
         asks_own_words=bool(_OWN_WORDS.search(text)),
@@ -93,6 +86,11 @@ def read(query: Query) -> Question:
         points=bool(_POINTS.search(text)),
         subject=sum(map(_share_of_a_subject, keywords(text))),
     )
+
+
+def _named(text: str) -> list[str]:
+    whole = ((word, keywords(re.sub("[-_#]", "", word))) for word in identifiers(text))
+    return [terms[0] for word, terms in whole if len(terms) == 1 and terms[0] in search_terms(word)]
 
 
 def _share_of_a_subject(term: str) -> float:
