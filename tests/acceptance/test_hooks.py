@@ -132,7 +132,7 @@ def test_no_hook_loads_a_model_and_the_end_hook_loads_no_framework(code, store, 
     monkeypatch.setenv("MEMLINE_MODEL_CACHE", str(tmp_path / "no-models"))
     output, modules = modules_of(code, "UserPromptSubmit", prompt="Which orders database?")
     assert DATABASE in output
-    assert not modules & {"typer", "onnxruntime", "torch", "anthropic", "celery"}
+    assert not modules & {"typer", "onnxruntime", "anthropic", "celery", "structlog", "memline.ingest.runner"}
     assert not modules_of(code, "SessionEnd")[1] & {"typer", "pydantic", "sqlalchemy", "numpy"}
 
 

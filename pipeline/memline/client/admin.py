@@ -6,7 +6,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memline.client.background import Background
 from memline.client.gate import Gate
 from memline.errors import InvalidInputError, StoreError
 from memline.monitoring import health, trends
@@ -20,6 +19,7 @@ from memline.text.tokens import Scale
 
 if TYPE_CHECKING:
     from memline.backends.llm.costs import Estimate
+    from memline.client.background import Background
     from memline.monitoring.doctor import Finding
     from memline.monitoring.evaluation import Evaluation
 
@@ -48,7 +48,9 @@ class Admin:
         return self._runtime.once(Gate)
 
     @property
-    def background(self) -> Background:
+    def background(self) -> "Background":
+        from memline.client.background import Background
+
         return self._runtime.once(Background)
 
     def examine(self, timeout: float) -> Iterator["Finding"]:

@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from memline.domain.memory import Origin
 from memline.domain.records import LinkKind, Record
 from memline.domain.work import Stage, Work
-from memline.ingest.stages.neighbours import neighbours_of
-from memline.ingest.stages.pairs import pair_of_records
 from memline.runtime.parts import Runtime
 from memline.store import users
 from memline.store.memories.editor import Editor
@@ -28,6 +26,9 @@ def queue(
 
     Call it before saving. Returns the event, if any.
     """
+    from memline.ingest.stages.neighbours import neighbours_of
+    from memline.ingest.stages.pairs import pair_of_records
+
     with runtime.indexes.current(editor.connection, editor.user) as index:
         near = neighbours_of(index, records[0])
     others = editor.open([*(each.id for each in (*records, *also)), *near])

@@ -5,16 +5,19 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
 
 from memline.domain.work import Stage
 from memline.errors import UnavailableError
 from memline.ingest.history import excerpt_vectors
-from memline.ingest.runner import Runner
 from memline.ingest.sweep import correct_times
 from memline.runtime.parts import Runtime
 from memline.store.operations import heartbeats
 from memline.store.queue import pauses, progress
 from memline.store.queue.progress import EVERYTHING, Backlog, Selection
+
+if TYPE_CHECKING:
+    from memline.ingest.runner import Runner
 
 # Long enough for every retry of an event, and for a short outage.
 PATIENCE_SECONDS = 20
@@ -57,13 +60,20 @@ def drain(
             unserved = _check_workers(runtime, {*backlog, *[Stage.EMBED] * vectors}, unserved)
             check_at = time.monotonic() + _WORKER_GRACE_SECONDS
         if here and any(each.leased for each in backlog.values()):
-            runtime.once(Runner).leases.take_from_the_dead()
+            _runner(runtime).leases.take_from_the_dead()
         if here and events and _work(runtime, backlog, selection.event_id, on_tick):
             continue
         embedded = here and vectors and excerpt_vectors.embed_some(runtime)
         on_tick()
         if not embedded:
             time.sleep(_POLL_SECONDS)
+
+
+def _runner(runtime: Runtime) -> "Runner":
+    """Imported only when there is work, since every hook and command imports this module."""
+    from memline.ingest.runner import Runner
+
+    return runtime.once(Runner)
 
 
 def _check_workers(runtime: Runtime, waiting: set[Stage], unserved_before: set[Stage]) -> set[Stage]:
@@ -98,7 +108,7 @@ def _work(
     runtime: Runtime, backlog: dict[Stage, Backlog], event_id: int | None, on_tick: Callable[[], None]
 ) -> bool:
     """Run stages until none has a due row. Calls to a service run side by side."""
-    runner, stop = runtime.once(Runner), threading.Event()
+    runner, stop = _runner(runtime), threading.Event()
     width = runtime.settings.concurrency if runtime.backend_kind.remote else 1
     rows = sum(each.rows for each in backlog.values())
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from memline import Context, UnavailableError
 from memline.integrations.hooks.responder import Responder
 from memline.integrations.hooks.state import State
 from memline.text import injected
@@ -42,6 +43,18 @@ def test_an_entity_is_injected_once_too(code, store):
     store.add_entities({"Kestrel": "The billing service."})
     assert "Kestrel: The billing service." in code.ask("Who looks after Kestrel?")
     assert code.ask("Is Kestrel down?") == ""
+
+
+def test_an_overview_that_the_start_could_not_give_comes_with_the_first_prompt(code, store, monkeypatch):
+    store.remember("We deploy from the release branch.", type="decision", project=str(code.project))
+    store.remember(DATABASE)
+    with monkeypatch.context() as broken:
+        broken.setattr(store, "context", lambda *_, **__: Context(skipped="the store is away"))
+        with pytest.raises(UnavailableError):
+            code.hook("SessionStart", source="startup")
+    answer = code.ask()
+    assert (answer.count("release branch"), answer.count(DATABASE)) == (1, 1)
+    assert code.ask() == ""
 
 
 def test_a_fork_gets_no_second_overview_or_profile(code, store):

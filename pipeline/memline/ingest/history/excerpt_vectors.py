@@ -10,7 +10,6 @@ from memline.store import users
 from memline.store.history import vectors
 from memline.store.history.vectors import Lease
 from memline.store.queue import pauses
-from memline.telemetry.logs import log
 
 # Small, so that a live conversation never waits long behind it.
 _BATCH = 32
@@ -55,7 +54,7 @@ def _vectors(runtime: Runtime, texts: list[str]) -> list[bytes | None]:
         if len(texts) > 1:
             return [vector for text in texts for vector in _vectors(runtime, [text])]
         runtime.embedder.embed([_HARMLESS])
-        log.warning("an excerpt gets no vector", reason=retry.describe(error))
+        _warn("an excerpt gets no vector", retry.describe(error))
         return [None]
     # Only the direction counts, so each is scaled to fill a byte's range.
     compact = (made * (127 / abs(made).max(axis=1, keepdims=True).clip(min=1e-12))).round().astype("i1")
@@ -69,9 +68,15 @@ def _store(runtime: Runtime, made: dict[int, bytes | None]) -> None:
         pauses.end(connection, [Stage.EMBED], lapsed_by=runtime.clock())
 
 
+def _warn(event: str, reason: str) -> None:
+    from memline.telemetry.logs import log
+
+    log.warning(event, reason=reason)
+
+
 def _pause(runtime: Runtime, reason: str) -> None:
     """A model that is away pauses the embed stage, as it would if an event had found it so."""
-    log.warning("history's vectors will be tried again", reason=reason)
+    _warn("history's vectors will be tried again", reason)
     with runtime.database.write() as connection:
         last = pauses.current(connection).get(Stage.EMBED)
         pause = retry.pause_after(retry.Outage(reason), Stage.EMBED, last, runtime.clock(), runtime.settings)

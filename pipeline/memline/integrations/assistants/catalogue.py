@@ -42,7 +42,9 @@ class Assistant:
         return Alteration(self.hooks_file, "the hooks", hook_entries.remove)
 
     def adding(self, invocation: Invocation) -> list[Alteration]:
-        change = partial(mcp_entries.add, key=self.mcp_key, invocation=invocation)
+        change = partial(
+            mcp_entries.add, key=self.mcp_key, invocation=invocation, codex=self.program == CODEX
+        )
         return [self.adding_hooks(invocation), Alteration(self.mcp_file, "the MCP server", change)]
 
     def removing(self) -> list[Alteration]:

@@ -4,9 +4,11 @@ from memline.integrations.assistants.invocation import Invocation, options_of
 from memline.integrations.assistants.settings_file import Json, ShapeError
 
 _NAME = "memline"
+# Codex gives a server almost none of its environment, and these say where the models are.
+_FORWARDED = ("XDG_CACHE_HOME", "MEMLINE_MODEL_CACHE", "HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE")
 
 
-def add(settings: Json, key: str, invocation: Invocation) -> None:
+def add(settings: Json, key: str, invocation: Invocation, *, codex: bool) -> None:
     """An entry of ours keeps what the person has added to it. One that they wrote is left as it is."""
     if has_their_own(settings, key):
         return
@@ -16,7 +18,8 @@ def add(settings: Json, key: str, invocation: Invocation) -> None:
     if _NAME in settings[key]:
         settings[key][_NAME].update(command=program, args=arguments)
     else:
-        settings[key][_NAME] = {"command": program, "args": arguments}
+        forwarded = {"env_vars": list(_FORWARDED)} if codex else {}
+        settings[key][_NAME] = {"command": program, "args": arguments, **forwarded}
 
 
 def remove(settings: Json, key: str) -> None:

@@ -72,12 +72,16 @@ def typed_words(prompt: str) -> str:
     return without_pastes(injected.strip(storable(prompt))).strip()
 
 
+def fits(text: str) -> bool:
+    """Claude Code counts as JavaScript does, in UTF-16 units."""
+    return len(text.encode("utf-16-le")) <= 2 * MAX_CHARACTERS
+
+
 def within_limit(fetch: Callable[[int], Injection], budget: int) -> Injection:
     """Ask again for less rather than cut: a cut block has no end, and its last memories count as shown."""
     while budget:
         injection = fetch(budget)
-        # Claude Code counts as JavaScript does, in UTF-16 units.
-        if len(injection.text.encode("utf-16-le")) <= 2 * MAX_CHARACTERS:
+        if fits(injection.text):
             return injection
         budget //= 2
     return Injection("", [])

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from memline.context.deadline import Deadline
 from memline.errors import MemlineError, UnavailableError
 from memline.integrations.hooks.call import PROMPT, START, Answer, Call
-from memline.integrations.hooks.injection import Asker, Injection
+from memline.integrations.hooks.injection import Asker, Injection, fits
 from memline.integrations.hooks.state import ONE_PROJECT, State, Visit
 from memline.telemetry import hook_log
 
@@ -30,32 +30,40 @@ class Responder:
         """Set once the models are loaded. Until then, keywords answer."""
 
     def respond(self, call: Call) -> Answer:
-        deadline = Deadline(call.seconds)
-        # After a compaction or a clear, what was injected has left the model's view.
-        afresh = call.event == START and call.source != "resume"
-        known = None if afresh else self._state.visit(call.session_id)
-        visit = Visit(
-            call.transcript or None,
-            call.user,
-            shown=known.shown if known else [],
-            keep_history=call.keep_history,
-            forked=known.forked if known else call.source == "fork",
-        )
+        visit = self._visit(call)
         self._save(call, visit)
         if not call.wants_memories:
             return Answer()
-        if call.event == START and (known or visit.forked):
+        if call.event == START and not visit.awaits_overview:
             return Answer(notice=self._notice(call, call.seconds))
         try:
-            injection = deadline.run(lambda: self._injection(call, visit))
+            injection = Deadline(call.seconds).run(lambda: self._all_that_is_due(call, visit))
         except TimeoutError:
             raise UnavailableError(
                 f"no memories were injected: the store did not answer in {call.seconds:g} s "
                 "(MEMLINE_HOOK_SECONDS)"
             ) from None
-        if injection.text:
-            self._save(call, visit._replace(shown=[*visit.shown, *injection.ids]))
+        if injection.text or visit.awaits_overview:
+            self._save(call, visit._replace(shown=[*visit.shown, *injection.ids], awaits_overview=False))
         return Answer(injection.text, self._notice(call, call.seconds * _NOTICE_SHARE))
+
+    def _visit(self, call: Call) -> Visit:
+        # After a compaction or a clear, what was injected has left the model's view.
+        afresh = call.event == START and call.source != "resume"
+        forked = call.source == "fork"
+        new = Visit(None, call.user, [], forked=forked, awaits_overview=call.event == START and not forked)
+        visit = new if afresh else self._state.visit(call.session_id) or new
+        return visit._replace(
+            transcript=call.transcript or None, user=call.user, keep_history=call.keep_history
+        )
+
+    def _all_that_is_due(self, call: Call, visit: Visit) -> Injection:
+        if call.event == START or not visit.awaits_overview:
+            return self._injection(call, visit)
+        overview = self._injection(call._replace(event=START), visit)
+        more = self._injection(call, visit._replace(shown=[*visit.shown, *overview.ids]))
+        both = Injection(f"{overview.text}\n{more.text}".strip(), overview.ids + more.ids)
+        return both if fits(both.text) else overview
 
     def _injection(self, call: Call, visit: Visit) -> Injection:
         asker = Asker(self._store(), call, visit)

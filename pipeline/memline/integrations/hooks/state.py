@@ -44,6 +44,8 @@ class Visit(NamedTuple):
     keep_history: bool = True
     forked: bool = False
     """It holds the overview of the conversation that it came from, which the assistant does not name."""
+    awaits_overview: bool = False
+    """It started when the store did not answer in time, so its next prompt brings the overview."""
 
 
 Entry = TypeVar("Entry", Handover, Watch, Visit)
