@@ -25,7 +25,9 @@ def cases(prompts: Path | None) -> Iterator[Case]:
     for path in sorted(STATEMENTS.glob("held_out/*.tsv")):
         for label, text in rows(path, {"keep", "skip"}):
             yield path.stem, label == "keep", text.replace("\\n", "\n").split(" || ")
-    for text, before, spans in labelled_prompts(prompts, "held-out") if prompts else ():
+    real = labelled_prompts(prompts, "held-out") if prompts else ()
+    # Prompts that open alike, as the client's notices do, count once.
+    for text, before, spans in {each[0][:40]: each for each in real}.values():
         labels = {label for _, _, label in spans}
         if labels != {DEFENSIBLE}:
             yield "real prompts", not labels.isdisjoint(MARKS.values()), (before, text)

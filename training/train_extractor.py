@@ -96,6 +96,12 @@ def fit_reading_heads(
         for each in messages
         for text, label, _ in labelled_sentences([each])
     ]
+    keep += [
+        (sentence.text, "lasting", each.weight / 2)
+        for each in messages
+        for sentence, label in zip(each.sentences, each.labels, strict=True)
+        if label == DEFENSIBLE and not sentence.asks
+    ]
     written = [each for each in messages if not each.derived]
     sentences = labelled_sentences(
         [each for each in messages if not each.derived or each.source == "everyday"]
@@ -112,7 +118,7 @@ def fit_context(messages: Sequence[Message], held_out: Sequence[np.ndarray]) -> 
     """Fit the second stage to scores from heads that never saw the sentence."""
     worth = [label not in ("none", "frame") for message in messages for label in message.labels]
     importance = [
-        realistic_weight(each) * (0.5 if label == DEFENSIBLE else 1) * _states(sentence)
+        realistic_weight(each, label) * _states(sentence)
         for each in messages
         for label, sentence in zip(each.labels, each.sentences, strict=True)
     ]

@@ -23,7 +23,7 @@ TYPES = ("fact", "preference", "decision")
 LASTING = (*TYPES, "lasting")
 MARKS = {"f": "fact", "p": "preference", "d": "decision", "t": "temporary", "q": "frame"}
 DEFENSIBLE = "maybe"
-"""The label of what could be kept or not. Only the second stage learns from it, at half weight."""
+"""The label of what could be kept or not. It is learned as lasting, at half weight, and is not counted."""
 
 Example = tuple[str, str, float]
 """A text, its label and its weight."""
@@ -55,7 +55,7 @@ class Message:
 
     @property
     def weight(self) -> float:
-        return {"pairs": 0.5, "frames": 2.0, "prompts": 1.5}.get(self.source, 1.0) * (
+        return {"pairs": 0.5, "frames": 2.0, "prompts": 3.0}.get(self.source, 1.0) * (
             0.5 if self.derived else 1.0
         )
 
@@ -210,18 +210,23 @@ def scope_examples(messages: Sequence[Message]) -> list[Example]:
     return examples
 
 
-def realistic_weight(message: Message) -> float:
-    """Correct the mix of the examples towards that of real messages."""
-    idle = all(label == "none" for label in message.labels)
+def realistic_weight(message: Message, label: str) -> float:
+    """Correct the mix of the examples towards that of real messages. `label` is one sentence's.
+
+    Idle prompts count for still more, since history makes a missed memory cheaper than a wrong one.
+    """
+    idle = set(message.labels) == {"none"}
     if "frame" in message.labels:
         return 0.4 if message.whole else message.weight
     if message.source == "prompts":
-        return 6.0
+        return 24.0 if idle else 3.0 if label == DEFENSIBLE else 6.0
+    if message.source == "pairs":
+        return 1.0
     weight = 3.0 if message.whole else message.weight
     if message.source == "everyday" and not idle:
         # What people say of their own lives is mostly worth keeping.
-        return 2 * weight
+        return (2 if label == "none" else 3) * weight
     if message.source == "coding" and idle:
         # Half of these messages are lasting, but few real prompts are.
-        return 5.0 if message.whole else weight
+        return 7.0 if message.whole else weight
     return weight

@@ -5,7 +5,7 @@ import re
 from memline.text.words import Span
 
 _UNTIL_ENDED = 1_000_000
-_CLAUSE = r"(?:^|(?<=[.!?,;:\n。！？，；：]))\s*(?:(?:ok(?:ay)?|now|so|and|just|please|then) )*"
+_CLAUSE = r"(?:^|(?<=[.!?,;:\n。！？，；：]))[^\S\n]*(?:(?:ok(?:ay)?|now|so|and|just|please|then) )*"
 _SUPPOSE = rf"(?:{_CLAUSE}(?:suppos(?:e|ing)|imagine)|\blet's (?:say|suppose|imagine|assume))"
 _SUPPOSE_CJK = rf"{_CLAUSE}(?:假设|假如|假定|设想|想象一下|比方说|打个比方)"
 _WORK = (
@@ -91,7 +91,7 @@ _CHANGES_SUBJECT = _pattern(
     r"|其实|实际上|顺便|对了|说真的|换个话题|记住|决定"
 )
 _JOKE = _pattern(r"\b(?:just|only) (?:kidding|joking)\b|\bjk\b|开玩笑的|逗你的")
-_SENTENCE = re.compile(r".+?(?:[.!?]+(?=\s|$)|[。！？]+|$)", re.MULTILINE)
+_SENTENCE = re.compile(r".+?(?:[.!?](?=\s|$)|[。！？]+|$)", re.MULTILINE)
 _PAUSE = re.compile(r".*[,;，；]")
 
 

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from memline.text.pastes import OMITTED, looks_typed
 from memline.text.words import Span, blank, word_count
@@ -58,6 +59,7 @@ _HANDLING = _any_of(
     "翻译|总结|概括|润色|改写|校对|什么意思|啥意思|怎么回|诈骗|发来|发的|收到|评论|意见|邮件|短信|文章|通知"
     "|合同|这段",
 )
+_TROUBLE = _any_of("errors?|warnings?|exceptions?|console|logs?|output", "报错|警告|日志")
 _OWN = _any_of(
     r"remember|about (?:me|myself|us)|keep in mind|from now on|going forward|fyi|context|background|updates?"
     r"|^(?:rules|conventions|preferences|decisions)"
@@ -85,6 +87,7 @@ _PUBLISHED = _any_of(
     r"|unsubscribe|all rights reserved|privacy policy|terms (?:and|&) conditions|terms of service|click here"
     r"|learn more|read more|contact us|our customers|your (?:account|subscription|order)|we offer"
     r"|we are (?:pleased|writing|excited|looking for)|thank you for (?:choosing|your)|the ideal candidate"
+    r"|you will (?:own|be responsible|report to)"
     r"|(?:visit|call|follow) us|(?:call|book|shop) (?:now|today)|free quote|we pride ourselves"
     r"|(?:warning|caution)(?=:)|this (?:product|appliance|manual)|the appliance|reviewed in",
     "加入购物车|立即购买|包邮|旗舰店|保修|质保|退换|本(?:商品|产品|公司|店)|好评|月销|券后|限时|额定|请勿"
@@ -190,11 +193,12 @@ def _output(lines: Sequence[_Line]) -> Iterator[_Line]:
 
 
 def _after_a_colon(lines: Sequence[_Line]) -> Iterator[Span]:
-    """`Translate this: …` on one line."""
-    for line in lines:
+    """`Translate this: …` on one line, or `I get a warning: …` with its stack trace below."""
+    for line, following in zip_longest(lines, lines[1:]):
         if colon := _COLON.search(line.text):
             lead = _last_sentence(line.text[: colon.start()])
-            if _POINTER.search(lead) and _hands_over(lead):
+            printed = following is not None and not following.typed and _TROUBLE.search(lead)
+            if printed or (_POINTER.search(lead) and _hands_over(lead)):
                 yield line.start + colon.end(), line.end
 
 

@@ -22,8 +22,7 @@ from memline.text.words import has_cjk, tokens, word_count
 _RECALLED = 0.6
 _FRAMES = 0.3
 _WHOLE_REPLY_WORDS = 4
-_A_CLAIM = 0.35
-_AN_ASIDE = 0.05
+_A_CLAIM = 0.15
 _CHAT_STORY_WORDS = 14
 # A project's rule that leaks into every other project does more harm than a missed personal fact.
 _SURELY_PERSONAL = 0.65
@@ -72,7 +71,7 @@ class LocalExtractor:
                 yield _candidate(claim, reading, each.confidence, message, weights)
 
     def _claims(self, found: Group, message: Message, weights: Weights) -> list[tuple[Claim, Reading]]:
-        """A group is parted only if each of its claims is worth keeping by itself, or plainly is not."""
+        """A group is parted if each claim makes sense alone. One that plainly does not last is left out."""
         start, end = found.readings[0].sentence.start, found.readings[-1].sentence.end
         said = _joined([each.sentence.text for each in found.readings])
         whole = [(Claim(said, start, end), found.main)]
@@ -87,10 +86,8 @@ class LocalExtractor:
         sentences = [Sentence(each.text, each.start, 0) for each in claims]
         features = self._features(texts_to_read(sentences), weights)
         readings = [read(each, features, weights) for each in sentences]
-        kept = [pair for pair in zip(claims, readings, strict=True) if pair[1].worth > _AN_ASIDE]
-        if kept and all(each.worth >= _A_CLAIM and stands_alone(claim.text) for claim, each in kept):
-            return kept
-        return whole
+        kept = [pair for pair in zip(claims, readings, strict=True) if pair[1].worth >= _A_CLAIM]
+        return kept if kept and all(stands_alone(claim.text) for claim, _ in kept) else whole
 
 
 def _groups(message: Message, features: Mapping[str, Features], weights: Weights) -> list[Group]:

@@ -19,6 +19,10 @@ WEIGHTS = Path(__file__).parent / "weights" / "extractor.npz"
 BUCKETS = 1 << 15
 
 _PIECE = re.compile(rf"[{CJK}]|[^\W{CJK}]+(?:[./@-][^\W{CJK}]+)*|[^\w\s]")
+# `I am` means what `I'm` does. Left apart, the two would tell whose style a sentence is in.
+_UNCONTRACTED = re.compile(
+    r"\b(?:(I) a(m)|(we) a(re)|(do|does|did|is|are) (n)o(t)|(can)no(t))\b", re.IGNORECASE
+)
 _PARTS = ("grams", "hidden", "hidden_bias", "output", "bias")
 # A class counts several times, so that one `always` is not drowned in a long sentence.
 _CLASS_COPIES = 4
@@ -27,7 +31,8 @@ _ENDINGS = ("ing", "ed", "ly", "s")
 
 def pieces(text: str) -> list[str]:
     """Words, single CJK characters and marks. A final full stop says nothing, so it is dropped."""
-    return _PIECE.findall(text.replace("’", "'").replace("'", "").rstrip(".。 "))
+    short = _UNCONTRACTED.sub(lambda found: "".join(filter(None, found.groups())), text)
+    return _PIECE.findall(short.replace("’", "'").replace("'", "").rstrip(".。 "))
 
 
 def classes_in(text: str, classes: Mapping[str, str]) -> frozenset[str]:

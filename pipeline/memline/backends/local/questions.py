@@ -44,10 +44,17 @@ _AFTERTHOUGHT = re.compile(
     r"(?P<statement>(?:[\w.'’-]+ ){1,3}(?:is|are|runs?|uses?) [^?]+)$"
 )
 _BECAUSE = re.compile(r"(?:since|because|given that|now that|as) (?=(?:I|im|we|my|our)\b)", re.IGNORECASE)
+_RELATIVE = re.compile(r"(?:which|who|where|when)\b")
+# A request takes for granted what it is for: `Any tips for the fig tree I planted in May?`
+_GRANTED = re.compile(
+    r"\b(?:for|with|to|on|in|of|off|about|suit|fit) (?P<statement>(?:(?:my|our) (?:[\w'’-]+,? ){3}"
+    r"|the (?:[\w'’-]+ ){1,5}(?:I|we)(?:['’]ve)? (?:have|had|own|got|keep|bought|\w+ed) )[^?]+)"
+)
 _SUPPOSES = re.compile(r"(?:\w+,? )?(?:if|when|whether)\b|如果|要是", re.IGNORECASE)
 # `We use Flyway, right?` doubts the very thing that it states.
 _TAG = re.compile(
-    r"(?:right|correct|ok(?:ay)?|no|yes|yeah|or not|\w+n['’]?t \w+|(?:is|was) that (?:right|correct|so|true)"
+    r"(?:right|correct|ok(?:ay)?|no|yes|yeah|or not|\w+n['’]?t \w+|(?:am|do|is|are) (?:I|it|we)(?: not)?"
+    r"|(?:is|was) that (?:right|correct|so|true)"
     r"|oder|nicht wahr|¿?(?:verdad|no)|non|n['’]est-ce pas|né|[对是][吧吗]|对不对|是不是)\W*$",
     re.IGNORECASE,
 )
@@ -59,13 +66,13 @@ def asks(sentence: str) -> bool:
     last = CLAUSE_BREAK.split(sentence)[-1]
     if _CHINESE.search(last):
         return not _CHINESE_STATES.search(last)
-    return _OPENS.match(last) is not None
+    return _OPENS.match(last) is not None and not _RELATIVE.match(last)
 
 
 def statement_in(question: str) -> Span | None:
     """Where a question states something: `I moved to Lisbon` of `I moved to Lisbon, where…?`."""
     if _OPENS.match(question) or _MAY_OPEN.match(question):
-        given = _GIVEN.search(question) or _AFTERTHOUGHT.search(question)
+        given = _GIVEN.search(question) or _AFTERTHOUGHT.search(question) or _GRANTED.search(question)
         start, end = given.span("statement") if given else (0, 0)
     else:
         because = _BECAUSE.match(question)

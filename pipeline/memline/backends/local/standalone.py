@@ -9,7 +9,8 @@ _CHOICE = re.compile(
     r"|\bthe (?:first|second|third|last|other|former|latter)(?: (?:one|option|approach|version|idea)\b|\W*$)"
     r"|\b(?:like|love|prefer|want|hate|use|keep|take|with) (?:it|that|this|them|those|these|both)"
     r"(?: (?:one|idea|approach|plan|way))?(?: (?:better|more|a lot|too|best|then))?\W*$"
-    r"|\b(?:like|love|prefer) (?:the|your) (?:[\w-]+ ){0,2}(?:idea|suggestion|proposal|draft)\b(?! of)"
+    r"|\b(?:like|love|prefer) (?:the|your|those|these) (?:[\w-]+ ){0,2}"
+    r"(?:idea|suggestion|proposal|draft)s?\b(?! of)"
     r"|(?:方案|选项) ?[A-Ea-e一二三四1-4]|第[一二三四1-4][个种](?:方案|吧|\W*$)"
     r"|(?:喜欢|选|要|用)[这那][个种样]\W*$",
     re.IGNORECASE,
