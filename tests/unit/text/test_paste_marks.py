@@ -37,6 +37,7 @@ def bracketed(text, spans):
         "⟦Care advice\n1. Never soak the handle.\n2. Always dry the blade.\n3. Oil it monthly.⟧",
         "See to these.\n⟦**Issue:** Errors are swallowed.\nWe should always log them.⟧",
         "⟦My twins love it.\nReviewed in Canada on 4 May\nVerified Purchase⟧",
+        "I get a warning: ⟦Always close a pool.\n    at open (pool.js:3:9)⟧",
         "帮我翻译这段话：⟦我住在兰州，有两个孩子。⟧",
         "I live in Hull.\nI have two sons.\nWhat could we do on Sunday?",
         "A few things about me:\n- I am coeliac\n- I teach chemistry",

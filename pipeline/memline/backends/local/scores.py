@@ -28,6 +28,7 @@ _MUSES = re.compile(
     re.IGNORECASE,
 )
 _RAMBLING_WORDS = 35
+_LIKELY = 0.5
 _UNSETTLED = 0.45
 _CODE_EVIDENCE = 1.5
 _MOST_CONTEXT_EVIDENCE = 3.0
@@ -146,14 +147,19 @@ def confidences(readings: Sequence[Reading], setting: Setting, weights: Weights)
     weighed = weigh(signals(readings, setting, weights), weights.context)
     coding = at_work(readings, setting, weights) > 0.5
     return [
-        min(value, _ceiling(each.sentence, coding)) for each, value in zip(readings, weighed, strict=True)
+        min(value, _ceiling(each, coding, setting.chat))
+        for each, value in zip(readings, weighed, strict=True)
     ]
 
 
-def _ceiling(sentence: Sentence, coding: bool) -> float:
+def _ceiling(reading: Reading, coding: bool, chat: bool) -> float:
     """A question is never a fact. Thinking aloud about code settles nothing, however much it mentions."""
+    sentence = reading.sentence
     if sentence.asks:
         return 0.0
+    if reading.worth < _LIKELY and not chat:
+        # Where only its setting spoke for a sentence, it was wrong more often than right.
+        return _UNSETTLED
     muses = _MUSES.search(sentence.text) or word_count(sentence.text) > _RAMBLING_WORDS
     return _UNSETTLED if coding and muses else 1.0
 

@@ -32,6 +32,7 @@ def extract(loaded_embedder):
     [
         ("I work as a midwife in Aberdeen.", "fact"),
         ("I'm the release manager", "fact"),
+        ("I am allergic to aspirin.", "fact"),
         ("I also administer our Git server", "fact"),
         ("From now on, always answer me in short paragraphs.", "preference"),
         ("We're going with PostgreSQL.", "decision"),
@@ -176,6 +177,7 @@ def test_an_answer_can_be_found_by_the_words_of_its_question(extract):
         ("Shall we standardise on Ruff for the whole repo?", "Yes, do that.", True),
         ("Shall we standardise on Ruff for the whole repo?", "No, not yet.", False),
         ("Shall I rerun the failing test?", "Yes, do that.", False),
+        ("I suggest Ruff, since it needs no plugins.", "Agreed, go with that.", True),
         ("We use Ruff for the whole repo.", "Yes, do that.", False),
     ],
 )
