@@ -37,22 +37,24 @@ class Gate:
         with self._runtime.database.write() as connection:
             return self._if_key_lives(connection, keys.take_link(connection, token, self._runtime.clock()))
 
-    def start_session(self, sign_in: SignIn) -> str:
-        return self._add(sign_in, self.session_life, is_link=False)
+    def start_session(self, sign_in: SignIn, prefix: str) -> str:
+        """Its token, which begins with `prefix`."""
+        return self._add(sign_in, self.session_life, is_link=False, prefix=prefix)
 
     def session(self, token: str) -> SignIn | None:
         with self._runtime.database.read() as connection:
             return self._if_key_lives(connection, keys.session(connection, token, self._runtime.clock()))
 
-    def end_session(self, token: str) -> None:
+    def end_sessions(self, sign_in: SignIn) -> None:
+        """All that began this way, because one browser may hold several."""
         with self._runtime.database.write(durable=True) as connection:
-            keys.end_session(connection, token)
+            keys.end_sessions(connection, sign_in)
 
-    def _add(self, sign_in: SignIn, life: timedelta, *, is_link: bool) -> str:
+    def _add(self, sign_in: SignIn, life: timedelta, *, is_link: bool, prefix: str = "") -> str:
         now = self._runtime.clock()
         with self._runtime.database.write() as connection:
             keys.drop_expired(connection, now)
-            return keys.add_sign_in(connection, sign_in, is_link=is_link, until=now + life)
+            return keys.add_sign_in(connection, sign_in, is_link=is_link, until=now + life, prefix=prefix)
 
     def _if_key_lives(self, connection: Connection, sign_in: SignIn | None) -> SignIn | None:
         if sign_in and (sign_in.key_id == self.own_key.id or keys.is_live(connection, sign_in.key_id)):

@@ -708,14 +708,16 @@ class Memline:
 
     # Forgetting
 
-    def forget(self, memory_ids: str | Iterable[str], *, user: User = DEFAULT) -> "Erasure":
+    def forget(
+        self, memory_ids: str | Iterable[str], *, if_unchanged: Versions = (), user: User = DEFAULT
+    ) -> "Erasure":
         """Erase memories for good. If one id is unknown, none is forgotten.
 
         Importing the same history again does not bring them back, and what they superseded stays so.
         """
         from memline.curation import erase
 
-        return erase.memories(self._runtime, self._user(user), several(memory_ids))
+        return erase.memories(self._runtime, self._user(user), several(memory_ids), several(if_unchanged))
 
     def forget_conversation(self, conversation_id: Id, *, user: User = DEFAULT) -> "Erasure":
         """Erase what a conversation has said so far. A memory that was also said elsewhere keeps that."""

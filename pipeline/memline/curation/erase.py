@@ -1,8 +1,10 @@
 """Carrying out a request to forget: in the store, then in this process, then in the store's files."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 
+from memline.curation.edits import check_unchanged
 from memline.domain.records import Record
 from memline.errors import InvalidInputError, NotFoundError
 from memline.ingest.erasure import forget
@@ -15,12 +17,14 @@ from memline.store.memories import lists
 from memline.store.memories.editor import Editor
 
 
-def memories(runtime: Runtime, user: str, memory_ids: list[str]) -> Erasure:
+def memories(runtime: Runtime, user: str, memory_ids: list[str], versions: Collection[str] = ()) -> Erasure:
     if not memory_ids:
         raise InvalidInputError("there is nothing to forget; give at least one memory's id")
     paraphrases = forget.paraphrases_of(runtime, user, memory_ids)
     with runtime.editing(user, actor="person", durable=True) as editor:
-        records = editor.open([lists.resolve(editor.connection, user, each) for each in memory_ids])
+        ids = [lists.resolve(editor.connection, user, each) for each in memory_ids]
+        check_unchanged(editor, ids, versions)
+        records = editor.open(ids)
         erasure = forget.forget_memories(editor, _with_dependants(editor, records), paraphrases)
     return _wiped(runtime, user, erasure)
 

@@ -133,3 +133,5 @@ class LoggedChange(Change):
 
     number: int
     memory_id: str
+    wording_id: str | None
+    """After a merge, `unmerge` takes it to undo that merge alone."""

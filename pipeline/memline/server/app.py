@@ -24,7 +24,18 @@ from memline.server.api import (
     references,
 )
 from memline.server.edge import Edge
-from memline.server.page import activity, memories, render, review, sign_in
+from memline.server.page import (
+    activity,
+    changes,
+    conversations,
+    forget,
+    memories,
+    preview,
+    render,
+    review,
+    search,
+    sign_in,
+)
 from memline.server.refusals import refusal_for
 from memline.server.site import Site
 
@@ -39,7 +50,18 @@ _API = (
     projects.router,
     references.router,
 )
-_PAGE = (sign_in.router, sign_in.leaving, memories.router, review.router, activity.router)
+_PAGE = (
+    sign_in.router,
+    sign_in.leaving,
+    memories.router,
+    changes.router,
+    forget.router,
+    search.router,
+    conversations.router,
+    preview.router,
+    review.router,
+    activity.router,
+)
 
 
 @asynccontextmanager

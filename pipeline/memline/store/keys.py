@@ -78,8 +78,10 @@ def revoke(connection: Connection, key_id: str, now: datetime) -> Key | None:
     return Key(*row) if row else None
 
 
-def add_sign_in(connection: Connection, sign_in: SignIn, *, is_link: bool, until: datetime) -> str:
-    token = secrets.token_urlsafe(32)
+def add_sign_in(
+    connection: Connection, sign_in: SignIn, *, is_link: bool, until: datetime, prefix: str = ""
+) -> str:
+    token = prefix + secrets.token_urlsafe(32)
     row = {"key_id": sign_in.key_id, "user_id": sign_in.user, "operator": sign_in.operator}
     connection.execute(
         sign_ins.insert(), row | {"digest": digest(token), "is_link": is_link, "expires_at": until}
@@ -100,8 +102,11 @@ def take_link(connection: Connection, token: str, now: datetime) -> SignIn | Non
     return SignIn(*row) if row else None
 
 
-def end_session(connection: Connection, token: str) -> None:
-    connection.execute(sign_ins.delete().where(sign_ins.c.digest == digest(token)))
+def end_sessions(connection: Connection, sign_in: SignIn) -> None:
+    alike = sign_ins.delete().filter_by(
+        key_id=sign_in.key_id, user_id=sign_in.user, operator=sign_in.operator
+    )
+    connection.execute(alike.where(~sign_ins.c.is_link))
 
 
 def drop_expired(connection: Connection, now: datetime) -> None:

@@ -6,9 +6,11 @@ from typing import Annotated, Literal
 
 from fastapi import Form, Request, Response
 
+from memline import ChangedError, InvalidInputError
 from memline.monitoring import trends
 from memline.server.page import charts
-from memline.server.page.render import go_to, render
+from memline.server.page.action import Action
+from memline.server.page.render import render
 from memline.server.page.visitor import Visitor, page_router
 
 router = page_router()
@@ -28,7 +30,7 @@ class Span:
 _SPANS = {
     "day": Span("24 hours", "hour", timedelta(hours=1), 24, "{0:%H:%M}"),
     "month": Span("30 days", "day", timedelta(days=1), 30, "{0.day} {0:%b}"),
-    "year": Span("52 weeks", "week", timedelta(weeks=1), 52, "{0.day} {0:%b %Y}"),
+    "year": Span("52 weeks", "week", timedelta(weeks=1), 52, "{0.day} {0:%b} ’{0:%y}"),
 }
 
 
@@ -48,18 +50,27 @@ def activity(request: Request, visitor: Visitor, span: Literal["day", "month", "
 
 
 @router.post("/activity/retry")
-def try_again(visitor: Visitor, event_id: Annotated[int | None, Form()] = None) -> Response:
-    requeued = visitor.memline.retry(None if event_id is None else [event_id], user=visitor.user)
-    visitor.site.background.wake()
-    return go_to("/activity", done="retried" if requeued else "unchanged")
+def try_again(action: Action, event_id: Annotated[int | None, Form()] = None) -> Response:
+    try:
+        requeued = action.memline.retry(None if event_id is None else [event_id], user=action.user)
+    except InvalidInputError:
+        raise ChangedError("it has been retried already") from None
+    action.visitor.site.background.wake()
+    return action.done("retried" if requeued else "unchanged", count=requeued)
+
+
+@router.post("/activity/dismiss")
+def dismiss(action: Action, event_id: Annotated[int | None, Form()] = None) -> Response:
+    dismissed = action.memline.dismiss(None if event_id is None else [event_id], user=action.user)
+    return action.done("dismissed" if dismissed else "unchanged", count=dismissed)
 
 
 def _charts(visitor: Visitor, span: Span) -> list[charts.Chart]:
     memline = visitor.memline
-    edges = trends.edges_until(memline.admin.now(), span.step, span.steps)
+    edges = trends.edges_until(visitor.display.local(memline.admin.now()), span.step, span.steps)
     labels = [span.label.format(start) for start in edges[:-1]]
     active, retired, waiting, spend = memline.admin.trends(visitor.user, edges)
-    memories = {"Active today": active, "No longer active": retired}
+    memories = {"Current today": active, "No longer current": retired}
     backlog = {"Events": waiting}
     kept = timedelta(days=memline.settings.ledger_days)
     gap = (
@@ -77,6 +88,6 @@ def _charts(visitor: Visitor, span: Span) -> list[charts.Chart]:
     ]
     # Spend is the whole store's, so it would tell a user how busy the others are.
     if visitor.operator:
-        caption = f"Calls to Claude in each {span.unit}, for all users"
+        caption = f"Calls to the model in each {span.unit}, for all users"
         drawn.append(charts.stacked("Spend", caption, labels, {"Cost": spend}, charts.dollars))
     return drawn

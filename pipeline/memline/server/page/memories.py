@@ -1,139 +1,127 @@
 """The list of memories, and the page of each."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
-from fastapi import Form, Query, Request, Response
-from pydantic import BaseModel, Field
+from fastapi import Query, Request, Response
+from pydantic import BaseModel, BeforeValidator, Field
 
+from memline import InvalidInputError, Memory, MemoryType, NotFoundError, Status
 from memline.client.arguments import MAX_STATEMENT_CHARACTERS
-from memline.domain.memory import Memory, MemoryType, Status
-from memline.errors import InvalidInputError
-from memline.server.page.render import go_to, render
-from memline.server.page.visitor import Visitor, page_router
-from memline.text.words import normalise_tags
+from memline.server.page import addresses, story
+from memline.server.page.notices import draft_of
+from memline.server.page.render import render
+from memline.server.page.visitor import Guest, Visitor, page_router
 
 router = page_router()
 
-_PAGE = 25
+_PAGE = 50
+_QUOTES_SHOWN = 20
+_IN_ANY_CASE = BeforeValidator(lambda value: value.strip().lower())
+
+PageNumber = Annotated[int, Field(ge=1, le=1_000_000)]
 
 
 class Filters(BaseModel):
     q: str = ""
-    status: Literal["active", "superseded", "expired", "archived", "all"] = "all"
-    type: MemoryType | Literal[""] = ""
+    status: Annotated[Status | Literal["all", ""], _IN_ANY_CASE] = ""
+    type: Annotated[MemoryType | Literal[""], _IN_ANY_CASE] = ""
     project: str = ""
+    scope: Annotated[Literal["", "project", "user"], _IN_ANY_CASE] = ""
     tag: str = ""
-    page: int = Field(default=1, ge=1, le=1_000_000)
-
-
-class Draft(BaseModel):
-    content: str = ""
-    type: MemoryType
-    tags: str = ""
+    pinned: bool = False
+    page: PageNumber = 1
 
 
 @router.get("/")
 def browse(request: Request, visitor: Visitor, filters: Annotated[Filters, Query()]) -> Response:
-    start = (filters.page - 1) * _PAGE
-    found, total = visitor.memline.browse(
-        filters.q,
-        user=visitor.user,
-        project=filters.project,
-        status=None if filters.status == "all" else Status(filters.status),
-        types=[filters.type] if filters.type else [],
-        tags=[filters.tag] if filters.tag else [],
-        limit=_PAGE,
-        offset=start,
-    )
+    def page(number: int) -> tuple[list[Memory], int]:
+        return visitor.memline.browse(
+            filters.q,
+            user=visitor.user,
+            project=None if filters.scope == "user" else filters.project,
+            exact_project=filters.scope == "user" or bool(filters.scope and filters.project),
+            status=None if filters.status in ("", "all") else filters.status,
+            types=[filters.type] if filters.type else [],
+            tags=[filters.tag] if filters.tag else [],
+            pinned=filters.pinned or None,
+            limit=_PAGE,
+            offset=(number - 1) * _PAGE,
+        )
+
+    found, total = page(number := filters.page)
+    if total and not found:  # The last page has been emptied.
+        found, total = page(number := -(-total // _PAGE))
     return render(
         request,
         "memories",
         memories=found,
         total=total,
-        start=start,
+        page=number,
+        start=(number - 1) * _PAGE,
         filters=filters,
-        chosen=filters.model_dump(mode="json", exclude={"page"}, exclude_defaults=True),
-        projects=[each.name for each in visitor.memline.projects(user=visitor.user) if each.last_said_at],
-        statuses=list(Status),
+        query=filters.q,
+        narrowed=filters.model_dump(mode="json", exclude={"page"}, exclude_defaults=True),
+        all_ticked="all" in request.query_params,
+        statuses=[each for each in Status if each is not Status.REQUEST],
         types=list(MemoryType),
     )
 
 
 @router.get("/memories/{memory_id}")
-def show(request: Request, visitor: Visitor, memory_id: str) -> Response:
-    memory = visitor.memline.get(memory_id, user=visitor.user)
-    draft = Draft(content=memory.content, type=memory.type, tags=", ".join(memory.tags))
-    return _memory_page(request, visitor, memory, draft)
+def show(request: Request, visitor: Visitor, memory_id: str, back: str = "/", edit: bool = False) -> Response:
+    back = addresses.within_the_page(back)
+    return memory_page(request, visitor, memory_id, back=back, after_edit=back if edit else None)
 
 
-@router.post("/memories/{memory_id}/edit")
-def save_edit(
-    request: Request, visitor: Visitor, memory_id: str, draft: Annotated[Draft, Form()]
+def memory_page(
+    request: Request,
+    visitor: Guest,
+    memory_id: str,
+    draft: Mapping[str, Any] | None = None,
+    *,
+    back: str = "/",
+    after_edit: str | None = None,
+    status: int = 200,
+    problem: str = "",
 ) -> Response:
-    memory = visitor.memline.get(memory_id, user=visitor.user)
-    sent: dict[str, Any] = {
-        "content": draft.content.replace("\r\n", "\n").strip(),
-        "type": draft.type,
-        "tags": normalise_tags(draft.tags.replace("，", ",").split(",")),
-    }
-    # The form sends every field, changed or not.
-    changes = {name: value for name, value in sent.items() if value != getattr(memory, name)}
-    if not changes:
-        return _back_to(memory, "unchanged")
-    try:
-        edited = visitor.memline.edit(memory.id, user=visitor.user, **changes)
-    except InvalidInputError as error:
-        return _memory_page(request, visitor, memory, draft, problem=str(error))
-    return _back_to(edited, "edited" if "content" in changes else "changed")
-
-
-@router.post("/memories/{memory_id}/pin")
-def set_pin(visitor: Visitor, memory_id: str, pinned: Annotated[bool, Form()] = True) -> Response:
-    memory = visitor.memline.pin(memory_id, pinned=pinned, user=visitor.user)
-    return _back_to(memory, "pinned" if pinned else "unpinned")
-
-
-@router.post("/memories/{memory_id}/promote")
-def make_decision(visitor: Visitor, memory_id: str) -> Response:
-    return _back_to(visitor.memline.promote(memory_id, user=visitor.user), "promoted")
-
-
-@router.post("/memories/{memory_id}/restore")
-def bring_back(visitor: Visitor, memory_id: str) -> Response:
-    return _back_to(visitor.memline.restore(memory_id, user=visitor.user), "restored")
-
-
-@router.get("/memories/{memory_id}/forget")
-def ask_before_forgetting(
-    request: Request, visitor: Visitor, memory_id: str, review: bool = False
-) -> Response:
-    return render(request, "forget", memory=visitor.memline.get(memory_id, user=visitor.user), review=review)
-
-
-@router.post("/memories/{memory_id}/forget")
-def forget_for_good(visitor: Visitor, memory_id: str, review: Annotated[bool, Form()] = False) -> Response:
-    if others := visitor.memline.forget([memory_id], user=visitor.user).remaining:
-        return go_to(f"/memories/{others[0]}", done="said-elsewhere")
-    return go_to("/review" if review else "/", done="forgotten")
-
-
-def _back_to(memory: Memory, done: str) -> Response:
-    return go_to(f"/memories/{memory.id}", done=done)
-
-
-def _memory_page(
-    request: Request, visitor: Visitor, memory: Memory, draft: Draft, problem: str | None = None
-) -> Response:
-    memline = visitor.memline
+    """With `after_edit`, the edit form is open and leads there."""
+    memline, user = visitor.memline, visitor.user
+    memory = memline.get(memory_id, user=user)
+    lineage = memline.lineage(memory.id, user=user)
+    history = memline.history(memory.id, user=user)
+    sources = memory.sources[:_QUOTES_SHOWN]
     return render(
         request,
         "memory",
-        status=422 if problem else 200,
+        status=status,
+        here=addresses.address(f"/memories/{memory.id}", back=back != "/" and back),
+        back=back,
         memory=memory,
-        history=memline.history(memory.id, user=visitor.user),
-        lineage={each.id: each for each in memline.lineage(memory.id, user=visitor.user)},
-        draft=draft,
+        successor=next((each for each in lineage if each.id == memory.superseded_by), None),
+        refinement=memory.refined_by and memline.get(memory.refined_by, user=user),
+        in_profile=any(each.id == memory.id for each in memline.profile(user=user, project=memory.project)),
+        reigns=story.reigns(lineage),
+        entries=story.entries(memory, history, lineage),
+        sources=sources,
+        titles=_titles(visitor, {each.conversation_id: each.message_id for each in sources}),
+        draft=draft_of(memory) | dict(draft or {}),
+        after_edit=after_edit,
         problem=problem,
         types=list(MemoryType),
         longest=MAX_STATEMENT_CHARACTERS,
     )
+
+
+def _titles(visitor: Guest, cited: dict[str | None, str | None]) -> dict[str, str | None]:
+    """Of those conversations that history has."""
+    titles = {}
+    for name, message_id in cited.items():
+        with suppress(NotFoundError, InvalidInputError):
+            if name:
+                kept = visitor.memline.conversation(
+                    name, user=visitor.user, around=message_id, before=0, after=0
+                )
+                titles[kept.conversation_id] = kept.title or kept.handoff.asked
+    return titles

@@ -1,43 +1,26 @@
 """Filling in templates. Jinja escapes every value, and no template marks one as safe."""
 
-from datetime import datetime
+import re
+import secrets
 from http import HTTPStatus
 from typing import Any
-from urllib.parse import urlencode
 
 import jinja2
 from fastapi import Request, Response
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.responses import HTMLResponse
 
+from memline.server.page import addresses, notices, prose
+from memline.server.page.display import counted
+from memline.server.page.visitor import Guest
 from memline.server.refusals import Refusal
-from memline.text.clock import is_undated
 from memline.text.words import storable
 
-# A URL names a notice and cannot write one, so a link from elsewhere puts no words on the page.
-_NOTICES = {
-    "edited": "Saved. The earlier wording stays in the history.",
-    "changed": "Saved.",
-    "unchanged": "Nothing was changed.",
-    "pinned": "Pinned. It will not expire or come up for review.",
-    "unpinned": "Unpinned.",
-    "promoted": "It is now a decision, and will not expire.",
-    "restored": "Restored. It is current again.",
-    "forgotten": "Forgotten for good.",
-    "said-elsewhere": "Forgotten for good. This other memory still says the same.",
-    "confirmed": "Kept.",
-    "merged": "The two are now one memory.",
-    "resolved": "Settled.",
-    "retried": "Queued again.",
-}
+_COMMAND_LINE_ADVICE = re.compile(r"; [^;]*`memline .*", re.DOTALL)
+_TITLES = {404: "That is not here", 422: "That did not work", 503: "Try again in a moment"}
 
 
-def _day(moment: datetime) -> str:
-    return "undated" if is_undated(moment) else f"{moment.day} {moment:%b %Y}"
-
-
-def _address(path: str, **query: object) -> str:
-    given = urlencode({name: value for name, value in query.items() if value})
-    return f"{path}?{given}" if given else path
+def _sentence(text: str) -> str:
+    return text[:1].upper() + text[1:].rstrip(".") + "."
 
 
 _templates = jinja2.Environment(
@@ -48,31 +31,57 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals["address"] = _address
+_templates.globals |= {"address": addresses.address, "stretches": prose.stretches}
 _templates.filters |= {
-    "day": _day,
-    "minute": lambda moment: f"{_day(moment)}, {moment:%H:%M} UTC",
     "number": "{:,}".format,
-    "sentence": lambda text: text[:1].upper() + text[1:].rstrip(".") + ".",
+    "counted": counted,
+    "sentence": _sentence,
+    "problem": lambda text: _sentence(_COMMAND_LINE_ADVICE.sub("", text)),
 }
 
 
 def render(request: Request, template: str, *, status: int = 200, **values: Any) -> Response:
-    html = _templates.get_template(f"{template}.html").render(
-        visitor=getattr(request.state, "visitor", None),
-        notice=_NOTICES.get(request.query_params.get("done", "")),
-        **values,
-    )
-    return HTMLResponse(storable(html), status)
+    visitor: Guest = request.state.visitor
+    framed = {
+        "notice": notices.notice(visitor, addresses.Outcome.of(request)),
+        "to_review": visitor.memline.review_count(user=visitor.user),
+        "zone": visitor.display.zone(visitor.memline.admin.now()),
+        "display": visitor.display,
+    }
+    return _filled(request, template, status, framed | values)
 
 
-def go_to(path: str, *, done: str | None = None) -> Response:
-    return RedirectResponse(_address(path, done=done), HTTPStatus.SEE_OTHER)
+def sign_in_form(request: Request, status: int, problem: str = "", user: str = "") -> Response:
+    return _filled(request, "sign_in", status, {"problem": problem, "user": user})
 
 
 def refused(request: Request, refusal: Refusal) -> Response:
-    template = "sign_in" if refusal.status == HTTPStatus.UNAUTHORIZED else "refused"
-    title = HTTPStatus(refusal.status).phrase.capitalize()
-    response = render(request, template, status=refusal.status, title=title, problem=refusal.detail)
+    """It reads nothing from the store, which may be what went wrong."""
+    if refusal.status == HTTPStatus.UNAUTHORIZED:
+        response = sign_in_form(request, refusal.status, refusal.detail)
+    else:
+        mistyped = request.method == "GET" and refusal.status == HTTPStatus.UNPROCESSABLE_ENTITY
+        values = {
+            "title": _TITLES.get(refusal.status, HTTPStatus(refusal.status).phrase.capitalize()),
+            "problem": "part of this address is mistyped" if mistyped else refusal.detail,
+            "back": getattr(request.state, "back", "/"),
+        }
+        response = _filled(request, "refused", refusal.status, values)
     response.headers.update(refusal.headers)
     return response
+
+
+def _filled(request: Request, template: str, status: int, values: dict[str, Any]) -> Response:
+    visitor: Guest | None = getattr(request.state, "visitor", None)
+    frame = {
+        "visitor": visitor,
+        "url": visitor.url if visitor else addresses.address,
+        "here": addresses.here(request, visitor.root if visitor else ""),
+        # Tells a form that was sent twice from the same form on a page that was drawn again.
+        "drawn": secrets.token_hex(8),
+        "notice": None,
+        "to_review": 0,
+        "zone": None,
+        "query": "",
+    }
+    return HTMLResponse(storable(_templates.get_template(f"{template}.html").render(frame | values)), status)

@@ -113,7 +113,7 @@ def changes(connection: Connection, memory_id: str) -> list[Change]:
 def changes_after(connection: Connection, user: str, number: int, limit: int) -> list[LoggedChange]:
     """The newest entries in the histories of all a user's memories."""
     rows = connection.execute(
-        select(*history.c["memory_id", "at", "action", "actor", "detail", "other_id"])
+        select(*history.c["memory_id", "at", "action", "actor", "detail", "other_id", "wording_id"])
         .add_columns(history.c.id.label("number"), wordings.c.content.label("wording"))
         .outerjoin(wordings, wordings.c.id == history.c.wording_id)
         .where(history.c.id > number)

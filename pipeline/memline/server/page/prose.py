@@ -1,0 +1,55 @@
+"""A message in pieces for a template, which escapes each: code, emphasis, and the words that were sought."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from memline.text.excerpts import search_terms
+from memline.text.words import CJK, Span
+
+Look = Literal["plain", "block", "code", "strong"]
+
+_WORD = re.compile(rf"(?=([{CJK}]{{2}}))|([^\W_{CJK}]+)")
+_MARKDOWN = re.compile(
+    r"^[ ]{0,8}```[^\n`]{0,40}\n(?P<block>(?s:.*?))(?:\n[ ]{0,8}```\n?|\Z)"
+    r"|`(?P<code>[^`\n]{1,300})`|\*\*(?P<strong>[^*`\n]{1,300})\*\*|^#{1,4} (?P<heading>[^\n*`]{1,300})$",
+    re.MULTILINE,
+)
+_LOOKS: dict[str | None, Look] = {"block": "block", "code": "code", "strong": "strong", "heading": "strong"}
+
+
+class Stretch(NamedTuple):
+    look: Look
+    runs: list[tuple[str, bool]]
+    """Its text in order, each part with whether it was sought."""
+
+
+def stretches(text: str, *, markdown: bool = False, query: str = "", quote: str = "") -> list[Stretch]:
+    """Only an assistant writes `markdown`. A person's asterisks stay as they were typed."""
+    sought = _sought(text, query, quote)
+    found, done = [], 0
+    for match in _MARKDOWN.finditer(text) if markdown else ():
+        found.append(Stretch("plain", list(_runs(text, (done, match.start()), sought))))
+        inner = match.span(match.lastgroup or 0)
+        found.append(Stretch(_LOOKS[match.lastgroup], list(_runs(text, inner, sought))))
+        done = match.end()
+    return [*found, Stretch("plain", list(_runs(text, (done, len(text)), sought)))]
+
+
+def _sought(text: str, query: str, quote: str) -> list[Span]:
+    if quote and (start := text.find(quote)) >= 0:
+        return [(start, start + len(quote))]
+    if not (terms := set(search_terms(query))):
+        return []
+    words = (match.span(match.lastindex or 0) for match in _WORD.finditer(text))
+    return [(start, end) for start, end in words if set(search_terms(text[start:end])[-1:]) & terms]
+
+
+def _runs(text: str, span: Span, sought: list[Span]) -> Iterator[tuple[str, bool]]:
+    done, end = span
+    for first, last in sought:
+        if (first := max(first, done)) < (last := min(last, end)):
+            yield text[done:first], False
+            yield text[first:last], True
+            done = last
+    yield text[done:end], False
