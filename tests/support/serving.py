@@ -16,19 +16,19 @@ from tests.support.servers import eventually
 
 
 @cache
-def _app():
+def shared_app():
     return create_app(None)
 
 
 def app_for(memline):
     """Routes are costly to build, so tests take turns with one application. All its state is in its site."""
-    _app().state.site = Site(memline)
-    return _app()
+    shared_app().state.site = Site(memline)
+    return shared_app()
 
 
 def routes():
     """Every (method, path)."""
-    found = iter_route_contexts(_app().routes)
+    found = iter_route_contexts(shared_app().routes)
     return [
         (method, r.path.replace(":path", ""))
         for r in found
@@ -38,9 +38,11 @@ def routes():
 
 
 @contextmanager
-def running(app):
-    """On a loopback port, with its background work. Gives the URL."""
-    config = uvicorn.Config(app, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=1)
+def running(app, **options):
+    """On a loopback port, with its background work unless `lifespan="off"`. Gives the URL."""
+    config = uvicorn.Config(
+        app, **options, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=1
+    )
     server = uvicorn.Server(config)
     with launch.listen("127.0.0.1", 0) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))

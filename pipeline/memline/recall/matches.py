@@ -56,8 +56,10 @@ def _by_meaning(runtime: Runtime, query: Query, among: list[str]) -> tuple[dict[
     with runtime.database.read() as connection, runtime.indexes.current(connection, user) as index:
         if not index.row_of:
             return {}, set()
-        pool = index.with_ids(among)
-        found = relevance(index, pool, query, vector)
-        active = index.with_status(Status.ACTIVE)
-        scores = {index.ids[row]: float(found.values[row]) for row in np.flatnonzero(found.relevant)}
+        pool, active = index.with_ids(among), index.with_status(Status.ACTIVE)
+        scores = {}
+        # Apart, so that a retired memory in closer words cannot crowd out the one that replaced it.
+        for part in (pool & active, pool & ~active):
+            found = relevance(index, part, query, vector)
+            scores |= {index.ids[row]: float(found.values[row]) for row in np.flatnonzero(found.relevant)}
         return scores, {index.ids[row] for row in np.flatnonzero(active)}

@@ -35,12 +35,13 @@ def api(client_for):
 
 @pytest.fixture
 def signed_in(app, memline):
-    """A client with a session's cookie. Its `submit` sends a form as the page would."""
+    """A client with a session's cookie, at the session's own path. `submit` sends a form as the page would."""
 
     def client(user, *, service=False):
         browser = TestClient(app)
         key = memline.create_key(user=None if service else user, service=service)
-        browser.form_token = form_token(browser.post("/enter", data={"key": key, "user": user}))
+        first = browser.post("/enter", data={"key": key, "user": user})
+        browser.base_url, browser.form_token = first.url, form_token(first)
         browser.submit = lambda path, **sent: browser.post(
             path, data={"form_token": browser.form_token} | sent
         )

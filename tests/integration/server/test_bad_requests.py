@@ -87,18 +87,32 @@ def test_an_awkward_value_in_any_url_or_form_is_taken_or_refused(database, api, 
             assert api.get(path + value).status_code < 500, path
         for name in ("project", "tag", "limit", "offset"):
             assert api.get(f"/v1/memories?{name}={value}").status_code < 500, name
-        for path in ("/?q=", "/?tag=", "/?project=", "/?page=", "/memories/", "/static/", "/enter?token="):
+        for path in (
+            *("/?q=", "/?tag=", "/?project=", "/?page=", "/memories/", "/search?q=", "/profile?project="),
+            *("/conversation?id=", "/conversations?page=", "/review?page=", "/forget?chosen="),
+            *(f"/?done=moved&ids={memory_id}&{name}=" for name in ("since", "was", "ids")),
+        ):
             assert browser.get(path + value).status_code < 500, path
-        form = "&".join(
-            f"{name}={value}" for name in ("content", "tags", "other_id", "event_id", "key", "user")
+        for path in ("/static/", "/enter?token=", "/s/"):
+            assert api.get(path + value).status_code < 500, path
+        names = (
+            "content",
+            "tags",
+            "reason",
+            "other_id",
+            "event_id",
+            "key",
+            "user",
+            "version",
+            "project",
+            "was",
         )
-        form += f"&type=fact&verdict=repeats&form_token={browser.form_token}"
+        form = "&".join(f"{name}={value}" for name in names)
+        form += f"&type=fact&verdict=same&chosen={memory_id}&back=/{value}&form_token={browser.form_token}"
         headers = {"Content-Type": "application/x-www-form-urlencoded"}
         for path in (
-            f"/memories/{memory_id}/edit",
-            f"/memories/{memory_id}/resolve",
-            "/activity/retry",
-            "/enter",
+            *(f"/memories/{memory_id}/edit", f"/memories/{memory_id}/resolve", "/move", "/move-back"),
+            *("/activity/retry", "/activity/dismiss", "http://testserver/enter"),
         ):
             assert browser.post(path, content=form, headers=headers).status_code < 500, path
 

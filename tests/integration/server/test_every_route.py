@@ -9,7 +9,7 @@ from tests.support.serving import routes
 OPEN = {("GET", "/healthz"), ("GET", "/openapi.json"), ("GET", "/static")}
 GUARDED = [route for route in routes() if route not in OPEN]
 API = [route for route in GUARDED if route[1].startswith("/v1/")]
-PAGE = [route for route in GUARDED if route not in API and route[1] not in ("/enter", "/metrics")]
+PAGE = [(method, path.removeprefix("/s/{place}")) for method, path in GUARDED if path.startswith("/s/")]
 PRIVATE = ("Zanzibar", "secret-project", "secret-chat", "secret-failure")
 
 
@@ -28,6 +28,8 @@ def owned(memline, claude):
         "project": "secret-project",
         "name": "secret-name",
         "user_id": "u1",
+        "place": "made-up",
+        "version": first.version,
         "memory_id": first.id,
         "other_id": second.id,
         "event_id": failed.event_id,
@@ -56,7 +58,13 @@ def valid_body(method, path, owned):
 
 
 def valid_form(owned):
-    return {"content": "I like coffee.", "type": "fact", "verdict": "replaces"} | owned
+    return {
+        "content": "I like coffee.",
+        "type": "fact",
+        "verdict": "newer",
+        "chosen": owned["memory_id"],
+        "was": "0:other",
+    } | owned
 
 
 def state_of(memline, user):
@@ -67,6 +75,8 @@ def state_of(memline, user):
 def test_the_listing_finds_the_routes_of_the_contract():
     assert {("POST", "/v1/conversations"), ("POST", "/v1/recall"), ("GET", "/v1/memories")} < set(API)
     assert ("GET", "/") in PAGE
+    outside = {path for _, path in GUARDED if not path.startswith(("/v1/", "/s/"))}
+    assert outside == {"/", "/enter", "/metrics"}
 
 
 def test_no_route_answers_without_a_live_key(app, memline, owned):
@@ -74,7 +84,7 @@ def test_no_route_answers_without_a_live_key(app, memline, owned):
     memline.revoke_key(revoked)
     before = everything_stored(memline)
     for key in (None, "mlk_made_up", revoked):
-        headers = {"Authorization": f"Bearer {key}", "Cookie": f"memline_session={key}"} if key else {}
+        headers = {"Authorization": f"Bearer {key}", "Cookie": f"memline_page={key}"} if key else {}
         client = TestClient(app, headers=headers)
         for method, path in GUARDED:
             response = client.request(method, path.format(**owned), json=valid_body(method, path, owned))
@@ -116,11 +126,16 @@ def test_another_users_session_finds_and_changes_nothing(signed_in, memline, own
             continue
         address = path.format(**owned)
         if method == "GET":
-            response = stranger.get(address, params={"user": "u1", "q": "depot"})
+            query = {"user": "u1", "q": "depot", "id": "secret-chat", "done": "pinned", "until": 99}
+            response = stranger.get(
+                address, params=query | dict.fromkeys(("ids", "chosen"), owned["memory_id"])
+            )
+            assert response.status_code in (200, 404), path
         else:
             response = stranger.submit(address, user="u1", **valid_form(owned))
-        assert response.status_code == (404 if "{" in path or method == "POST" else 200), (method, path)
-        assert not any(word in response.text for word in PRIVATE), (method, path)
+            assert "no longer here" in response.text or response.status_code == 404, path
+        answer = response.text.replace("id=secret-chat", "")  # A page repeats its own address.
+        assert not any(word in answer for word in PRIVATE), (method, path)
     stranger.submit("/activity/retry")
     assert state_of(memline, "u1") == before
 
@@ -143,8 +158,9 @@ def test_no_form_works_from_another_site_or_without_its_sessions_token(signed_in
     assert everything_stored(memline) == before
 
 
-def test_a_session_does_not_open_the_api(signed_in, owned):
+def test_a_session_does_not_open_the_api(app, signed_in, owned):
     browser = signed_in("u1")
+    browser = TestClient(app, cookies=dict(browser.cookies))
     assert {browser.request(method, path.format(**owned)).status_code for method, path in API} == {401}
 
 

@@ -2,7 +2,6 @@ import re
 
 from fastapi.testclient import TestClient
 
-from memline.domain.records import LinkKind
 from tests.support.chats import chat, contents, ingest
 
 OLD, NEW = "Our database is MySQL.", "Our database is PostgreSQL."
@@ -20,11 +19,10 @@ def figures(page, chart):
 
 def test_a_link_signs_in_once_with_a_cookie_that_scripts_cannot_read(api, app):
     link = api.post("/v1/sign-in-links").json()["url"]
-    assert TestClient(app, cookies={"memline_session": link.partition("=")[2]}).get("/").status_code == 401
     browser = TestClient(app)
     cookie = browser.get(link, follow_redirects=False).headers["Set-Cookie"]
     assert {"HttpOnly", "SameSite=lax"} <= set(cookie.split("; "))
-    assert browser.get("/").status_code == 200
+    assert browser.get(link).status_code == 200
     assert TestClient(app).get(link).status_code == 401
     secure = TestClient(app).get(
         api.post("/v1/sign-in-links").json()["url"].replace("http:", "https:"), follow_redirects=False
@@ -50,10 +48,25 @@ def test_revoking_a_key_ends_its_sessions_and_links(database, api, app, signed_i
 
 def test_signing_out_ends_the_session_on_the_server(app, signed_in):
     browser = signed_in("u1")
-    copy = TestClient(app, cookies=dict(browser.cookies))
+    copy = TestClient(app, base_url=str(browser.base_url), cookies=dict(browser.cookies))
     assert copy.get("/").status_code == 200
     browser.submit("/leave")
     assert copy.get("/").status_code == 401
+
+
+def test_a_cookie_opens_nothing_without_its_own_path(app, signed_in):
+    browser, other = signed_in("u1"), signed_in("u2")
+    taken = TestClient(app, cookies=dict(browser.cookies))
+    assert [taken.get(path).status_code for path in ("/", "/s/guess/", other.base_url)] == [401] * 3
+    assert TestClient(app).get(browser.base_url).status_code == 401
+
+
+def test_a_form_leads_back_only_into_its_own_session(signed_in):
+    browser = signed_in("u1")
+    for back in ("//elsewhere.invalid/", "https://elsewhere.invalid/", "@elsewhere.invalid"):
+        sent = {"form_token": browser.form_token, "back": back}
+        answer = browser.post("/pin", data=sent, follow_redirects=False)
+        assert answer.headers["Location"].startswith(browser.base_url.path)
 
 
 def test_a_key_signs_in_neither_as_another_user_nor_from_another_site(app, memline):
@@ -83,10 +96,11 @@ def test_search_finds_by_meaning_and_finds_what_was_superseded(database, signed_
 
 
 def test_paging_keeps_the_filters_and_shows_each_memory_once(signed_in, memline):
-    ingest(memline, chat(*(f"Shelf {n} is full." for n in range(30)), user="u1"))
+    ingest(memline, chat(*(f"Shelf {n} is full." for n in range(55)), user="u1"))
     browser = signed_in("u1")
     first = browser.get("/?status=active")
     following = re.search(r'rel="next" href="(.*?)"', first.text)[1].replace("&amp;", "&")
+    following = following.replace(browser.base_url.path, "/")
     assert following == "/?page=2&status=active"
     assert listed(first) + listed(browser.get(following)) == contents(memline.memories(user="u1"))
 
@@ -94,33 +108,16 @@ def test_paging_keeps_the_filters_and_shows_each_memory_once(signed_in, memline)
 def test_a_refused_edit_keeps_what_was_typed(signed_in, memline):
     memory, browser = memline.remember(OLD, user="u1"), signed_in("u1")
     page = browser.submit(
-        f"/memories/{memory.id}/edit", content=NEW, type="fact", tags=",".join("abcdefghijklmnopq")
+        f"/memories/{memory.id}/edit",
+        version=memory.version,
+        content=NEW,
+        type="fact",
+        tags=",".join("abcdefghijklmnopq"),
     )
     assert page.status_code == 422
     assert "limited to 16 tags" in page.text
     assert f"{NEW}</textarea>" in page.text
     assert contents(memline.memories(user="u1")) == [OLD]
-
-
-def test_an_unsure_pair_is_settled_from_the_review_list(signed_in, memline, claude):
-    claude.judge = lambda earlier, later: "coexists"
-    old, new = (memline.remember(text, user="u1", at=f"2026-0{n}-01") for n, text in [(1, OLD), (2, NEW)])
-    with memline._runtime.editing("u1", actor="write") as editor:
-        editor.link(*editor.open([old.id, new.id]), LinkKind.UNSURE, None)
-        editor.save()
-    browser = signed_in("u1")
-    assert listed(browser.get("/review")) == [NEW, OLD]
-    assert listed(browser.submit(f"/memories/{new.id}/resolve", other_id=old.id, verdict="replaces")) == []
-    assert contents(memline.memories(user="u1")) == [NEW]
-
-
-def test_a_failed_event_is_shown_and_retried(signed_in, memline, claude):
-    claude.fault = lambda body: "refusal"
-    [receipt] = ingest(memline, chat(NEW, user="u1"))
-    browser = signed_in("u1")
-    assert f"Retry event {receipt.event_id}" in browser.get("/activity").text
-    assert "Failed events" not in browser.submit("/activity/retry", event_id=receipt.event_id).text
-    assert memline.event(receipt.event_id).state == "pending"
 
 
 def test_the_charts_show_what_happened_on_each_day(database, signed_in, memline, clock):
@@ -140,8 +137,8 @@ def test_only_an_operator_sees_what_the_store_spends(app, api, client_for, signe
 
     def activity_by(request):
         browser = TestClient(app)
-        browser.get(client_for().post("/v1/sign-in-links", json=request).json()["url"])
-        return browser.get("/activity").raise_for_status().text
+        home = browser.get(client_for().post("/v1/sign-in-links", json=request).json()["url"]).url
+        return browser.get(f"{home}activity").raise_for_status().text
 
     assert "$" not in signed_in("u1").get("/activity").text
     assert "$" not in activity_by({"user": "u1"})

@@ -16,6 +16,10 @@ router = page_router()
 
 # A `#` starts a tag, but the one in `c#` does not.
 _BETWEEN_TAGS = re.compile(r"[,，、;；]|[#＃](?=\w)")
+_OVERTAKEN = (
+    "nothing was saved, because this memory has changed since you opened the form. "
+    "It now reads as above. Save again to put your version in its place"
+)
 
 
 @router.post("/memories/{memory_id}/edit")
@@ -45,8 +49,7 @@ def save_edit(
         edited = action.memline.edit(memory.id, if_unchanged=version, user=action.user, **given)
     except InvalidInputError as error:
         draft = {"content": content, "type": type, "tags": tags, "reason": reason}
-        problem = "this memory changed after you opened the form, so nothing was saved. It now reads as above. Save again to put your version in its place"
-        status, words = (409, problem) if isinstance(error, ChangedError) else (422, str(error))
+        status, words = (409, _OVERTAKEN) if isinstance(error, ChangedError) else (422, str(error))
         return memory_page(
             request, action.visitor, memory.id, draft, status=status, problem=words, after_edit=action.back
         )

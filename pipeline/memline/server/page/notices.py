@@ -38,7 +38,7 @@ _WORDS = {
     "dismissed": "Dismissed {events}.",
 }
 _PROBLEMS = {
-    "stale": "Nothing was done, because things had changed since that page was opened. This is how they are now.",
+    "stale": "Nothing was done, because things have changed since you opened that page. Please look again.",
     "gone": "Nothing was done, because part of what that page showed is no longer here.",
     "none-chosen": "Nothing was done. Tick the memories first.",
 }
