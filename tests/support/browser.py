@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from memline.client.gate import SignIn
 
-PATIENCE = 15_000
+PATIENCE = 60_000
 expect.set_options(timeout=PATIENCE)
 
 

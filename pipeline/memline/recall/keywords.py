@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from memline.index.arrays import Index, Mask, Scores
+from memline.text.stop_words import PARTICLES, STOP_WORDS
 from memline.text.terms import keywords
 from memline.text.words import has_cjk
 
@@ -18,14 +19,6 @@ _MANY_WORDS = 5
 # In a memory longer than this, one everyday word is likely to be beside the point.
 _BRIEF = 5
 
-_PARTICLES = frozenset("我们你他她它的了吗呢吧啊是在什么哪这那")
-_STOP_WORDS = frozenset(
-    keywords(
-        """a an the i me my we us our you your he him his she her it its they them their this that these those
-        is am are was were be been have has had do does did will would can could should s t m d ll ve re
-        to of in on at for with by from as and or but so if about what which who when where why how"""
-    )
-) | {*_PARTICLES, *"有和个", "我们", "什么", "哪个", "怎么"}
 # A small store cannot tell by its own counts that these are common.
 _EVERYDAY_WORDS = frozenset(
     keywords(
@@ -49,7 +42,7 @@ class Overlap:
 
 
 def is_telling(keyword: str) -> bool:
-    return keyword not in _STOP_WORDS and _PARTICLES.isdisjoint(keyword)
+    return keyword not in STOP_WORDS and PARTICLES.isdisjoint(keyword)
 
 
 def is_everyday(keyword: str) -> bool:
@@ -57,12 +50,12 @@ def is_everyday(keyword: str) -> bool:
 
 
 def telling_keywords(text: str) -> list[str]:
-    return [keyword for keyword in keywords(text) if keyword not in _STOP_WORDS][:_MAX_KEYWORDS]
+    return [keyword for keyword in keywords(text) if keyword not in STOP_WORDS][:_MAX_KEYWORDS]
 
 
 def distinctive_keywords(telling: list[str]) -> list[str]:
     return [
-        keyword for keyword in telling if keyword not in _EVERYDAY_WORDS and _PARTICLES.isdisjoint(keyword)
+        keyword for keyword in telling if keyword not in _EVERYDAY_WORDS and PARTICLES.isdisjoint(keyword)
     ]
 
 

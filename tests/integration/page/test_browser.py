@@ -14,6 +14,7 @@ from memline.integrations.hooks.state import Visit
 from tests.support.browser import link_for
 from tests.support.chats import chat, contents, everything_stored, ingest, talk
 from tests.support.claude_code import ClaudeCode
+from tests.support.inside import runtime_of
 from tests.support.servers import eventually, sqlite_only
 from tests.support.serving import running
 
@@ -28,7 +29,7 @@ def clash(memline, older=VIM, newer=HELIX, month=2, **options):
         memline.remember(older, at="2026-01-01"),
         memline.remember(newer, at=f"2026-0{month}-01", **options),
     )
-    with memline._runtime.editing("default", actor="write") as editor:
+    with runtime_of(memline).editing("default", actor="write") as editor:
         editor.link(*editor.open(each.id for each in pair), LinkKind.UNSURE, None)
         editor.save()
     return pair
@@ -114,7 +115,11 @@ class TestReading:
         person.follow("Profile")
         person.page.get_by_label("Project").select_option(label="app")
         person.press("Show")
-        given = Asker(memline, claude_code.call("SessionStart"), Visit()).ask(keywords_only=True).text
+        given = (
+            Asker(memline, claude_code.call("SessionStart"), Visit(None, "default", []))
+            .ask(keywords_only=True)
+            .text
+        )
         assert NEW in given
         assert person.page.locator("pre").text_content() == given
 
@@ -344,7 +349,7 @@ class TestActivity:
             clock.advance(days=1)
         clock.advance(days=1)
         record_refusal(
-            memline._runtime, {"conversation_id": "bad"}, InvalidInputError("messages: there are none")
+            runtime_of(memline), {"conversation_id": "bad"}, InvalidInputError("messages: there are none")
         )
         person.open("/activity")
         expect(person.main).to_contain_text("mend it and send it again")

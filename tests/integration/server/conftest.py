@@ -35,7 +35,7 @@ def api(client_for):
 
 @pytest.fixture
 def signed_in(app, memline):
-    """A client with a session's cookie, at the session's own path. `submit` sends a form as the page would."""
+    """A client with a session's cookie, at its own path. `submit` sends a form as the page would."""
 
     def client(user, *, service=False):
         browser = TestClient(app)

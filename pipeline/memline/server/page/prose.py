@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from memline.text.excerpts import search_terms
+from memline.text.stop_words import STOP_WORDS
+from memline.text.terms import keywords
 from memline.text.words import CJK, Span
 
 Look = Literal["plain", "block", "code", "strong"]
@@ -39,10 +41,10 @@ def stretches(text: str, *, markdown: bool = False, query: str = "", quote: str 
 def _sought(text: str, query: str, quote: str) -> list[Span]:
     if quote and (start := text.find(quote)) >= 0:
         return [(start, start + len(quote))]
-    if not (terms := set(search_terms(query))):
+    if not (terms := set(search_terms(query)) - STOP_WORDS):
         return []
     words = (match.span(match.lastindex or 0) for match in _WORD.finditer(text))
-    return [(start, end) for start, end in words if set(search_terms(text[start:end])[-1:]) & terms]
+    return [(start, end) for start, end in words if terms.intersection(keywords(text[start:end])[-1:])]
 
 
 def _runs(text: str, span: Span, sought: list[Span]) -> Iterator[tuple[str, bool]]:
