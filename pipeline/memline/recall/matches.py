@@ -57,7 +57,7 @@ def _by_meaning(runtime: Runtime, query: Query, among: list[str]) -> tuple[dict[
         if not index.row_of:
             return {}, set()
         pool, active = index.with_ids(among), index.with_status(Status.ACTIVE)
-        scores = {}
+        scores: dict[str, float] = {}
         # Apart, so that a retired memory in closer words cannot crowd out the one that replaced it.
         for part in (pool & active, pool & ~active):
             found = relevance(index, part, query, vector)

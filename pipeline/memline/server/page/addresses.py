@@ -42,7 +42,7 @@ def here(request: Request, root: str) -> str:
     """The page's own address, without what belongs to one visit."""
     passing = {*Outcome.model_fields, "used", "all", "edit"}
     kept = urlencode([each for each in request.query_params.multi_items() if each[0] not in passing])
-    return request.scope["path"].removeprefix(root) + (f"?{kept}" if kept else "")
+    return str(request.scope["path"]).removeprefix(root) + (f"?{kept}" if kept else "")
 
 
 def within_the_page(back: str) -> str:

@@ -114,7 +114,7 @@ def memory_page(
     )
 
 
-def _titles(visitor: Guest, cited: dict[str | None, str | None]) -> dict[str, str | None]:
+def _titles(visitor: Guest, cited: dict[str | None, str | None]) -> dict[str, str]:
     """Of those conversations that history has."""
     titles = {}
     for name, message_id in cited.items():
