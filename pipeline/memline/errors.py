@@ -1,4 +1,4 @@
-"""Every error memline raises on purpose. Messages name the cause and the mend, never a user's text."""
+"""Every error memline raises on purpose. Messages name the cause and its fix, never a user's text."""
 
 
 class MemlineError(Exception):

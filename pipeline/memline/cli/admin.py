@@ -19,7 +19,7 @@ def doctor(
     timeout: Annotated[float, typer.Option(min=0.1, max=3600, help="Seconds to wait for each check.")] = 20,
     as_json: Json = False,
 ) -> None:
-    """Check the store, broker, workers, beat, models and key, and say how to mend each."""
+    """Check the store, broker, workers, beat, models and key, and say how to fix each."""
     from memline.monitoring.doctor import any_check_running
 
     findings = []

@@ -32,7 +32,7 @@ class Skipped:
 
 @dataclass(frozen=True)
 class Failed:
-    """Something could not be read. The reason names the cause and the mend, and quotes no conversation."""
+    """Something could not be read. The reason names the cause and its fix, and quotes no conversation."""
 
     where: str
     reason: str

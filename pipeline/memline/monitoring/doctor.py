@@ -27,7 +27,7 @@ _THREAD = "memline-doctor"
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """After a failure, `detail` gives the cause and the mend."""
+    """After a failure, `detail` gives the cause and its fix."""
 
     check: str
     status: Literal["ok", "failed", "skipped"]
@@ -86,7 +86,7 @@ def _within(seconds: float, name: str, check: Callable[[], str]) -> Finding | No
 
 
 class _Doctor:
-    """A check returns what it found, or raises with the mend."""
+    """A check returns what it found, or raises with the fix."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime

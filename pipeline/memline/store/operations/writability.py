@@ -13,7 +13,7 @@ _MEANWHILE = "nothing new can be stored"
 
 
 def obstacle(connection: Connection) -> str | None:
-    """The cause and the mend, if it cannot. No data changes, and no other writer is waited for."""
+    """The cause and its fix, if it cannot. No data changes, and no other writer is waited for."""
     if connection.dialect.name != "sqlite":
         if connection.exec_driver_sql("SHOW transaction_read_only").scalar() == "on":
             return f"the database is read-only, so {_MEANWHILE}; point MEMLINE_DATABASE_URL at the primary"
