@@ -16,7 +16,7 @@ from memline.store.transfer.user_rows import Values
 FORMAT = "memline-export"
 VERSION = 2
 _MAX_LINE_MIB = 64
-_ROW = ConfigDict(extra="forbid", val_json_bytes="base64", allow_inf_nan=False)
+_ROW = ConfigDict(extra="forbid", val_json_bytes="base64", allow_inf_nan=False, cache_strings="keys")
 
 
 class Header(BaseModel):
@@ -68,7 +68,7 @@ class Reader:
         models, checksum = _models(), _Checksum()
         for number, line in self._lines:
             try:
-                entry = from_json(line)
+                entry = from_json(line, cache_strings="keys")
             except ValueError:
                 cause = "is damaged" if next(self._lines, None) else "is incomplete, so the file was cut off"
                 raise InvalidInputError(f"line {number:,} {cause}; export it again") from None
@@ -112,7 +112,7 @@ def _lines(stream: IO[str]) -> Iterator[tuple[int, str]]:
 
 def _header(line: str) -> Header:
     try:
-        given = from_json(line)
+        given = from_json(line, cache_strings="keys")
         if isinstance(given, dict) and given.get("format") == FORMAT:
             if given.get("version") not in range(1, VERSION + 1):
                 raise InvalidInputError(

@@ -1,6 +1,5 @@
 """Carrying out a request to forget: in the store, then in this process, then in the store's files."""
 
-import re
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -60,5 +59,4 @@ def _with_dependants(editor: Editor, records: list[Record]) -> list[Record]:
 
 def _wiped(runtime: Runtime, user: str, erasure: Erasure) -> Erasure:
     runtime.drop_cached(user)
-    re.purge()  # A quote that had to be searched for loosely was compiled into a pattern.
     return replace(erasure, wiped=free_pages.wipe(runtime.database) and not erasure.doubtful_events)

@@ -32,7 +32,10 @@ class Priority(IntEnum):
 
 
 class _Stored(BaseModel):
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", defer_build=True)
+    # The parser's cache of short strings cannot be emptied, so it would keep forgotten sentences.
+    model_config = ConfigDict(
+        ser_json_bytes="base64", val_json_bytes="base64", defer_build=True, cache_strings="keys"
+    )
 
 
 class MessageKey(_Stored):

@@ -1,5 +1,6 @@
 """The parts that one process works with. Each is built, and its libraries imported, at first use."""
 
+import re
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -160,6 +161,9 @@ class Runtime:
                 part.drop(user)
         for build in self._parts.keys() & {_embedder, _default_embedder}:
             self._parts[build].drop_recent()
+        re.purge()  # A quote that had to be searched for loosely was compiled into a pattern.
+        if database := self._parts.get(_database):
+            database.drop_cached()
         if _backend in self._parts and not self.backend_kind.remote:
             from memline.backends import local
 

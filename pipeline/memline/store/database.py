@@ -86,6 +86,11 @@ class Database:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
+    def drop_cached(self) -> None:
+        """A compiled statement keeps the values with which it was first run."""
+        self._engine.clear_compiled_cache()
+        self._durable_engine.clear_compiled_cache()
+
     def close(self) -> None:
         self._engine.dispose()
         self._durable_engine.dispose()

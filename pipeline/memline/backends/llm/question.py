@@ -65,7 +65,8 @@ def read_answer(text: str, shape: type[Shape]) -> Shape:
     """Where no schema is enforced, a model may think aloud first or put a code fence around its JSON."""
     wrapping = _WRAPPING.match(text)
     try:
-        given = from_json(text[wrapping.end() if wrapping else 0 :].rstrip().removesuffix("```"))
+        bare = text[wrapping.end() if wrapping else 0 :].rstrip().removesuffix("```")
+        given = from_json(bare, cache_strings="keys")
     except ValueError:
         raise TransientError("the model's answer is not valid (it is not JSON)") from None
     try:

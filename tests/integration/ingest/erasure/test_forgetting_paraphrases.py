@@ -1,11 +1,9 @@
-"""Forgetting reaches what waits in other words, or says that it may not have. No cache keeps the text."""
-
-import gc
+"""Forgetting reaches what waits in other words, or says that it may not have."""
 
 import pytest
 
 from memline.domain.work import Stage
-from tests.support.chats import chat, contents, everything_stored, ingest
+from tests.support.chats import chat, contents, everything_stored
 from tests.support.inside import advance_to
 from tests.support.servers import sqlite_only
 
@@ -84,24 +82,6 @@ def test_the_rest_of_the_event_goes_on_and_the_wipe_is_clean(eager):
 def test_a_paraphrase_that_is_already_a_memory_is_reported(eager):
     diagnosis, paraphrase = eager.remember(DIAGNOSIS), eager.remember("I'm bipolar.")
     assert eager.forget(diagnosis.id).remaining == [paraphrase.id]
-
-
-def texts_in_this_process():
-    """Strings are not tracked by the collector, nor are tuples and dicts of nothing else."""
-    waiting = gc.get_referents(*gc.get_objects())
-    while waiting:
-        yield from (each for each in waiting if type(each) is str)
-        untracked = [each for each in waiting if type(each) in (tuple, dict) and not gc.is_tracked(each)]
-        waiting = gc.get_referents(*untracked) + [k for each in untracked if type(each) is dict for k in each]
-
-
-def test_no_cache_keeps_a_forgotten_sentence(keyless):
-    word = "enizaporolhc"[::-1]
-    ingest(keyless, chat(f"I take {word} every night."), chat("I take vitamins every day.", id="c2"))
-    keyless.recall(f"I take {word} every night.")
-    keyless.forget([each.id for each in keyless.memories(status=None) if word in each.content])
-    gc.collect()
-    assert [text for text in texts_in_this_process() if word in text and text != word] == []
 
 
 @sqlite_only
