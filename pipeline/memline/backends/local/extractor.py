@@ -42,12 +42,11 @@ _REASON = re.compile(
 class LocalExtractor:
     """`embedder` must be the model that the weights were trained on: the multilingual MiniLM."""
 
-    def __init__(self, embedder: Embedder, weights: Weights | None = None) -> None:
+    def __init__(self, embedder: Embedder) -> None:
         self._embedder = embedder
-        self._weights = weights
 
     def extract(self, passages: Sequence[Passage]) -> list[Extraction]:
-        weights = self._weights or load_weights()
+        weights = load_weights()
         messages = [new_messages(passage) for passage in passages]
         features = self._features((text for each in messages for one in each for text in one.texts), weights)
         return [
