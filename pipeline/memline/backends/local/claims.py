@@ -187,7 +187,9 @@ def _items(claim: Claim) -> Iterator[Claim]:
     items = list(_LIST_ITEM.finditer(listed["items"]))
     _, shared, purpose = items[-1]["item"].partition(" for ")
     offset = claim.end - len(claim.text) + listed.start("items")
+    # No one item is the whole stack.
+    lead = re.sub(r"(?i)\bour (?:tech )?stack is", "We use", re.sub("的?技术栈是", "用", listed["lead"]))
     for item in items:
         text = item["item"] if " for " in item["item"] else item["item"] + shared + purpose
         start = claim.start if item is items[0] else offset + item.start("item")
-        yield Claim(listed["lead"] + text + listed["tail"], start, offset + item.end("item"))
+        yield Claim(lead + text + listed["tail"], start, offset + item.end("item"))

@@ -86,6 +86,7 @@ def test_a_fact_is_split_out_of_a_question(extract):
         ("I'm asthmatic and I live in Truro.", ["I'm asthmatic", "I live in Truro."]),
         ("I have two kids and work as a dentist.", ["I have two kids", "I work as a dentist."]),
         ("We use Flask and MariaDB.", ["We use Flask.", "We use MariaDB."]),
+        ("Our stack is Rails and Redis.", ["We use Rails.", "We use Redis."]),
         ("我有高血压，住在南京。", ["我有高血压", "我住在南京。"]),
         ("I love salt and vinegar crisps.", ["I love salt and vinegar crisps."]),
         ("I bought a Kona and I love it.", ["I bought a Kona and I love it."]),
