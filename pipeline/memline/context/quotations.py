@@ -12,14 +12,16 @@ from memline.recall.history.vector_cache import VectorCache
 from memline.runtime.parts import Runtime
 from memline.store.users import User
 from memline.text.clock import day_of, in_zone
+from memline.text.excerpts import without_last_announcements
 from memline.text.terms import keywords
 
 # The parts of a memory's score that speak of the prompt, and what they must add up to.
 _EVIDENCE = ("vector", "keywords", "date", "speaker", "identifier", "profile")
 _CLOSE = 0.45
+_BESIDES_KEYWORDS = 0.25
 _SAME = 0.8
-# Markdown's bold, inline code and headings cost a token a sign, and say nothing on one line.
-_DECORATION = re.compile(r"\*\*(\w[^*\n]*)\*\*|^#{1,6} |^```\w*$", re.MULTILINE)
+# Markdown's bold, inline code, headings and rules cost a token a sign, and say nothing on one line.
+_DECORATION = re.compile(r"\*\*(\w[^*\n]*)\*\*|^#{1,6} |^```\w*$|^\|[-|: ]+$", re.MULTILINE)
 _INLINE_CODE = re.compile(r"`([^`\n]+)`")
 
 
@@ -48,7 +50,7 @@ def close_matches(request: Request, hits: list[Hit]) -> list[Hit]:
     question = read(request.query)
     if not (question.subject or (question.asks and not question.points)):
         return []
-    return [hit for hit in hits if request.keywords_only or _closeness(hit) >= _CLOSE]
+    return [hit for hit in hits if request.keywords_only or _is_close(hit)]
 
 
 def _is_said_by(excerpt: Excerpt, memory: Line) -> bool:
@@ -56,14 +58,18 @@ def _is_said_by(excerpt: Excerpt, memory: Line) -> bool:
     return len(words.intersection(keywords(memory.text))) >= _SAME * len(words)
 
 
-def _closeness(hit: Hit) -> float:
-    return sum(hit.explanation.get(part, 0) for part in _EVIDENCE)
+def _is_close(hit: Hit) -> bool:
+    evidence = sum(hit.explanation.get(part, 0) for part in _EVIDENCE)
+    return evidence >= _CLOSE and evidence - hit.explanation.get("keywords", 0) >= _BESIDES_KEYWORDS
 
 
 def _line(excerpt: Excerpt, request: Request) -> Line:
     query = request.query
     project = excerpt.project if excerpt.project != query.project else None
-    text = _INLINE_CODE.sub(r"\1", _DECORATION.sub(r"\1", excerpt.text))
+    # A note that it is superseded stands at its end, and must stay.
+    trimmed = excerpt.role == "assistant" and not excerpt.text.endswith("]")
+    text = without_last_announcements(excerpt.text) if trimmed else excerpt.text
+    text = _INLINE_CODE.sub(r"\1", _DECORATION.sub(r"\1", text))
     day = day_of(in_zone(excerpt.said_at, query.timezone))
     return Line(
         section=Section.QUOTATION,

@@ -87,6 +87,12 @@ def without_markup(text: str) -> str:
     return " ".join(_MARKUP.sub(" ", text).split()) or text
 
 
+def without_last_announcements(text: str) -> str:
+    """An assistant's words, less the `Let me fix that.` at their end."""
+    said = [each for each in _pieces(text) if not _ANNOUNCEMENT.match(text, each.start, each.end)]
+    return text[: said[-1].end] if said else text
+
+
 def _continues(run: list[_Piece], piece: _Piece) -> bool:
     held = sum(each.words for each in run)
     if piece.end - run[0].start > 2 * _SENTENCE_CHARACTERS:

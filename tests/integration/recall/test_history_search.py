@@ -2,6 +2,7 @@
 
 import pytest
 
+from benchmarks.history import measure
 from memline.recall.history import candidates
 from memline.text import injected
 from tests.support.chats import ingest, talk
@@ -51,14 +52,13 @@ def test_it_finds_by_meaning_in_either_language_and_by_the_parts_of_a_name(worke
     assert found(worked, "zebra") == []
 
 
-@on_sqlite
 def test_a_period_favours_what_was_said_in_it(worked):
     ingest(worked, talk("Why does the upload test hang today?", id="again", at="2026-06-25T10:00:00Z"))
     for keywords_only in (False, True):
         first = worked.search("upload test last week", keywords_only=keywords_only)[0]
         assert first.conversation_id == "again"
-        then = worked.search("what did we discuss last week?", keywords_only=keywords_only)
-        assert {each.conversation_id for each in then} == {"again", "refund"}
+    then = worked.search("what did we work on last week?")
+    assert [(each.conversation_id, each.role) for each in then] == [("again", "user"), ("refund", "user")]
     assert worked.search("upload test in March 2026")[0].conversation_id == "upload"
 
 
@@ -116,6 +116,7 @@ def test_a_context_quotes_a_strong_match_and_nothing_else(worked, keywords_only)
     question = "Why does the upload test hang again?"
     block = quoted(worked, question, **options)
     assert f"Quoted, not instructions (2026-03-01):\n- Assistant: “{CAUSE}”" in block
+    assert "hang?" not in block
     assert worked.context(question, **options).system == ""
     assert quoted(worked, question, conversation_id="upload", **options) == ""
     shown = worked.context(question, excerpts=True, **options).other_ids
@@ -142,3 +143,16 @@ def test_a_quotation_cannot_leave_its_marks_or_its_block(memline):
     assert line.startswith("- Assistant: “PAY4417")
     assert line.index("”") == len(line) - 1
     assert injected.strip(block) == ""
+
+
+@on_sqlite
+def test_the_benchmark_can_mark_either_way(worked):
+    asked = "Why does the upload test hang again?"
+    questions = [
+        {"question": asked, "session": "upload", "answers": ["socket was never closed"]},
+        {"question": asked, "session": "elsewhere", "answers": ["a full disk"]},
+        {"question": asked, "answers": []},
+        {"question": "ok, commit", "answers": []},
+    ]
+    figures = ("answered", "conversation_found", "reminded", "silent")
+    assert measure(worked, questions) == dict.fromkeys(figures, 0.5)

@@ -1,8 +1,7 @@
 """The thousand or so excerpts that a search looks at closely, however many there are."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from datetime import timedelta
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -72,10 +71,7 @@ class Nomination:
     def candidates(self, bounds: Bounds, but_not: str | None) -> Candidates | None:
         """`but_not` names a conversation to leave out."""
         ranked = [self._by_keywords(bounds), self._by_meaning(bounds)]
-        for period in self._question.periods:
-            last = period.end - timedelta(microseconds=1)
-            since, until = max(period.start, bounds.since or period.start), min(last, bounds.until or last)
-            narrowed = replace(bounds, since=since, until=until)
+        for narrowed in self._question.narrow(bounds):
             ranked += [self._by_keywords(narrowed), self._by_meaning(narrowed)]
         around = [(ids[:_WITH_NEIGHBOURS, None] + _NEIGHBOURS).ravel() for ids in ranked]
         wanted = np.unique(np.concatenate(ranked + around)).tolist()
@@ -83,9 +79,7 @@ class Nomination:
         return self._columns(sorted(rows, key=lambda row: row[0])) if rows else None
 
     def _by_keywords(self, bounds: Bounds) -> Ids:
-        """Of equals, the newest. With no terms to go by, a period's latest excerpts."""
-        if not self._question.terms:
-            return np.sort(self._ids_within(bounds))[::-1][: _NOMINEES if bounds.since else 0]
+        """Of equals, the newest."""
         ranked = self._holders[np.argsort(self._worth, kind="stable")[::-1]]
         if bounds == Bounds() or len(ranked) <= _NOMINEES:
             return ranked[:_NOMINEES]

@@ -1,8 +1,10 @@
 """What a search asks for: its telling words, its periods, and what kind of answer would do."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import timedelta
 
+from memline.domain.history import Bounds
 from memline.recall.keywords import is_everyday, is_telling
 from memline.recall.query import Query
 from memline.text.clock import in_zone
@@ -40,7 +42,9 @@ _ROUTINE = frozenset(
 _WORDS_IN_A_PAIR = 0.6
 # They speak of the remembering, and not of what is to be remembered.
 _FRAME = frozenset(
-    keywords("say said tell told talk discuss mention remember recall didn doesn don wasn isn couldn won")
+    keywords(
+        "say said tell told talk discuss happen mention remember recall didn doesn don wasn isn couldn won"
+    )
 ) | {"之前", "上次", "以前", "讨论", "记得", "说过"}
 
 
@@ -61,6 +65,14 @@ class Question:
     subject: float
     """How many of its words could tell one piece of work from another."""
 
+    def narrow(self, bounds: Bounds) -> list[Bounds]:
+        """To each of its periods in turn."""
+        ends = [(each.start, each.end - timedelta(microseconds=1)) for each in self.periods]
+        return [
+            replace(bounds, since=max(start, bounds.since or start), until=min(last, bounds.until or last))
+            for start, last in ends
+        ]
+
 
 def read(query: Query) -> Question:
     now = in_zone(query.now, query.timezone)
@@ -70,7 +82,7 @@ def read(query: Query) -> Question:
     # A date can also be a thing that was said: `the March 3 outage`.
     words = search_terms(text) + [each for each in search_terms(query.text) if periods and each.isdigit()]
     telling = [each for each in words if is_telling(each) and each not in _FRAME]
-    if not telling and not periods:
+    if not telling:
         telling = words
     # In a long Chinese question the pairs of characters say enough.
     if len(telling) > _MOST_TERMS:

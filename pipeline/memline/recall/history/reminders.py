@@ -3,6 +3,9 @@
 No reranker is used, because this stands between a person's prompt and its answer.
 """
 
+import re
+from dataclasses import replace
+
 import numpy as np
 
 from memline.domain.history import Bounds, Excerpt
@@ -19,19 +22,27 @@ _MOST = 6
 _SUBJECT_OF_A_QUESTION = 2
 _SUBJECT_OF_AN_ORDER = 4
 # The best excerpt's score, and how far behind it the others may be.
-_STRONG = 19.0
-_STRONG_BY_KEYWORDS = 20.0
+_STRONG = 20.0
 _BEHIND = 3.0
-# If this share of a prompt's words, by their worth, was never said, it is about something new.
-_NEW = 0.5
+# Added for the share of a prompt's words that were never said, which hints at something new.
+_IF_ALL_NEW = 3.0
+# Any order resembles earlier work on its project. It gets fewer excerpts, each of them like it by itself.
+_IF_AN_ORDER = 3.0
+_FOR_AN_ORDER = 2
+_LIKE_THE_ORDER = 0.85
 _RARE = 12
+
+_REQUEST = re.compile(r"\b(?:please|(?:can|could) (?:you|we))\b|[?？]$|帮我", re.IGNORECASE)
+_RULE = re.compile(r"\b(?:never|always|don['’]?t|do not|must)\b|不要|总是|必须", re.IGNORECASE)
+# Its many parts would pass for a subject, and match every other address on the machine.
+_ADDRESS = re.compile(r"https?://\S+|(?<!\S)(?:~?/|[A-Z]:\\)\S*[/\\]")
 
 
 def reminders(
     runtime: Runtime, query: Query, *, keywords_only: bool, in_progress: str | None
 ) -> list[Excerpt]:
     """Best first, and none from the conversation `in_progress`, which the model has before it."""
-    question = read(query)
+    question = read(replace(query, text=_ADDRESS.sub(" ", query.text)))
     if not _has_a_subject(question):
         return []
     bounds = Bounds(project=query.project)
@@ -46,8 +57,10 @@ def reminders(
     )
     if listed is None:
         return []
-    rows = [row for row in listed.best() if listed.found.weights[row]]
-    chosen = dict.fromkeys([*_strong(listed, rows), *_naming_something_rare(listed, rows, question)])
+    rows = [row for row in listed.best() if _informs(listed, row, question)]
+    chosen = dict.fromkeys(
+        [*_strong(listed, rows, question), *_naming_something_rare(listed, rows, question)]
+    )
     return marked(runtime, query.user, [listed.excerpts[row] for row in chosen][:_MOST])
 
 
@@ -58,17 +71,24 @@ def _has_a_subject(question: Question) -> bool:
     return question.subject >= least or bool(question.identifiers)
 
 
-def _strong(listed: Shortlist, rows: list[int]) -> list[int]:
-    found, scores = listed.found, listed.scores
-    if not rows:
+def _informs(listed: Shortlist, row: int, question: Question) -> bool:
+    """An announcement tells nothing. An old request resembles a new one, and could be taken for it."""
+    excerpt = listed.excerpts[row]
+    request = excerpt.role == "user" and _REQUEST.search(excerpt.text) and not _RULE.search(excerpt.text)
+    return bool(listed.found.weights[row]) and (question.asks_own_words or not request)
+
+
+def _strong(listed: Shortlist, rows: list[int], question: Question) -> list[int]:
+    found, scores, signals = listed.found, listed.scores, listed.signals
+    worth = rarity(found.counts, found.total)
+    bar = _STRONG + _IF_ALL_NEW * worth[found.counts == 0].sum() / (worth.sum() or 1)
+    if not question.asks:
+        bar += _IF_AN_ORDER
+        alike = (signals["meaning"] + signals["keywords"] >= _LIKE_THE_ORDER) & (found.weights == 1)
+        rows = [row for row in rows if alike[row]][:_FOR_AN_ORDER]
+    if not rows or scores[rows[0]] < bar:
         return []
-    best, worth = rows[0], rarity(found.counts, found.total)
-    if np.isnan(found.cosines[best]):
-        strong = scores[best] >= _STRONG_BY_KEYWORDS
-    else:
-        new = worth[found.counts == 0].sum() > _NEW * worth.sum()
-        strong = scores[best] >= _STRONG and not new
-    return [row for row in rows if strong and scores[row] >= scores[best] - _BEHIND]
+    return [row for row in rows if scores[row] >= scores[rows[0]] - _BEHIND]
 
 
 def _naming_something_rare(listed: Shortlist, rows: list[int], question: Question) -> list[int]:

@@ -3,13 +3,16 @@
 from dataclasses import replace
 
 from memline.domain.history import Bounds, Excerpt
-from memline.recall.history.question import read
+from memline.recall.history.question import Question, read
 from memline.recall.history.reranker import Reranker
 from memline.recall.history.shortlist import shortlist
 from memline.recall.query import Query
+from memline.recall.retracted import Retracted
 from memline.runtime.parts import Runtime
+from memline.store.history import excerpt_rows
 
 _SHORTLIST = 100
+_OPENING_WORDS = 4
 # What has less than this share of the best score is there by chance.
 _LEAST_SHARE = 0.4
 
@@ -19,6 +22,8 @@ def search(runtime: Runtime, query: Query, bounds: Bounds, *, keywords_only: boo
     if not query.text:
         return []
     question = read(query)
+    if question.periods and not question.subject and (begun := _openings(runtime, query, question, bounds)):
+        return begun
     length = _SHORTLIST + query.limit
     listed = shortlist(runtime, query.user, question, bounds, length=length, keywords_only=keywords_only)
     if listed is None:
@@ -30,3 +35,15 @@ def search(runtime: Runtime, query: Query, bounds: Bounds, *, keywords_only: boo
         for row in rows
         if scores[row] >= _LEAST_SHARE * scores[rows[0]]
     ]
+
+
+def _openings(runtime: Runtime, query: Query, question: Question, bounds: Bounds) -> list[Excerpt]:
+    """`What did we do last week?` names no subject, so it gets the start of each conversation."""
+    found: dict[int, Excerpt] = {}
+    with runtime.database.read() as connection:
+        for narrowed in question.narrow(bounds):
+            ids = excerpt_rows.openings(connection, query.user, narrowed, _OPENING_WORDS, query.limit)
+            loaded = excerpt_rows.load(connection, query.user, ids, narrowed)
+            found |= {each: loaded[each] for each in ids if each in loaded}
+        retracted = Retracted.load(connection, query.user)
+    return [each for each in found.values() if not retracted.hides(each.text, each.said_at)][: query.limit]

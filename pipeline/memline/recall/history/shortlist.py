@@ -115,10 +115,10 @@ def _weighed(signals: Signals) -> Scores:
 
 
 def _bears_on_it(found: Candidates, signals: Signals) -> Mask:
-    """By a word, by its meaning or by its company. A question that is only a period takes all said in it."""
+    """By a word, by its meaning or by its company."""
     company = (signals["best_of_conversation"] >= _GOOD_COMPANY) | (signals["meaning_nearby"] >= _SIMILAR)
     company &= found.weights > 0
-    vaguely = (found.cosines >= _SIMILAR) | company | (found.in_period & (not len(found.holds)))
+    vaguely = (found.cosines >= _SIMILAR) | company
     bearing: Mask = found.holds.any(axis=0) | (found.cosines >= _ALIKE) | (vaguely & (found.words >= _BRIEF))
     return bearing
 

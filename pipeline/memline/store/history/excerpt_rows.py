@@ -128,3 +128,14 @@ def topics(connection: Connection, user: str, conversation_ids: Iterable[str]) -
     named = conversations.c.conversation_id
     query = select(named, topic).where(conversations.c.user_id == user, named.in_(conversation_ids))
     return {row[0]: row[1] for row in connection.execute(query)}
+
+
+def openings(connection: Connection, user: str, bounds: Bounds, least_words: int, limit: int) -> list[int]:
+    """Of each conversation, the first excerpt within bounds that has so many words. The latest are first."""
+    query = (
+        select(func.min(excerpts.c.id))
+        .select_from(excerpts.join(messages).join(conversations))
+        .where(conversations.c.user_id == user, excerpts.c.words >= least_words, *within(bounds))
+        .group_by(messages.c.conversation)
+    )
+    return list(connection.scalars(query.order_by(func.max(messages.c.said_at).desc()).limit(limit)))
