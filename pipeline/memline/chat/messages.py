@@ -17,7 +17,7 @@ from memline.text.words import word_count
 # A message shorter than this, such as "and why?", leans on the one before it.
 _SELF_CONTAINED_WORDS = 4
 # The rest of an event's allowance is for its ids and structure.
-_EVENT_TEXT_BYTES = MAX_EVENT_BYTES - 2**16
+EVENT_TEXT_BYTES = MAX_EVENT_BYTES - 2**16
 
 
 class ChatMessages:
@@ -63,7 +63,7 @@ class ChatMessages:
         """The whole chat or, past the limits of an event, its latest messages."""
         messages = self.messages
         sizes = (len(each.content.encode()) for each in reversed(messages))
-        if start := len(messages) - min(_fitting(sizes, _EVENT_TEXT_BYTES), MAX_MESSAGES):
+        if start := len(messages) - min(_fitting(sizes, EVENT_TEXT_BYTES), MAX_MESSAGES):
             # A message with no id is known by its position, which must stay what it was.
             numbered = enumerate(messages[start:], start)
             messages = [each.model_copy(update={"id": each.id or str(n)}) for n, each in numbered]

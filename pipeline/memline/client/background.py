@@ -11,7 +11,7 @@ from memline.runtime.parts import Runtime
 from memline.telemetry.logs import log
 
 # Other processes publish, and retries fall due, without telling this one.
-_LOOK_SECONDS = 1
+LOOK_SECONDS = 1
 _MAINTAIN_SECONDS = 60
 _STOP_SECONDS = 5
 
@@ -58,7 +58,7 @@ class Background:
     def _keep_draining(self) -> None:
         while not self._stopping.is_set():
             if _attempt("drain", lambda: drain.drain(self._runtime, on_tick=self._heed_stop)):
-                self._woken.wait(_LOOK_SECONDS)
+                self._woken.wait(LOOK_SECONDS)
             else:
                 self._woken.wait(self._runtime.settings.sweep_seconds)
             self._woken.clear()

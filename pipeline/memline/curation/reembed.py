@@ -11,7 +11,7 @@ from memline.store.history.vectors import awaiting
 from memline.store.transfer import new_vectors
 from memline.store.transfer.new_vectors import Unstaged
 
-_BATCH = 64
+BATCH = 64
 
 Progress = Callable[[int, int], None]
 """Told how many texts this run has embedded, and how many it knows of."""
@@ -37,7 +37,7 @@ def reembed(database: Database, embedder: Embedder, on_progress: Progress) -> in
                 user = users.get(connection, user_id)
                 texts = new_vectors.unstaged(connection, embedder.name, user_id)
             while texts:
-                batch, texts = texts[:_BATCH], texts[_BATCH:]
+                batch, texts = texts[:BATCH], texts[BATCH:]
                 vectors = _vectors(embedder, batch)
                 with database.write() as connection:
                     if (latest := users.lock(connection, user_id)).last_deletion != user.last_deletion:
@@ -66,7 +66,7 @@ def _switch(database: Database, embedder: Embedder) -> int | None:
     with database.write(durable=True) as connection:
         new_vectors.exclude_writers(connection)
         late = new_vectors.unstaged(connection, embedder.name)
-        if len(late) > _BATCH:
+        if len(late) > BATCH:
             return None
         if late:
             new_vectors.stage(connection, embedder.name, "", late, _vectors(embedder, late))

@@ -9,7 +9,7 @@ from memline.text.terms import CUE
 
 _ROW_BITS = np.uint64(32)
 _ROW = np.uint64(2**32 - 1)
-_MOST_RECENT = 8192
+MOST_RECENT = 8192
 
 
 class Postings:
@@ -50,7 +50,7 @@ class Postings:
         if not self._added:
             return
         self._recent, self._added = np.sort(np.concatenate([self._recent, *self._added])), []
-        if len(self._recent) > _MOST_RECENT:
+        if len(self._recent) > MOST_RECENT:
             # A stable sort merges two sorted runs in one pass.
             self._settled = np.sort(np.concatenate([self._settled, self._recent]), kind="stable")
             self._recent = np.empty(0, np.uint64)

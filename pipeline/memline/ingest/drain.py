@@ -24,7 +24,7 @@ PATIENCE_SECONDS = 20
 _BATCH = 16
 _POLL_SECONDS = 0.1
 _TICK_SECONDS = 0.25
-_WORKER_GRACE_SECONDS = 15
+WORKER_GRACE_SECONDS = 15
 
 
 def drain(
@@ -43,7 +43,7 @@ def drain(
     Unless one event is selected, history's vectors are made too, whenever no event is due.
     """
     here = runtime.broker is None if here is None else here
-    check_at, unserved = time.monotonic() + _WORKER_GRACE_SECONDS, set[Stage]()
+    check_at, unserved = time.monotonic() + WORKER_GRACE_SECONDS, set[Stage]()
     while True:
         correct_times(runtime)
         now = runtime.clock()
@@ -58,7 +58,7 @@ def drain(
             return
         if not here and time.monotonic() >= check_at:
             unserved = _check_workers(runtime, {*backlog, *[Stage.EMBED] * vectors}, unserved)
-            check_at = time.monotonic() + _WORKER_GRACE_SECONDS
+            check_at = time.monotonic() + WORKER_GRACE_SECONDS
         if here and any(each.leased for each in backlog.values()):
             _runner(runtime).leases.take_from_the_dead()
         if here and events and _work(runtime, backlog, selection.event_id, on_tick):

@@ -222,7 +222,7 @@ def test_a_long_history_is_cached_and_nothing_before_it_varies(memline, open_mem
     assert POSTGRES in question["content"]
 
 
-@pytest.mark.parametrize(("limit", "value"), [("MAX_MESSAGES", 4), ("_EVENT_TEXT_BYTES", 76)])
+@pytest.mark.parametrize(("limit", "value"), [("MAX_MESSAGES", 4), ("EVENT_TEXT_BYTES", 76)])
 def test_a_chat_that_outgrows_an_event_still_has_each_message_read_once(memline, monkeypatch, limit, value):
     monkeypatch.setattr(messages, limit, value)
     said = [f"Shelf {n} in the cellar is full." for n in range(4)]

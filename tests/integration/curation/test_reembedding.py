@@ -31,7 +31,7 @@ def filled(memline, second_embedder, monkeypatch):
         "load_embedder",
         lambda runtime, name: second_embedder if name == MODEL else load(runtime, name),
     )
-    monkeypatch.setattr(reembed, "_BATCH", 2)
+    monkeypatch.setattr(reembed, "BATCH", 2)
     for text in TEXTS:
         memline.remember(text)
     memline.remember("I live in Oslo", user="other")

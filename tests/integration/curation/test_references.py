@@ -48,9 +48,13 @@ def test_at_most_three_matching_entities_start_the_users_message(memline):
     assert memline.memories() == memline.recall("Kestrel") == []
 
 
-def test_entities_belong_to_a_user_and_a_project_and_can_be_replaced_and_removed(memline):
+def test_only_the_entities_that_changed_are_replaced(memline):
     assert memline.add_entities(GLOSSARY) == 6
     assert memline.add_entities(GLOSSARY | {"heron": "Retired."}) == 1
+
+
+def test_entities_belong_to_a_user_and_a_project(memline):
+    memline.add_entities(GLOSSARY)
     memline.add_entities({"Kestrel": f"The shop's own, at {SECRET}"}, project="shop")
 
     assert items(in_shop := memline.context("Kestrel", project="shop").user_prefix) == ["Kestrel"]
@@ -58,6 +62,11 @@ def test_entities_belong_to_a_user_and_a_project_and_can_be_replaced_and_removed
     assert "shop's own" not in memline.context("Kestrel", project="blog").user_prefix
     assert memline.context("Kestrel", user="other") == Context()
     assert "s3cr3t" not in everything_stored(memline)
+
+
+def test_entities_are_removed_all_or_none_and_a_projects_own_stay(memline):
+    memline.add_entities(GLOSSARY)
+    memline.add_entities({"Kestrel": "The shop's own."}, project="shop")
 
     with pytest.raises(NotFoundError, match="1 of 2"):
         memline.remove_entities(["Heron", "Dodo"])

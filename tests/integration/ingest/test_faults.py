@@ -218,7 +218,7 @@ def test_a_statement_remembered_during_an_outage_is_kept(memline, claude, clock)
 
 
 def test_draining_with_a_broker_and_no_worker_leaves_the_work(claude, redis, open_memline, monkeypatch):
-    monkeypatch.setattr(drain, "_WORKER_GRACE_SECONDS", 0.2)
+    monkeypatch.setattr(drain, "WORKER_GRACE_SECONDS", 0.2)
     memline = open_memline()
 
     with pytest.raises(UnavailableError, match="no worker is running"):

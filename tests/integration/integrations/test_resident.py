@@ -23,9 +23,9 @@ EDITOR = "I always use Helix as my editor."
 def code(tmp_path, home, monkeypatch, open_memline):
     monkeypatch.setenv("MEMLINE_HOOK_SECONDS", "300")
     monkeypatch.setenv("MEMLINE_RESIDENT_MINUTES", "5")
-    monkeypatch.setattr(resident, "_LOOK_SECONDS", 0.05)
-    monkeypatch.setattr("memline.integrations.hooks.collector._REST", 0)
-    monkeypatch.setattr(line, "_KNOCK_SECONDS", 60)
+    monkeypatch.setattr(resident, "LOOK_SECONDS", 0.05)
+    monkeypatch.setattr("memline.integrations.hooks.collector.REST_FACTOR", 0)
+    monkeypatch.setattr(line, "KNOCK_SECONDS", 60)
     code = ClaudeCode(tmp_path, home)
     code.hook = lambda *event, **fields: line.ask(home, code.call(*event, **fields)).text
     return code
@@ -129,7 +129,7 @@ def test_it_gives_way_when_what_it_stands_on_changes(code, store, home, tmp_path
 
 
 def test_no_prompt_goes_to_a_program_that_has_taken_its_port(code, home, monkeypatch):
-    monkeypatch.setattr(line, "_KNOCK_SECONDS", 0.05)
+    monkeypatch.setattr(line, "KNOCK_SECONDS", 0.05)
     with socket.create_server((line.LOOPBACK, 0)) as other:
         address = line.Address(os.getpid(), other.getsockname()[1], "knock", "reply")
         State(home).path("resident.json").write_text(json.dumps(address._asdict()))

@@ -140,7 +140,7 @@ def test_a_memory_that_changes_after_it_was_found_due_is_left_alone(memline, clo
             pin(memline, memory)
         else:
             memline.remember(memory.content, type=memory.type)
-    monkeypatch.setattr(ageing, "_by_user", lambda *_: due)
+    monkeypatch.setattr(ageing, "ids_by_user", lambda *_: due)
 
     assert counts(memline.maintain(), "expire", "downgrade", "prune") == {}
     assert sorted(each.type for each in memline.memories()) == ["decision", "fact", "temporary"]

@@ -33,30 +33,56 @@ def test_a_published_conversation_is_followed_recalled_and_put_in_a_context(data
     assert api.post("/v1/conversations", json=chat(NEW)).json()["new_messages"] == 0
 
 
-def test_a_memory_is_curated_from_first_to_last(database, api):
-    old = api.post("/v1/memories", json={"content": OLD, "at": "2026-01-01"}).json()
+@pytest.fixture
+def old(api):
+    return api.post("/v1/memories", json={"content": OLD, "at": "2026-01-01"}).json()
+
+
+@pytest.fixture
+def here(old):
+    return f"/v1/memories/{old['id']}"
+
+
+def test_a_superseded_memory_shows_its_past_and_can_be_restored(database, api, old, here):
     new = api.post("/v1/memories", json={"content": NEW, "at": 1772359200}).json()
-    here = f"/v1/memories/{old['id']}"
     shown = api.get(here).json()
     assert shown["superseded_by"] == new["id"]
     assert [change["action"] for change in shown["history"]] == ["added", "superseded"]
     assert len(api.get("/v1/memories?status=all").json()) == 2
     [then] = api.post("/v1/recall", json={"query": "database", "as_of": "2026-02-01"}).json()
     assert then["memory"]["id"] == old["id"]
-
     assert api.post(f"{here}/restore").json()["status"] == "active"
-    chosen = api.put(here.replace("memories", "profile")).json()
+
+
+def test_a_memory_is_put_in_the_profile_and_taken_out(api, old):
+    chosen = api.put(f"/v1/profile/{old['id']}").json()
     assert api.get("/v1/profile").json() == [chosen]
-    api.delete(here.replace("memories", "profile"))
+    api.delete(f"/v1/profile/{old['id']}")
     assert api.get("/v1/profile").json() == []
+
+
+def test_a_memory_is_pinned_and_unpinned(api, here):
     assert api.post(f"{here}/pin").json()["pinned"]
     assert not api.post(f"{here}/pin", json={"pinned": False}).json()["pinned"]
+
+
+def test_a_memory_is_found_by_the_tag_that_it_was_given(database, api, old, here):
     assert api.patch(here, json={"tags": ["Storage"]}).json()["tags"] == ["storage"]
     assert [each["id"] for each in api.get("/v1/memories?tag=storage&type=fact").json()] == [old["id"]]
+
+
+def test_a_temporary_memory_is_promoted(api):
     passing = api.post("/v1/memories", json={"content": "Staging is frozen.", "type": "temporary"}).json()
     assert api.post(f"/v1/memories/{passing['id']}/promote").json()["type"] == "decision"
-    assert api.post(f"{here}/merge", json={"other_id": passing["id"]}).json()["content"] == OLD
-    assert [each["id"] for each in api.post(f"{here}/unmerge").json()] == [old["id"], passing["id"]]
+
+
+def test_two_memories_are_merged_and_parted_again(database, api, old, here):
+    other = api.post("/v1/memories", json={"content": "Staging is frozen."}).json()
+    assert api.post(f"{here}/merge", json={"other_id": other["id"]}).json()["content"] == OLD
+    assert [each["id"] for each in api.post(f"{here}/unmerge").json()] == [old["id"], other["id"]]
+
+
+def test_a_deleted_memory_is_not_found(api, here):
     assert api.delete(here).json()["memories"] == 1
     assert api.get(here).status_code == 404
 

@@ -14,7 +14,7 @@ SAID = "Our database is PostgreSQL."
 
 
 def test_a_publish_wakes_the_server_without_waiting_for_its_next_look(api, memline, monkeypatch):
-    monkeypatch.setattr(background, "_LOOK_SECONDS", 3600)
+    monkeypatch.setattr(background, "LOOK_SECONDS", 3600)
     with api:
         for number in range(2):
             api.post("/v1/conversations", json=chat(SAID, id=f"c{number}"))

@@ -9,7 +9,7 @@ TERMS = [0, 2, 4, 2**31, 2**32 - 2]
 
 
 def test_a_term_finds_exactly_its_rows_through_any_adding_and_dropping(monkeypatch):
-    monkeypatch.setattr(postings, "_MOST_RECENT", 20)
+    monkeypatch.setattr(postings, "MOST_RECENT", 20)
     chance, found, rows = np.random.default_rng(0), postings.Postings(), []
     for _ in range(300):
         held = [int(term) | int(chance.integers(2)) * CUE for term in chance.choice(TERMS, 3, replace=False)]

@@ -14,7 +14,7 @@ from memline.telemetry import hook_log
 
 _FOLLOWED_SECONDS = 12 * 3600
 # A growing transcript is read whole each time, so it rests for this many times as long as that took.
-_REST = 30
+REST_FACTOR = 30
 _REST_AFTER_FAILURE_SECONDS = 60
 
 
@@ -95,7 +95,7 @@ class Collector:
         if version and (wanted.handovers or is_released or version != self._published.get(name)):
             self._publish(Path(name), wanted, hold)
             self._published[name] = version
-            self._rests[name] = time.monotonic() + _REST * (time.thread_time() - began)
+            self._rests[name] = time.monotonic() + REST_FACTOR * (time.thread_time() - began)
             (self._held.add if hold else self._held.discard)(name)
         for handover in wanted.handovers:
             handover.unlink(missing_ok=True)

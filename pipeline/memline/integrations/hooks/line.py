@@ -17,7 +17,7 @@ from memline.integrations.hooks.call import Answer, Call
 LOOPBACK = "127.0.0.1"
 INSTALLATION = str(Path(__file__).parents[2])
 
-_KNOCK_SECONDS = 0.5
+KNOCK_SECONDS = 0.5
 # The resident process keeps to the hook's time by itself, and this lets it say so.
 _GRACE_SECONDS = 1
 
@@ -59,7 +59,7 @@ def _exchange(home: Path, request: dict[str, object], seconds: float) -> Any:
         return None
     try:
         with socket.socket() as connection, connection.makefile("rb") as incoming:
-            connection.settimeout(_KNOCK_SECONDS)
+            connection.settimeout(KNOCK_SECONDS)
             connection.connect((LOOPBACK, address.port))
             connection.sendall(f"{address.knock}\n".encode())
             reply = f"{address.reply}\n".encode()

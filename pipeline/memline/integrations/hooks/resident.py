@@ -30,7 +30,7 @@ from memline.telemetry import hook_log
 if TYPE_CHECKING:
     from memline import Memline
 
-_LOOK_SECONDS = 1
+LOOK_SECONDS = 1
 _TURN_SECONDS = 0.1
 _PATIENCE_SECONDS = 20
 # By default, a prompt would wait 5 ms for the background work after each query that it makes.
@@ -122,7 +122,7 @@ class Resident:
                 self._collect()
                 if self._is_idle() and not (finishing and finishing.is_alive()):
                     finishing = self._finish()
-                self._woken.wait(_LOOK_SECONDS)
+                self._woken.wait(LOOK_SECONDS)
                 self._woken.clear()
 
     def _answer(self, request: dict[str, Any]) -> Answer | None:

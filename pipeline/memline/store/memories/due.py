@@ -21,13 +21,13 @@ Outcome = Literal["expired", "downgraded", "archived"]
 
 def due(connection: Connection, outcome: Outcome, cutoff: datetime, now: datetime) -> IdsByUser:
     """The memories that `age` would change."""
-    return _by_user(connection, _is_due(outcome, cutoff, now))
+    return ids_by_user(connection, _is_due(outcome, cutoff, now))
 
 
 def unused_since(connection: Connection, cutoff: datetime, *, below: float) -> IdsByUser:
     unused = or_(memories.c.used_at.is_(None), memories.c.used_at <= cutoff)
     doubtful = ~memories.c.pinned & (memories.c.confidence < below)
-    return _by_user(connection, doubtful & (memories.c.stored_at <= cutoff) & unused)
+    return ids_by_user(connection, doubtful & (memories.c.stored_at <= cutoff) & unused)
 
 
 def age(editor: Editor, ids: list[str], outcome: Outcome, cutoff: datetime, detail: str) -> int:
@@ -71,7 +71,7 @@ def _is_due(outcome: Outcome, cutoff: datetime, now: datetime) -> ColumnElement[
     return ageing & (memories.c.last_said_at <= cutoff)
 
 
-def _by_user(connection: Connection, condition: ColumnElement[bool]) -> IdsByUser:
+def ids_by_user(connection: Connection, condition: ColumnElement[bool]) -> IdsByUser:
     found: IdsByUser = defaultdict(list)
     for user, memory_id in connection.execute(select(memories.c.user_id, memories.c.id).where(condition)):
         found[user].append(memory_id)
