@@ -76,6 +76,7 @@ def test_a_statement_that_would_lose_much_stays_however_sure_the_head_is(relatio
         ("My sister has a farm.", "My sister-in-law has a farm."),
         ("My sister has a farm.", "My wife's sister has a farm."),
         ("My older brother has a farm.", "My younger brother has a farm."),
+        ("我大姑是会计。", "我二姑是会计。"),
         ("我表哥在开饭店。", "我堂哥在开饭店。"),
         ("Мой дядя работает врачом.", "Мой дед работает врачом."),
         ("I sailed to Malta in 2011.", "I sailed to Malta in 2017."),
@@ -120,3 +121,17 @@ def test_the_general_neither_repeats_nor_replaces_the_specific(specific, general
 
 def test_an_aside_adds_no_detail():
     assert when_sure("repeats", "I keep bees.", "By the way, I still keep bees.").relation is Relation.REPEATS
+
+
+@pytest.mark.parametrize(("version", "replaced"), [("Kafka 3.6", True), ("Angular 17", False)])
+def test_an_upgrade_that_names_nothing_replaces_only_a_version_just_below(version, replaced):
+    verdict = when_sure("replaces", f"We run {version}.", "We upgraded to 4.")
+    assert (verdict.relation is Relation.REPLACES) == replaced
+
+
+def test_one_trip_does_not_replace_another():
+    assert when_sure("replaces", "I flew to Quito.", "I flew to Lima.").relation is Relation.COEXISTS
+
+
+def test_a_move_does_not_retire_who_a_relative_is():
+    assert when_sure("replaces", "I live in Bern with my son Luca.", "I moved to Basel.").unsure

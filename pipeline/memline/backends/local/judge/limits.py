@@ -1,6 +1,8 @@
 """What the words themselves rule out, however sure the heads are."""
 
-from memline.backends.local.judge.parties import others, swap_roles
+import re
+
+from memline.backends.local.judge.parties import drops_a_named_relative, others, swap_roles
 from memline.backends.local.judge.surface import Surface
 from memline.backends.local.judge.tense import Tense
 from memline.text.words import has_cjk
@@ -10,6 +12,8 @@ from memline.text.words import has_cjk
 MOST_LOST_TO_A_REPLACEMENT = 6
 MOST_BETWEEN_REPEATS = 8
 MOST_LOST_TO_A_REFINEMENT = 3
+_MOST_VERSIONS_SKIPPED = 4
+_VERSION = re.compile(r"\d{1,4}(?:\.\d+)*")
 
 # What stands on either side of these can change places and mean the same.
 _SYMMETRIC = frozenset("is are am s and or a an the my our 是 和 跟 或 的 我 们".split())  # noqa: SIM905
@@ -24,6 +28,8 @@ def separate_events(earlier: Surface, later: Surface) -> bool:
 
 def may_replace(earlier: Surface, later: Surface) -> bool:
     if _stays_true(earlier, later) or (swap_roles(earlier, later) and not later.cues & _BEGINNINGS):
+        return False
+    if drops_a_named_relative(earlier, later) or _unlikely_version(earlier, later):
         return False
     if says_more(earlier, later) and later.gist <= earlier.gist and not _turns(earlier, later):
         return False
@@ -48,7 +54,18 @@ def _stays_true(earlier: Surface, later: Surface) -> bool:
     if later.tense is Tense.HISTORY and not later.cues & _BEGINNINGS:
         return True
     began = earlier.cues & _BEGINNINGS or (later.tense is not earlier.tense and later.cues & _BEGINNINGS)
-    return earlier.tense >= Tense.DATED and not began
+    return (earlier.tense >= Tense.DATED or "occurrence" in earlier.cues) and not began
+
+
+def _unlikely_version(earlier: Surface, later: Surface) -> bool:
+    """`We upgraded to 9` names nothing, so it is taken only for a version that is a little lower."""
+    if not (earlier.rivals and later.numbers) or later.names or share_a_word(earlier, later):
+        return False
+    old, new = (
+        [int(each.partition(".")[0]) for each in side.numbers if _VERSION.fullmatch(each)]
+        for side in (earlier, later)
+    )
+    return not any(0 <= after - before <= _MOST_VERSIONS_SKIPPED for before in old for after in new)
 
 
 def _turns(earlier: Surface, later: Surface) -> bool:

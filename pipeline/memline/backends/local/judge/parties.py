@@ -50,6 +50,15 @@ def _leaves_out(side: Surface, other: Surface) -> bool:
     return side.people[0].relative or subject not in others(side)
 
 
+def drops_a_named_relative(earlier: Surface, later: Surface) -> bool:
+    """`I live in Bern with my son Luca` also says who Luca is, and a move does not end that."""
+    return "couple" not in later.topics and any(
+        each.relative and each.who not in others(later) and name in earlier.names and name not in later.words
+        for each in earlier.people
+        for name in earlier.words[each.end : each.end + 1]
+    )
+
+
 def swap_roles(earlier: Surface, later: Surface) -> bool:
     """Whether two people change places around what one does to the other."""
     # A name that opens a sentence is known for one only by the other statement.

@@ -12,8 +12,10 @@ SPEAKER = "I"
 _SPEAKER_WORDS = frozenset(["i", "me", "we", "us", "我", "ich", "mir", "mich", "yo", "je", "moi"])
 # Each makes another person of the relative that it stands before.
 _QUALIFIERS = {"step": "step", "half": "half", "great": "great", "ex": "ex", "foster": "foster"}
+_QUALIFIERS |= {"maternal": "maternal", "paternal": "paternal"}
 _QUALIFIERS |= dict.fromkeys(["older", "elder", "big", "oldest", "eldest"], "older")
 _QUALIFIERS |= dict.fromkeys(["younger", "little", "youngest"], "younger")
+_BIRTH_ORDER = frozenset("大二三四五小")
 _SURNAMES = (
     "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁谢宋唐许韩冯邓曹彭曾肖"
     "田董袁潘蒋蔡杜叶苏魏吕丁沈姚卢姜崔钟谭陆汪范廖贾夏韦邹孟秦"
@@ -54,6 +56,9 @@ def _owns(words: Sequence[str], place: int, starts: set[int]) -> bool:
 
 def _relatives(words: Sequence[str]) -> Iterator[Person]:
     for _, who, start, end in mentions("relatives", words):
+        if start and words[start - 1] in _BIRTH_ORDER:
+            start -= 1
+            who = words[start] + who
         # 哥 is a brother in 我哥, and none in 墨西哥.
         if end - start == 1 and has_cjk(words[start]) and start and words[start - 1] not in "我俺咱他她的":
             continue
