@@ -43,7 +43,7 @@ def decide(chances: Chances, earlier: Surface, later: Surface) -> Verdict:
 
 
 def _sure(earlier: Surface, later: Surface) -> float:
-    if limits.same_matter(earlier, later):
+    if limits.same_matter(earlier, later) or limits.renumbered(earlier, later):
         return SURE_OF_ONE_MATTER
     return SURE_WITH_A_WORD if limits.share_a_word(earlier, later) else SURE_WITHOUT
 

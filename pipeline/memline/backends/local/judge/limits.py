@@ -79,6 +79,12 @@ def same_matter(earlier: Surface, later: Surface) -> bool:
     return bool(earlier.topics & later.topics or kinds & later_kinds)
 
 
+def renumbered(earlier: Surface, later: Surface) -> bool:
+    """Whether the later has all the earlier's words, with another number."""
+    words = {term for term in earlier.gist if not term[0].isdecimal()}
+    return bool(words and later.numbers and set(earlier.numbers) - set(later.numbers)) and words <= later.gist
+
+
 def share_a_word(earlier: Surface, later: Surface) -> bool:
     """One Chinese character is too little."""
     return any(len(term) > 1 or not has_cjk(term) for term in earlier.terms & later.terms)
