@@ -153,3 +153,19 @@ def test_a_request_that_points_back_takes_the_exchange_before_it(text):
 )
 def test_other_talk_of_remembering_and_saving_stays(text):
     assert kept(text) == [text]
+
+
+@pytest.mark.parametrize(
+    ("frame", "password", "state"),
+    [
+        ("Mein Passwort ist {}", "sonnenblume", "abgelaufen"),
+        ("Unser WLAN-Passwort für Gäste ist {}.", "Apfelbaum", "geheim"),
+        ("mon mot de passe est {}", "tournesol", "incorrect"),
+        ("mi contraseña es {} y no la cambio", "girasol", "débil"),
+        ("A minha senha é {}.", "borboleta", "fraca"),
+        ("мой пароль — {}", "ромашка", "неверный"),
+    ],
+)
+def test_a_plain_word_is_a_password_in_other_languages_too(frame, password, state):
+    assert redact(frame.format(password)) == frame.format(REDACTED)
+    assert redact(frame.format(state)) == frame.format(state)

@@ -67,6 +67,23 @@ _PASSPHRASE = re.compile(
     r"(?i:pass ?phrase|(?:my|our|wi-?fi) password)(?: is:?"
     r"|:) (?P<value>[a-z]{3,12}(?:[ -][a-z]{3,12}){2,7})(?=[.\n]|$)"
 )
+# "Mein Passwort ist sonnenblume": someone's own, and one word that does not say how it is.
+_OWN_WORD = re.compile(
+    rf"\b(?:meine?|unsere?|mon|notre|mi|nuestra|minha|nossa|mia|nostra|mijn|ons|mitt|moje|мой|наш)"
+    rf" (?:[\w-]+[ -])?(?:{_PASSWORD})"
+    r"(?: (?:für|pour|para|del?|d[oa]|per|voor|от)(?: [\w.'-]+){1,2})?"
+    r"(?: (?:ist|lautet|est|es|é|è|is|är|to|это|[—–-])|,? c'est) "
+    r"(?P<value>[^\W\d_]{5,40})(?=[.,;!)\n]|$| (?:und|et|y|e|en|och|i|и) )",
+    re.IGNORECASE,
+)
+_STATE = re.compile(
+    r"(?:in|un|on|не)?(?:corr[ei]|val|vál|gültig|geldig|sicher|secur|segur|sicur|veilig|верн|надёжн)\w*|falsch|faux|mauvais"
+    r"|fals[ao]|err[aoó]\w+|sbagliata|verkeerd|onjuist|abgelaufen|expir\w+|périmé|caducada|scaduta|verlopen|vencida"
+    r"|gesperrt|blo[cq]\w+|geblokkeerd|schwach|stark|faible|d[ée]bil\w*|fraca|fuerte|forte|geheim|secret\w*|privad[ao]"
+    r"|lang|larga|longa|lunga|corta|curta|court|richtig|vergessen|perd\w+|kwijt|neu|nouveau|nueva|nuova|anders|diff?[eé]rente?"
+    r"|simple\w*|einfach|f[áa]cile?|dif+[íi]cile?|compromi\w+|kompromittiert|gehackt|устарел|слабый",
+    re.IGNORECASE,
+)
 _GRAMMAR = re.compile(r"\b(?:the|and|not|too|for|with|that|very|still|never|always|only|now|from|way|all)\b")
 _REQUEST = re.compile(
     r"[?？:：]|please|paste|send|enter|provide|share|give|tell|need|请|請|ください", re.IGNORECASE
@@ -88,6 +105,7 @@ def without_introduced_secrets(text: str) -> str:
     text = masked(_COOKIE, text, bool)
     text = masked(_WORDS, text, lambda found: len(_GRAMMAR.findall(found["value"])) < 2)
     text = masked(_PASSPHRASE, text, _is_passphrase)
+    text = masked(_OWN_WORD, text, lambda found: not _STATE.fullmatch(found["value"]))
     text = masked(_LOGIN, text, _is_login)
     pieces, kept = [], 0
     for cue in _CUE.finditer(text):
