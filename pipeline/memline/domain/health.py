@@ -51,7 +51,12 @@ def _may_give_way(fact: Statement, other: Statement) -> bool:
 
 
 def _is_named(statement: Statement) -> bool:
-    known, text = _vocabulary(), _text(statement)
+    return speaks_of_health(_text(statement))
+
+
+def speaks_of_health(text: str) -> bool:
+    """Whether it names an allergy, an illness or a treatment."""
+    known, text = _vocabulary(), fold(text)
     marks = (known.allergy, known.treatment, known.medicine, known.illness, *known.conditions)
     return any(each.search(text) for each in marks)
 

@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 from enum import IntEnum
 
+from memline.domain.health import speaks_of_health
 from memline.domain.memory import MemoryType
 from memline.text.words import fold, has_cjk, word_count
 
@@ -58,9 +59,17 @@ _SOFTWARE = (
 _DANGERS = (
     r"\ballerg(?:ic|y|ies)\b|anaphyla|\bepi-?pen|\bintoleran|\bco?eliac|\bdiabet|\bepilep|\bseizures\b"
     r"|\bpregnant\b|breastfeeding|\bpacemaker|ha?emophilia|\bdialysis|immuno(?:compromised|suppress)"
+    r"|\bthroat\b.{0,12}\b(?:clos|swell)|\b(?:clos|swell)\w+ .{0,8}throat|\bin hives\b"
     r"|blood[- ]thinner|anticoagulant|\bwarfarin|\binsulin\b|\bg6pd|\bsober\b|\balcoholic\b(?! (?:drink|bev))"
     r"|过敏|不耐受|乳糜泻|糖尿病|癫痫|怀孕|孕妇|孕期|哺乳|起搏器|血友病|透析|抗凝|华法林|胰岛素|蚕豆病|戒酒"
 )
+# In other languages, a health fact counts where the speaker is its subject and it is not denied.
+_SELF_ELSEWHERE = (
+    r"^(?:ich|je|j'ai|yo|soy|tengo|estoy|tomo|eu|sou|tenho|estou|io|sono|soffro|ho|ik|jag|jestem|mam|я|у меня"
+    r"|(?:der|die) (?:be)?nutzer(?:in)?|l'utilisat\w+|(?:el|la|o) usu[aá]ri[oa]|l'utente)\b"
+    r"|^(?:私|僕|저|나)[はの는]"
+)
+_DENIED_ELSEWHERE = r"\b(?:nicht|keine?|pas|plus|no|n[aã]o|non|niet|geen|inte|nie|не|нет)\b|ない|ません|없"
 _DIETS = (
     rf"{_USER} (?:is|has been|went|became|eats?|keeps?|follows?)\b(?: \w+){{0,2}} "
     r"(?:vegan|vegetarian|pesc[ae]tarian|halal|kosher|teetotal|(?:gluten|dairy)[- ]free|[\w-]+ diet)\b"
@@ -172,8 +181,9 @@ def importance(content: str, type: MemoryType, tags: Sequence[str], person: str 
     instructs = type is MemoryType.PREFERENCE or (type is MemoryType.FACT and says(_OPENS_AS_A_WISH))
     standing = instructs and says(_STANDING)
     about_replies = instructs and says(_REPLY_WORDS) and not says(_NOT_REPLIES)
+    elsewhere = says(_SELF_ELSEWHERE) and not says(_DENIED_ELSEWHERE) and speaks_of_health(content)
     found = {
-        Importance.SAFETY: bodily and own and (says(_DANGERS) or says(_DIETS)),
+        Importance.SAFETY: elsewhere or (bodily and own and (says(_DANGERS) or says(_DIETS))),
         Importance.REPLIES: about_replies and (standing or says(_ADDRESSED)),
         Importance.NAME: own and says(_NAMES),
         Importance.HEALTH: bodily and ((own and ailing) or (says(_DANGERS) and says(rf"{_KIN}\b|{_KIN_ZH}"))),

@@ -62,3 +62,20 @@ def test_a_question_about_the_user_as_a_whole_is_told_from_one_about_a_subject()
     narrow = ["What do you know about Kafka?", "What do you remember about me moving?", "你知道我的车在哪吗"]
 
     assert [each for each in whole + narrow if asks_about_the_user(each)] == whole
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Ich bin allergisch gegen Erdnüsse.", Importance.SAFETY),
+        ("Soy alérgica a la penicilina.", Importance.SAFETY),
+        ("Je suis diabétique.", Importance.SAFETY),
+        ("私はそばアレルギーです。", Importance.SAFETY),
+        ("Shellfish closes my throat up.", Importance.SAFETY),
+        ("Ich bin nicht allergisch gegen Katzen.", Importance.NONE),
+        ("Mi vecino es diabético.", Importance.NONE),
+        ("Ich spiele gern Schach.", Importance.NONE),
+    ],
+)
+def test_a_danger_to_the_speaker_counts_in_other_languages_and_words(text, expected):
+    assert importance(text, MemoryType.FACT, [], None) is expected
