@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
+from memline.domain.health import speaks_of_health
 from memline.domain.history import FORGOTTEN
 from memline.recall.phrase import OF_THE_USER, Phrase
 from memline.text.terms import keywords
@@ -82,7 +83,7 @@ class EchoFinder:
     def spans(self, conversation_id: str | None, messages: Sequence[Spoken]) -> Iterator[list[Span]]:
         """What must go from each of a conversation's messages, which come in order."""
         answered: list[Unsaid] = []
-        about_nothing_else = is_first_reply = False
+        whole_reply = is_first_reply = False
         for message in messages:
             text = message.text
             if message.role == "user":
@@ -93,9 +94,11 @@ class EchoFinder:
                     each.statement for a, b in gone for each in self._resemblances(text[a:b])
                 ]
                 # A reply can repeat what it answers in any words, most of all where it speaks of the user.
-                about_nothing_else = 2 * word_count(blank(text, gone)) < word_count(text)
+                whole_reply = 2 * word_count(blank(text, gone)) < word_count(text)
+                # Advice to someone who has just named an illness gives it away, whatever else they asked.
+                whole_reply |= any(speaks_of_health(each.content) for each in answered)
                 is_first_reply = bool(answered)
-            elif about_nothing_else:
+            elif whole_reply:
                 gone = [(0, len(text))]
             else:
                 gone = self._repeats(message, conversation_id, answered, [])

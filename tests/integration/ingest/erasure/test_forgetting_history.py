@@ -70,7 +70,7 @@ def test_a_rewording_goes_but_a_sentence_on_the_same_subject_stays(memline):
 
     assert kept(memline, "c2") == [
         "[forgotten] Please plan a calm week.",
-        "[forgotten] Start with a walk.",
+        "[forgotten]",
         "What is a BJT?",
         transistors,
     ]
@@ -192,3 +192,16 @@ def test_a_forgotten_finding_leaves_the_answer_that_it_came_from(memline, claude
 
     assert kept(memline) == ["Why does it hang?", "[forgotten] All tests pass now."]
     assert "socket" not in everything_stored(memline)
+
+
+@sqlite_only
+def test_the_whole_reply_to_a_forgotten_diagnosis_goes(memline):
+    asked = "Can you help me plan a steady week with enough sleep and some exercise?"
+    ingest(
+        memline,
+        talk(f"I was diagnosed with epilepsy. {asked}", "Fits get rarer with a routine. Go to bed at ten."),
+    )
+
+    memline.forget(memory_about(memline, "epilepsy"))
+
+    assert kept(memline) == [f"[forgotten] {asked}", "[forgotten]"]
