@@ -82,6 +82,8 @@ def test_a_running_process_sees_vectors_arrive_and_go(worked):
     assert found(worked, "git tag")[0] == answer
     worked.drain()
     assert found(worked, question)[0] == answer
+    worked.rename_project("shop", "store")
+    assert CAUSE in found(worked, "what made sending files freeze?", project="store")
     worked.forget_conversation("release")
     assert answer not in found(worked, question)
 

@@ -83,6 +83,9 @@ class Nomination:
         ranked = self._holders[np.argsort(self._worth, kind="stable")[::-1]]
         if bounds == Bounds() or len(ranked) <= _NOMINEES:
             return ranked[:_NOMINEES]
+        # Where most are within bounds, the rest can wait to fall out as they are loaded.
+        if 2 * len(self._ids_within(bounds, among=ranked[:_WITH_NEIGHBOURS].tolist())) > _WITH_NEIGHBOURS:
+            return ranked[:_NOMINEES]
         inside = self._ids_within(bounds, among=ranked[: _SPARE * _NOMINEES].tolist())
         if len(inside) < _WITH_NEIGHBOURS and len(ranked) > _SPARE * _NOMINEES:
             inside = self._ids_within(bounds)

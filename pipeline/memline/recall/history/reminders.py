@@ -26,12 +26,19 @@ _STRONG = 20.0
 _BEHIND = 3.0
 # Added for the share of a prompt's words that were never said, which hints at something new.
 _IF_ALL_NEW = 3.0
+# A question about what happened wants history, even if it is worded quite differently.
+_IF_ABOUT_THE_PAST = 3.0
 # Any order resembles earlier work on its project. It gets fewer excerpts, each of them like it by itself.
 _IF_AN_ORDER = 3.0
 _FOR_AN_ORDER = 2
 _LIKE_THE_ORDER = 0.85
 _RARE = 12
 
+_THE_PAST = re.compile(
+    r"\b(?:(?:did|had|have|were) (?:i|we)|(?:why|what|how|where|which \w+) (?:did|was|were)|last time)\b"
+    r"|上次|之前|当时",
+    re.IGNORECASE,
+)
 _REQUEST = re.compile(r"\b(?:please|(?:can|could) (?:you|we))\b|[?？]$|帮我", re.IGNORECASE)
 _RULE = re.compile(r"\b(?:never|always|don['’]?t|do not|must)\b|不要|总是|必须", re.IGNORECASE)
 # Its many parts would pass for a subject, and match every other address on the machine.
@@ -57,7 +64,7 @@ def reminders(
     )
     if listed is None:
         return []
-    rows = [row for row in listed.best() if _informs(listed, row, question)]
+    rows = [row for row in listed.best(listed.scores, 2 * _MOST) if _informs(listed, row, question)]
     chosen = dict.fromkeys(
         [*_strong(listed, rows, question), *_naming_something_rare(listed, rows, question)]
     )
@@ -82,6 +89,8 @@ def _strong(listed: Shortlist, rows: list[int], question: Question) -> list[int]
     found, scores, signals = listed.found, listed.scores, listed.signals
     worth = rarity(found.counts, found.total)
     bar = _STRONG + _IF_ALL_NEW * worth[found.counts == 0].sum() / (worth.sum() or 1)
+    if question.asks and _THE_PAST.search(question.text):
+        bar -= _IF_ABOUT_THE_PAST
     if not question.asks:
         bar += _IF_AN_ORDER
         alike = (signals["meaning"] + signals["keywords"] >= _LIKE_THE_ORDER) & (found.weights == 1)

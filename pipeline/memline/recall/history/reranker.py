@@ -45,7 +45,7 @@ class Reranker:
         """The model knows English. What it cannot read keeps its place among what it can."""
         if not self._wanted or len(question.terms) < _FEWEST_TERMS or not _is_readable(question.text):
             return listed.scores
-        best = listed.best()[:_READ]
+        best = listed.best(listed.scores, _READ)
         rows = [row for row in best if _is_readable(listed.excerpts[row].text)]
         # While vectors are still to come, a search must not wait for models.
         if len(rows) < _FEWEST or np.isnan(listed.found.cosines).all():

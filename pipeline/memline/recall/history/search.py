@@ -1,11 +1,13 @@
 """Finding the excerpts that answer a question."""
 
+from collections import Counter
 from dataclasses import replace
 
 from memline.domain.history import Bounds, Excerpt
+from memline.index.arrays import Scores
 from memline.recall.history.question import Question, read
 from memline.recall.history.reranker import Reranker
-from memline.recall.history.shortlist import shortlist
+from memline.recall.history.shortlist import Shortlist, shortlist
 from memline.recall.query import Query
 from memline.recall.retracted import Retracted
 from memline.runtime.parts import Runtime
@@ -13,6 +15,7 @@ from memline.store.history import excerpt_rows
 
 _SHORTLIST = 100
 _OPENING_WORDS = 4
+_EACH_FURTHER = 0.3
 # What has less than this share of the best score is there by chance.
 _LEAST_SHARE = 0.4
 
@@ -29,12 +32,23 @@ def search(runtime: Runtime, query: Query, bounds: Bounds, *, keywords_only: boo
     if listed is None:
         return []
     scores = listed.scores if keywords_only else runtime.once(Reranker).scores(query.user, question, listed)
-    rows = listed.best(scores)[: query.limit]
+    scores = _spread(listed, scores)
+    rows = listed.best(scores, query.limit)
     return [
         replace(listed.excerpts[row], score=round(float(scores[row]), 2))
         for row in rows
         if scores[row] >= _LEAST_SHARE * scores[rows[0]]
     ]
+
+
+def _spread(listed: Shortlist, scores: Scores) -> Scores:
+    """Each further excerpt of one conversation counts a little less, in case it is the wrong conversation."""
+    spread, earlier = scores.copy(), Counter[int]()
+    for row in sorted(listed.excerpts, key=lambda row: -scores[row]):
+        conversation = listed.found.conversations[row]
+        spread[row] -= _EACH_FURTHER * earlier[conversation]
+        earlier[conversation] += 1
+    return spread
 
 
 def _openings(runtime: Runtime, query: Query, question: Question, bounds: Bounds) -> list[Excerpt]:

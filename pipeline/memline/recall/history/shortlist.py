@@ -59,15 +59,16 @@ class Shortlist:
     excerpts: Mapping[int, Excerpt]
     """By their row among the candidates."""
 
-    def best(self, scores: Scores | None = None) -> list[int]:
+    def best(self, scores: Scores, most: int) -> list[int]:
         """Rows in order, without those that only repeat a better one. Of equals, the newest is first."""
-        scores = self.scores if scores is None else scores
         rows = sorted(self.excerpts, key=lambda row: (scores[row], self.excerpts[row].said_at), reverse=True)
         shown: dict[int, list[str]] = {}
         for row in rows:
             words = keywords(self.excerpts[row].text)
             if not any(_repeats(words, earlier) for earlier in shown.values()):
                 shown[row] = words
+            if len(shown) == most:
+                break
         return list(shown)
 
 

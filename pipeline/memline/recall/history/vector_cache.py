@@ -79,10 +79,11 @@ class _Held:
     def catch_up(self, connection: Connection, user: User) -> None:
         """The newest id is read first and the vectors last, so one that arrives meanwhile is not missed."""
         newest = max(excerpt_rows.newest(connection, user.id), self.newest)
-        projects = excerpt_rows.projects(connection, user.id)
-        if self.projects - projects:  # One may have been renamed.
-            self.blocks, self.newest, self.awaited = [], 0, self.awaited[:0]
-        self.projects = projects
+        if newest > self.newest or user.last_deletion > self.changes:
+            projects = excerpt_rows.projects(connection, user.id)
+            if self.projects - projects:  # One may have been renamed.
+                self.blocks, self.newest, self.awaited = [], 0, self.awaited[:0]
+            self.projects = projects
         awaited = np.array(excerpt_rows.awaited(connection, user.id, newest), np.int64)
         blocks = list(self.blocks)
         if blocks and user.last_deletion > self.changes:

@@ -11,6 +11,8 @@ from memline.store.history.full_text import all_ids
 from memline.store.history.reader import MESSAGE_ID
 from memline.store.tables.history import conversations, excerpts, messages
 
+_COUNTED = 20_000
+
 
 def within(bounds: Bounds) -> list[ColumnElement[bool]]:
     """Conditions on messages. From inside a project, a search also finds what was said in none."""
@@ -48,12 +50,14 @@ def load(connection: Connection, user: str, ids: Iterable[int], bounds: Bounds) 
 
 
 def extent(connection: Connection, user: str) -> tuple[int, int, int]:
-    """How many excerpts the user has, and the first and last id."""
-    ids = excerpts.c.id
-    total, first, last = connection.execute(
-        select(func.count(), func.min(ids), func.max(ids)).where(excerpts.c.user_id == user)
-    ).one()
-    return total, first or 0, last or 0
+    """How many excerpts the user has, and the first and last id. Very many are estimated from the newest."""
+    own = excerpts.c.user_id == user
+    latest = select(excerpts.c.id).where(own).order_by(excerpts.c.id.desc()).limit(_COUNTED).subquery().c.id
+    count, least, last = connection.execute(select(func.count(), func.min(latest), func.max(latest))).one()
+    if count < _COUNTED:
+        return count, least or 0, last or 0
+    first = connection.execute(select(func.min(excerpts.c.id)).where(own)).scalar_one()
+    return count * (last - first) // (last - least), first, last
 
 
 def newest(connection: Connection, user: str) -> int:

@@ -6,6 +6,7 @@ from sqlalchemy import ColumnElement, Table, select
 
 from memline.domain.records import Record
 from memline.errors import InvalidInputError
+from memline.store import users
 from memline.store.erasure import owned_rows
 from memline.store.memories import loader
 from memline.store.memories.editor import Editor
@@ -29,6 +30,7 @@ def move(editor: Editor, old: str, new: str) -> list[Record]:
             connection.execute(column.table.update().where(owned, column == old).values({column: new}))
     keyed = fingerprints.update().filter_by(user_id=user.id, project_key=user.project_key(old))
     connection.execute(keyed.values(project_key=user.project_key(new)))
+    users.count_change(connection, user, deletion=True)  # Cached excerpts still have the old project.
     return moved
 
 
