@@ -4,6 +4,7 @@ from memline.integrations.assistants.invocation import Invocation, options_of
 from memline.integrations.assistants.settings_file import Json, ShapeError
 
 _NAME = "memline"
+_START_SECONDS = 60
 # Codex gives a server almost none of its environment, and these say where the models are.
 _FORWARDED = ("XDG_CACHE_HOME", "MEMLINE_MODEL_CACHE", "HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE")
 
@@ -18,8 +19,8 @@ def add(settings: Json, key: str, invocation: Invocation, *, codex: bool) -> Non
     if _NAME in settings[key]:
         settings[key][_NAME].update(command=program, args=arguments)
     else:
-        forwarded = {"env_vars": list(_FORWARDED)} if codex else {}
-        settings[key][_NAME] = {"command": program, "args": arguments, **forwarded}
+        more = {"env_vars": list(_FORWARDED), "startup_timeout_sec": _START_SECONDS} if codex else {}
+        settings[key][_NAME] = {"command": program, "args": arguments, **more}
 
 
 def remove(settings: Json, key: str) -> None:

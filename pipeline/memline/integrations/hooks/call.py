@@ -16,12 +16,12 @@ _FIELDS = ("hook_event_name", "session_id", "transcript_path", "cwd", "prompt", 
 
 class Call(NamedTuple):
     event: str
-    session_id: str
-    transcript: str
-    cwd: str
-    prompt: str
-    source: str
-    keep_history: bool
+    session_id: str = ""
+    transcript: str = ""
+    cwd: str = ""
+    prompt: str = ""
+    source: str = ""
+    keep_history: bool = True
     """False where the project has turned history off."""
     user: str = ""
     """Empty while the settings cannot be read. The collector works it out once they are mended."""

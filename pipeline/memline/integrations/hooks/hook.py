@@ -50,7 +50,8 @@ def run(home: Path, call: Call, say: Callable[[Answer], None]) -> None:
             say(answer)
             return
     except UnavailableError as error:
-        _log(home, call.event, error)
+        if not call.hands_over:  # A handover is on disk, and loses nothing by the wait.
+            _log(home, call.event, error)
     _stand_in(home, call, say)
 
 

@@ -36,6 +36,7 @@ _PATIENCE_SECONDS = 20
 # By default, a prompt would wait 5 ms for the background work after each query that it makes.
 _SWITCH_SECONDS = 0.0002
 _ALLOCATIONS_PER_COLLECTION = 100_000
+_REHEARSAL = "Why did we change the database schema for the release?"
 
 
 def main() -> None:
@@ -86,7 +87,7 @@ def _turn(state: State) -> Iterator[bool]:
 def _is_taken_over(home: Path) -> bool:
     """The one that answers is told to look for whatever this one was started for."""
     try:
-        return line.ask(home, Call(START, "", "", "", "", "", True, wants_memories=False)) is not None
+        return line.ask(home, Call(START, wants_memories=False)) is not None
     except UnavailableError:
         return True
 
@@ -183,7 +184,7 @@ class Resident:
             pass
         users = {visit.user for visit in self._state.recent_visits(self._stay_seconds)}
         for user in users or {self._memline.settings.user}:
-            call = Call(PROMPT, "", "", str(self._state.home), "What did we decide?", "", True, user)
+            call = Call(PROMPT, cwd=str(self._state.home), prompt=_REHEARSAL, user=user)
             Asker(self._memline, call, Visit(None, user, [])).ask(keywords_only=False, touch=False)
         self._responder.by_meaning = True
 

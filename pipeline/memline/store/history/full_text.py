@@ -10,6 +10,7 @@ from sqlalchemy import (
     Connection,
     Select,
     Text,
+    bindparam,
     cast,
     column,
     func,
@@ -18,9 +19,11 @@ from sqlalchemy import (
     table,
 )
 
+from memline.store.database import built_once
 from memline.store.tables.history import excerpts
 from memline.store.users import User
 
+_EVERY = 2**31 - 1
 _FTS5 = table("excerpt_index", column("rowid"), column("excerpt_index"))
 # Spelled as in the migration, or PostgreSQL would not see that its index fits.
 _TSVECTOR = literal_column("array_to_tsvector(string_to_array(excerpts.terms, ' '))", Text)
@@ -41,29 +44,39 @@ class Terms:
 
 def postings(connection: Connection, user: User, term: str, most: int | None = None) -> list[int]:
     """The ids of the excerpts that hold a term, or of the `most` newest. SQLite reads only the index."""
-    query = holding(connection, user, term)
-    if most:
-        query = query.order_by(query.selected_columns[0].desc()).limit(most)
-    return all_ids(connection, query)
+    terms = {"term": Terms(user).of(term), "most": most or _EVERY}
+    return _unpacked(connection, connection.scalar(_postings(connection), terms))
 
 
 def all_ids(connection: Connection, query: Select[Any]) -> list[int]:
     """In no order. As one value they come many times sooner than as rows."""
-    ids = query.subquery().c[0]
-    if connection.dialect.name == "sqlite":
-        found: list[int] = json.loads(connection.execute(select(func.json_group_array(ids))).scalar_one())
-        return found
-    return connection.scalar(select(func.array_agg(ids))) or []
+    return _unpacked(connection, connection.scalar(_packed(connection, query)))
 
 
-def holding(connection: Connection, user: User, term: str) -> Select[Any]:
-    spelled = Terms(user).of(term)
+def _holding(connection: Connection, spelled: ColumnElement[str]) -> Select[Any]:
     if connection.dialect.name == "sqlite":
         return select(_FTS5.c.rowid).where(_FTS5.c.excerpt_index.match(spelled))
     from sqlalchemy.dialects.postgresql import TSQUERY
 
     matches: ColumnElement[bool] = _TSVECTOR.bool_op("@@")(cast(spelled, TSQUERY))
     return select(excerpts.c.id).where(matches)
+
+
+@built_once
+def _postings(connection: Connection) -> Select[Any]:
+    """A prompt asks for dozens of terms, and building this takes longer than running it."""
+    query = _holding(connection, bindparam("term", type_=Text))
+    return _packed(connection, query.order_by(query.selected_columns[0].desc()).limit(bindparam("most")))
+
+
+def _packed(connection: Connection, query: Select[Any]) -> Select[Any]:
+    ids = query.subquery().c[0]
+    return select(func.json_group_array(ids) if connection.dialect.name == "sqlite" else func.array_agg(ids))
+
+
+def _unpacked(connection: Connection, packed: Any) -> list[int]:
+    ids: list[int] = json.loads(packed) if connection.dialect.name == "sqlite" else packed or []
+    return ids
 
 
 def purge(connection: Connection) -> None:
