@@ -49,7 +49,7 @@ def test_it_finds_by_meaning_in_either_language_and_by_the_parts_of_a_name(worke
         ("user_balance", REFUND),
     ]:
         assert found(worked, words, keywords_only=True)[0] == text
-    assert found(worked, "zebra") == []
+    assert found(worked, "zebra") == found(worked, "???") == []
 
 
 def test_a_period_favours_what_was_said_in_it(worked):

@@ -25,6 +25,8 @@ def search(runtime: Runtime, query: Query, bounds: Bounds, *, keywords_only: boo
     if not query.text:
         return []
     question = read(query)
+    if not (question.terms or question.periods):
+        return []
     if question.periods and not question.subject and (begun := _openings(runtime, query, question, bounds)):
         return begun
     length = _SHORTLIST + query.limit

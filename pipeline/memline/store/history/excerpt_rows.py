@@ -75,12 +75,14 @@ def awaited(connection: Connection, user: str, up_to: int) -> list[int]:
 def ids_within(
     connection: Connection, user: str, bounds: Bounds, among: list[int] | None = None
 ) -> list[int]:
-    query = select(excerpts.c.id).where(excerpts.c.user_id == user)
-    if conditions := within(bounds):
-        query = query.select_from(excerpts.join(messages).join(conversations)).where(*conditions)
+    own = excerpts.c.user_id == user
+    if bounds == Bounds() and among is None:
+        return all_ids(connection, select(excerpts.c.id).where(own))
+    query = select(excerpts.c.id).select_from(excerpts.join(messages).join(conversations))
+    query = query.where(*within(bounds))
     if among is None:
-        return all_ids(connection, query)
-    chosen = (query.where(excerpts.c.id.in_(chunk)) for chunk in in_chunks(among))
+        return all_ids(connection, query.where(*_going_on(user, bounds)))
+    chosen = (query.where(own, excerpts.c.id.in_(chunk)) for chunk in in_chunks(among))
     return [each for some in chosen for each in all_ids(connection, some)]
 
 
@@ -139,7 +141,14 @@ def openings(connection: Connection, user: str, bounds: Bounds, least_words: int
     query = (
         select(func.min(excerpts.c.id))
         .select_from(excerpts.join(messages).join(conversations))
-        .where(conversations.c.user_id == user, excerpts.c.words >= least_words, *within(bounds))
+        .where(*_going_on(user, bounds), excerpts.c.words >= least_words, *within(bounds))
         .group_by(messages.c.conversation)
     )
     return list(connection.scalars(query.order_by(func.max(messages.c.said_at).desc()).limit(limit)))
+
+
+def _going_on(user: str, bounds: Bounds) -> list[ColumnElement[bool]]:
+    """The user's conversations of the period, by which the database spares reading the others' messages."""
+    since = [conversations.c.ended_at >= bounds.since] if bounds.since else []
+    until = [conversations.c.started_at <= bounds.until] if bounds.until else []
+    return [conversations.c.user_id == user, *since, *until]
