@@ -26,6 +26,8 @@ from tests.support.chats import everything_stored
 from tests.support.inside import step
 from tests.support.promised import STATEMENT, Promised, Said, judge, meaning
 
+# The rules are the same code on both databases, and the slower one would only repeat the sequences.
+SEQUENCES = {"sqlite": 10, "postgresql": 5}
 VALUES = ["amber", "birch", "cedar"]
 TEXTS = {
     "database": [[f"Our database is {value}."] * 2 for value in VALUES],
@@ -272,6 +274,7 @@ class Promises(RuleBasedStateMachine):
         assert not STATEMENT.search(everything_stored(self.memline))
 
 
+@pytest.mark.timeout(0 if "TESTS_PROMISE_EXAMPLES" in os.environ else 600)
 def test_the_promises_hold_whatever_is_done_in_whatever_order(database, claude, clock, open_memline):
     claude.extract, claude.judge = extract, judge
     # One call at a time, so that a failing sequence fails again.
@@ -279,7 +282,7 @@ def test_the_promises_hold_whatever_is_done_in_whatever_order(database, claude, 
     run_state_machine_as_test(
         lambda: Promises(memline, claude, clock),
         settings=settings(
-            max_examples=int(os.environ.get("TESTS_PROMISE_EXAMPLES", "10")),
+            max_examples=int(os.environ.get("TESTS_PROMISE_EXAMPLES", SEQUENCES[database])),
             stateful_step_count=25,
             suppress_health_check=list(HealthCheck),
             # Shrinking would take many minutes, and the steps are few enough to read.

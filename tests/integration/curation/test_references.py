@@ -1,7 +1,7 @@
 import pytest
 
 from memline import Context, InvalidInputError, NotFoundError
-from memline.curation import entities
+from memline.curation import entities, references
 from tests.support.chats import everything_stored
 
 GLOSSARY = {
@@ -80,7 +80,8 @@ def test_entities_are_removed_all_or_none_and_a_projects_own_stay(memline):
 
 
 def test_entities_past_the_limit_change_nothing(keyless, monkeypatch):
-    monkeypatch.setattr(entities, "MAX_ENTITIES", 6)
+    for module in (entities, references):
+        monkeypatch.setattr(module, "MAX_ENTITIES", 6)
     keyless.add_entities(GLOSSARY)
     with pytest.raises(InvalidInputError, match="limited to 6"):
         keyless.add_entities({"Dodo": "Gone.", "IT": "Changed."})
