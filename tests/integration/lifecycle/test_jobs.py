@@ -42,7 +42,7 @@ def test_each_job_waits_its_interval_and_one_run_makes_up_for_those_missed(memli
     clock.now += timedelta(hours=1) - MOMENT
     assert due(memline) == []
     clock.now += MOMENT
-    assert due(memline) == ["expire"]
+    assert due(memline) == ["expire", "retention"]
 
     clock.advance(days=40)
     assert [due(memline), due(memline)] == [EVERY_JOB, []]
