@@ -3,13 +3,18 @@
 from datetime import timedelta
 
 import pytest
+from sqlalchemy import select
 from typer.testing import CliRunner
 
 from memline import InvalidInputError, NotFoundError
 from memline.cli import review_walk
 from memline.domain.records import LinkKind
+from memline.store.memories import review_queue
+from memline.store.memories.review_queue import Criteria
+from memline.store.tables.memories import memories
+from memline.text.clock import UNDATED
 from tests.support.chats import chat, contents, everything_stored, ingest, same_start_replaces
-from tests.support.inside import runtime_of
+from tests.support.inside import runtime_of, writing
 from tests.support.lifecycle import MOMENT, counts, pin
 from tests.support.servers import sqlite_only
 
@@ -201,3 +206,23 @@ def test_a_retracted_memory_is_erased_or_restored_in_a_review(claude, clock, ope
 
     assert contents(memline.memories(status=None)) == ["I own a yellow tent."]
     assert listed(memline) == []
+
+
+@sqlite_only
+def test_the_work_of_listing_grows_only_in_step_with_the_store(memline):
+    unsure_pair(memline)
+
+    def steps_with(ids):
+        with writing(memline) as connection:
+            row = connection.execute(select(memories)).mappings().first()
+            connection.execute(memories.insert(), [{**row, "id": f"{n:012x}"} for n in ids])
+            steps = []
+            connection.connection.set_progress_handler(lambda: steps.append(1), 100)
+            criteria = Criteria(
+                least_confidence=0, recalled_above=0.6, unreviewed_since=UNDATED, user="default"
+            )
+            assert len(review_queue.entries(connection, criteria)["unsure_pair"]) == 1
+            connection.connection.set_progress_handler(None, 0)
+        return len(steps)
+
+    assert steps_with(range(100)) * 20 > steps_with(range(100, 1000))

@@ -216,8 +216,10 @@ class TestChanging:
         person.press("Undo")
         assert memline.browse("", pinned=True) == ([], 0)
 
-        person.tick(shelves[5])
+        person.page.locator("#n18 input").check()
         person.press("Move")
+        expect(person.page.locator("#n18")).to_be_in_viewport()
+        expect(person.notice).to_be_in_viewport()
         expect(person.listed).to_have_count(19)
         person.press("Undo")
         expect(person.listed).to_have_count(20)
@@ -318,6 +320,19 @@ class TestChanging:
         person.open("/review")
         person.press("Still true")
         expect(person.notice).to_contain_text("No longer current: The office is in Porto.")
+
+    def test_what_was_taken_back_is_restored_or_erased(self, person, memline):
+        ingest(memline, chat("I keep bees.", "I live in Porto."))
+        asked = ("Please forget that I keep bees.", "Please forget that I live in Porto.")
+        ingest(memline, chat(*asked, id="c2", at="2026-04-01"))
+        person.open("/review")
+        first, second = person.listed.all_inner_texts()
+        person.press("Restore")
+        person.follow("Erase")
+        person.press("Forget it")
+        expect(person.main).to_contain_text("Nothing to review")
+        assert current(memline) == [first]
+        assert second not in everything_stored(memline)
 
     def test_review_counts_its_questions_and_offers_every_answer(self, person, memline, claude):
         claude.judge = lambda earlier, later: "coexists"

@@ -11,6 +11,8 @@ from memline.server.page.addresses import Outcome
 from memline.server.page.visitor import Guest, Visitor
 
 MOST_CHOSEN = 100
+# So many rows of a list are seen without scrolling.
+_IN_VIEW = 3
 
 Field = Annotated[str, Form()]
 Version = Annotated[list[str], Form(min_length=1)]
@@ -44,8 +46,16 @@ def _last_change(visitor: Guest) -> int:
     return next((each.number for each in visitor.memline.changes(user=visitor.user, limit=1)), 0)
 
 
-def _begin(request: Request, visitor: Visitor) -> Underway:
-    return Underway(visitor, request.state.back, _last_change(visitor))
+async def _back(request: Request) -> str:
+    """From a list, it is the row of the first memory that was ticked, whatever then stands there."""
+    form = await request.form()
+    rows, chosen = str(form.get("rows", "")).split(), form.getlist("chosen")
+    row = next((number for number, each in enumerate(rows, 1) if each in chosen), 0)
+    return f"{request.state.back}#n{row}" if row > _IN_VIEW else str(request.state.back)
+
+
+def _begin(visitor: Visitor, back: Annotated[str, Depends(_back)]) -> Underway:
+    return Underway(visitor, back, _last_change(visitor))
 
 
 Action = Annotated[Underway, Depends(_begin)]

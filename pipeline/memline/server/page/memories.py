@@ -1,17 +1,17 @@
 """The list of memories, and the page of each."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 from fastapi import Query, Request, Response
 from pydantic import BaseModel, BeforeValidator, Field
 
-from memline import InvalidInputError, Memory, MemoryType, NotFoundError, Status
+from memline import Memory, MemoryType, Status
 from memline.client.arguments import MAX_STATEMENT_CHARACTERS
 from memline.server.page import addresses, story
 from memline.server.page.notices import draft_of
 from memline.server.page.render import render
+from memline.server.page.titles import titles_of
 from memline.server.page.visitor import Guest, Visitor, page_router
 
 router = page_router()
@@ -105,23 +105,10 @@ def memory_page(
         reigns=story.reigns(lineage),
         entries=story.entries(memory, history, lineage),
         sources=sources,
-        titles=_titles(visitor, {each.conversation_id: each.message_id for each in sources}),
+        titles=titles_of(visitor, sources),
         draft=draft_of(memory) | dict(draft or {}),
         after_edit=after_edit,
         problem=problem,
         types=list(MemoryType),
         longest=MAX_STATEMENT_CHARACTERS,
     )
-
-
-def _titles(visitor: Guest, cited: dict[str | None, str | None]) -> dict[str, str]:
-    """Of those conversations that history has."""
-    titles = {}
-    for name, message_id in cited.items():
-        with suppress(NotFoundError, InvalidInputError):
-            if name:
-                kept = visitor.memline.conversation(
-                    name, user=visitor.user, around=message_id, before=0, after=0
-                )
-                titles[kept.conversation_id] = kept.title or kept.handoff.asked
-    return titles

@@ -19,7 +19,7 @@ _WORDS = {
     "changed": "Saved.",
     "revived": "Saved, and it is current again.",
     "unchanged": "Nothing was changed.",
-    "pinned": "Pinned {memories}. What is pinned comes with every request, and does not expire.",
+    "pinned": "Pinned {memories}.",
     "unpinned": "Unpinned {memories}.",
     "moved": "Moved {memories}.",
     "profiled": "Added to the profile, so it comes with every request.",
@@ -154,19 +154,33 @@ class _Aftermath:
     def _undo(self, first: Memory) -> Undo | None:
         outcome, path = self._outcome, f"/memories/{first.id}"
         merges = [each for each in self._changes if each.action == "merged"]
+        # What it replaced along the way stays replaced, so the way back is then no whole undoing.
+        whole = not any(each.action == "superseded" for each in self._changes)
         match outcome.done:
             case "pinned" | "unpinned":
                 return Undo("Undo", "/pin", {"chosen": outcome.ids, "pinned": str(outcome.done != "pinned")})
             case "profiled" | "unprofiled":
                 return Undo("Undo", f"{path}/profile", {"included": str(outcome.done != "profiled")})
             case "moved" if not merges:
-                return Undo("Undo", "/move-back", {"chosen": outcome.ids, "was": outcome.was})
+                return Undo(
+                    "Undo" if whole else "Move back",
+                    "/move-back",
+                    {"chosen": outcome.ids, "was": outcome.was},
+                )
             case "merged" if merges:
                 return Undo("Undo", f"/memories/{merges[-1].wording_id}/unmerge")
             case "promoted":
-                return Undo("Undo", f"{path}/edit", draft_of(first) | {"type": "temporary"})
+                return Undo(
+                    "Undo" if whole else "Make it temporary",
+                    f"{path}/edit",
+                    draft_of(first) | {"type": "temporary"},
+                )
             case "reworded" if not merges and (earlier := self._earlier_wording(first)):
-                return Undo("Undo", f"{path}/edit", draft_of(first) | {"content": earlier})
+                return Undo(
+                    "Undo" if whole else "Use the old words",
+                    f"{path}/edit",
+                    draft_of(first) | {"content": earlier},
+                )
         return None
 
     def _earlier_wording(self, memory: Memory) -> str | None:

@@ -9,15 +9,26 @@ from memline.text.stop_words import STOP_WORDS
 from memline.text.terms import keywords
 from memline.text.words import CJK, Span
 
-Look = Literal["plain", "block", "code", "strong"]
+Look = Literal["plain", "block", "code", "strong", "emphasis"]
 
 _WORD = re.compile(rf"(?=([{CJK}]{{2}}))|([^\W_{CJK}]+)")
 _MARKDOWN = re.compile(
-    r"^[ ]{0,8}```[^\n`]{0,40}\n(?P<block>(?s:.*?))(?:\n[ ]{0,8}```\n?|\Z)"
-    r"|`(?P<code>[^`\n]{1,300})`|\*\*(?P<strong>[^*`\n]{1,300})\*\*|^#{1,4} (?P<heading>[^\n*`]{1,300})$",
-    re.MULTILINE,
+    r"""^[ ]{0,8}```[^\n`]{0,40}\n(?P<block>(?s:.*?))(?:\n[ ]{0,8}```\n?|\Z)
+    | ^(?P<table>\|.*(?:\n\|.*)+)\n?
+    | `(?P<code>[^`\n]{1,300})`
+    | \*\*(?P<strong>[^*\n]{1,300})\*\*
+    | (?<![\w*/.])\*(?P<emphasis>\w[\w ,'-]{0,80})\*(?![\w*])
+    | ^\#{1,4}[ ](?P<heading>.{1,300})$""",
+    re.MULTILINE | re.VERBOSE,
 )
-_LOOKS: dict[str | None, Look] = {"block": "block", "code": "code", "strong": "strong", "heading": "strong"}
+_LOOKS: dict[str | None, Look] = {
+    "block": "block",
+    "table": "block",
+    "code": "code",
+    "strong": "strong",
+    "heading": "strong",
+    "emphasis": "emphasis",
+}
 
 
 class Stretch(NamedTuple):
@@ -29,13 +40,20 @@ class Stretch(NamedTuple):
 def stretches(text: str, *, markdown: bool = False, query: str = "", quote: str = "") -> list[Stretch]:
     """Only an assistant writes `markdown`. A person's asterisks stay as they were typed."""
     sought = _sought(text, query, quote)
-    found, done = [], 0
-    for match in _MARKDOWN.finditer(text) if markdown else ():
-        found.append(Stretch("plain", list(_runs(text, (done, match.start()), sought))))
-        inner = match.span(match.lastgroup or 0)
-        found.append(Stretch(_LOOKS[match.lastgroup], list(_runs(text, inner, sought))))
+    whole = (0, len(text))
+    if not markdown:
+        return [Stretch("plain", list(_runs(text, whole, sought)))]
+    return [Stretch(look, list(_runs(text, span, sought))) for look, span in _looks(text, whole, "plain")]
+
+
+def _looks(text: str, span: Span, around: Look) -> Iterator[tuple[Look, Span]]:
+    done, end = span
+    for match in _MARKDOWN.finditer(text, done, end):
+        yield around, (done, match.start())
+        look, inner = _LOOKS[match.lastgroup], match.span(match.lastgroup or 0)
+        yield from _looks(text, inner, look) if look == "strong" else [(look, inner)]
         done = match.end()
-    return [*found, Stretch("plain", list(_runs(text, (done, len(text)), sought)))]
+    yield around, (done, end)
 
 
 def _sought(text: str, query: str, quote: str) -> list[Span]:

@@ -13,7 +13,7 @@ from memline.server.page import addresses, notices, prose
 from memline.server.page.display import counted
 from memline.server.page.visitor import Guest
 from memline.server.refusals import Refusal
-from memline.text.words import storable
+from memline.text.words import clip, storable
 
 _COMMAND_LINE_ADVICE = re.compile(r"; [^;]*`memline .*", re.DOTALL)
 _TITLES = {404: "That is not here", 422: "That did not work", 503: "Try again in a moment"}
@@ -35,6 +35,7 @@ _templates.globals |= {"address": addresses.address, "stretches": prose.stretche
 _templates.filters |= {
     "number": "{:,}".format,
     "counted": counted,
+    "clip": clip,
     "sentence": _sentence,
     "problem": lambda text: _sentence(_COMMAND_LINE_ADVICE.sub("", text)),
 }

@@ -3,6 +3,7 @@
 from fastapi import Request, Response
 
 from memline.server.page.render import render
+from memline.server.page.titles import titles_of
 from memline.server.page.visitor import Visitor, page_router
 
 router = page_router()
@@ -19,5 +20,12 @@ def search(request: Request, visitor: Visitor, q: str = "", project: str = "") -
     )
     excerpts = memline.search(q, user=user, project=project, limit=_EXCERPTS) if q else []
     return render(
-        request, "search", query=q, project=project, memories=memories, total=total, excerpts=excerpts
+        request,
+        "search",
+        query=q,
+        project=project,
+        memories=memories,
+        total=total,
+        excerpts=excerpts,
+        titles=titles_of(visitor, excerpts),
     )
