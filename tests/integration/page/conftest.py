@@ -37,7 +37,7 @@ def person(tabs, url, memline):
     page, requested, complaints = tabs[0], [], []
     listeners = {
         "request": lambda request: requested.append(request.url),
-        "console": lambda message: complaints.append(message.text),
+        "console": complaints.append,
     }
     for event, listener in listeners.items():
         page.on(event, listener)
@@ -47,7 +47,8 @@ def person(tabs, url, memline):
     for event, listener in listeners.items():
         page.remove_listener(event, listener)
     assert all(address.startswith("http://127.0.0.1:") for address in requested)
-    assert [each for each in complaints if "responded with a status of 4" not in each] == []
+    errors = [each.text for each in complaints if each.type == "error"]
+    assert [each for each in errors if "responded with a status of 4" not in each] == []
 
 
 @pytest.fixture

@@ -366,7 +366,8 @@ class TestActivity:
         record_refusal(
             runtime_of(memline), {"conversation_id": "bad"}, InvalidInputError("messages: there are none")
         )
-        person.open("/activity")
+        person.page.goto(link_for(memline, url))
+        person.follow("Activity")
         expect(person.main).to_contain_text("mend it and send it again")
 
         person.page.goto(link_for(memline, url, operator=False))
