@@ -11,6 +11,7 @@ from memline.errors import InvalidInputError
 from memline.ingest.intake import record_refusal
 from memline.integrations.hooks.injection import Asker
 from memline.integrations.hooks.state import Visit
+from memline.text.clock import utc_now
 from tests.support.browser import link_for
 from tests.support.chats import chat, contents, everything_stored, ingest, talk
 from tests.support.claude_code import ClaudeCode
@@ -21,7 +22,6 @@ from tests.support.serving import running
 OLD, NEW = "Our database is MySQL.", "Our database is PostgreSQL."
 VIM, HELIX = "I write code in Vim.", "Helix is what I edit with."
 MARKUP = "</textarea></title>\"'><script>alert(1)</script><img src=x onerror=alert(1)><b>{{7*7}}</b>"
-WORKERS = pytest.mark.parametrize("database", ["postgresql"], indirect=True)
 
 
 def clash(memline, older=VIM, newer=HELIX, month=2, **options):
@@ -45,7 +45,8 @@ def with_workers(database, claude, redis, services):
     services.start("worker")
 
 
-@WORKERS
+@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
+@pytest.mark.parametrize("clock", [utc_now])
 def test_the_main_flows_on_postgresql_with_workers(with_workers, person, memline, claude):
     claude.fail_next("refusal")
     ingest(memline, chat(OLD, "I like green tea.", title="Choosing a store"))
