@@ -53,7 +53,9 @@ def test_the_main_flows_on_postgresql_with_workers(with_workers, person, memline
     person.open("/activity")
     person.press("Retry all")
     eventually(memline.memories)
-    ingest(memline, chat(NEW, id="c2", at="2026-04-01", project="shop"), chat("I keep bees.", id="c3"))
+    ingest(
+        memline, chat(NEW, id="c2", at="2026-04-01", project="shop"), chat("I keep two beehives.", id="c3")
+    )
 
     person.search("green tea")
     person.follow("Choosing a store")
@@ -70,11 +72,11 @@ def test_the_main_flows_on_postgresql_with_workers(with_workers, person, memline
     person.edit(content="Our database is MariaDB.")
     expect(person.heading).to_have_text("Our database is MariaDB.")
     person.open("/?status=active")
-    person.tick("Our database is MariaDB.", "I keep bees.")
+    person.tick("Our database is MariaDB.", "I keep two beehives.")
     person.press("Forget…")
     person.press("Forget them")
     expect(person.listed).to_have_text(["I like green tea."])
-    assert not re.search("MariaDB|bees", everything_stored(memline))
+    assert not re.search("MariaDB|beehives", everything_stored(memline))
 
 
 @sqlite_only
@@ -270,7 +272,7 @@ class TestChanging:
             assert said in again.text()
             expect(person.notice).to_contain_text(said)
 
-        clash(memline, "I keep bees.", "Bees are what I keep.", month=3)
+        clash(memline, "I keep two beehives.", "Bees are what I keep.", month=3)
         vim, _ = clash(memline)
         person.open("/review")
         twice("They say the same", "now one memory")
@@ -306,11 +308,11 @@ class TestChanging:
         person.press("Restore it")
         assert current(memline) == [NEW]
 
-        bees = memline.remember("I keep bees.")
+        bees = memline.remember("I keep two beehives.")
         person.open(f"/memories/{bees.id}")
         person.edit(content="I sell honey now.")
         person.press("Undo")
-        expect(person.heading).to_have_text("I keep bees.")
+        expect(person.heading).to_have_text("I keep two beehives.")
         person.edit(content=NEW)
         expect(person.notice).to_contain_text(f"Merged with one that said the same: {NEW}")
         person.press("Separate them")
@@ -323,8 +325,8 @@ class TestChanging:
         expect(person.notice).to_contain_text("No longer current: The office is in Porto.")
 
     def test_what_was_taken_back_is_restored_or_erased(self, person, memline):
-        ingest(memline, chat("I keep bees.", "I live in Porto."))
-        asked = ("Please forget that I keep bees.", "Please forget that I live in Porto.")
+        ingest(memline, chat("I keep two beehives.", "I live in Porto."))
+        asked = ("Please forget that I keep two beehives.", "Please forget that I live in Porto.")
         ingest(memline, chat(*asked, id="c2", at="2026-04-01"))
         person.open("/review")
         first, second = person.listed.all_inner_texts()
