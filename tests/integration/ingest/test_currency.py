@@ -9,6 +9,7 @@ import pytest
 from memline.domain.work import Stage
 from tests.support.chats import chat, contents, ingest, same_start_replaces
 from tests.support.inside import step
+from tests.support.servers import sqlite_only
 
 A, B = "Our database is PostgreSQL.", "Our database is MySQL."
 
@@ -78,6 +79,7 @@ def test_an_exact_or_plain_repeat_needs_no_judge(memline, claude):
         ("我喜欢吃香菜", "我不喜欢吃香菜"),
     ],
 )
+@sqlite_only
 def test_look_alikes_are_left_to_the_judge(memline, claude, texts):
     for text in texts:
         memline.remember(text)

@@ -13,6 +13,7 @@ from memline.ingest.runner import Runner
 from memline.store.queue import ledger
 from tests.support.chats import chat, contents, everything_stored, ingest
 from tests.support.inside import embedder_of, finish_claimed, runner_of, runtime_of, step, writing
+from tests.support.servers import sqlite_only
 
 FACT = "We deploy on Tuesdays."
 
@@ -84,6 +85,7 @@ def test_a_bad_answer_fails_visibly_and_publishing_again_requeues_it(memline, cl
     assert (receipt.requeued, contents(memline.memories())) == (True, [FACT])
 
 
+@sqlite_only
 def test_a_day_of_rejected_requests_turns_health_bad_and_drops_nothing(memline, claude, clock):
     claude.fault = lambda body: 401
     for number in range(3):

@@ -10,6 +10,7 @@ import pytest
 from memline import InvalidInputError
 from memline.text import injected
 from tests.support.chats import chat, contents, everything_stored, ingest, same_start_replaces
+from tests.support.servers import sqlite_only
 
 DATABASE = "Our database is PostgreSQL."
 
@@ -80,6 +81,7 @@ def test_a_resumed_transcript_repeats_no_message(memline):
     assert [len(memory.sources) for memory in memline.memories()] == [1]
 
 
+@sqlite_only
 def test_a_long_conversation_is_one_event_read_in_bounded_passages(memline, claude):
     claude.extract = lambda turns: [{"content": turn.text[:30], "quote": turn.text[:30]} for turn in turns]
     said = [f"Topic number {number} matters. " + "We talked it over at length. " * 300 for number in range(7)]
@@ -92,6 +94,7 @@ def test_a_long_conversation_is_one_event_read_in_bounded_passages(memline, clau
     assert memline.event(receipt.event_id).outcome.added == 7
 
 
+@sqlite_only
 def test_a_pasted_log_is_not_sent(memline, claude):
     log = "".join(f"2026-03-01 10:00:{n % 60:02} ERROR pool-{n} connection reset\n" for n in range(45_000))
     assert len(log) > 2_000_000

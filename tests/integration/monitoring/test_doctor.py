@@ -61,7 +61,7 @@ def test_every_queue_needs_a_worker_whose_heartbeat_is_fresh(check, memline, red
     assert (check("workers")[:2], check("beat")[:2]) == ("ok", "ok")
 
     announce(memline, "worker", ["extract"], backend="local")
-    assert "some workers use Claude" in check("workers")
+    assert "the workers use different back ends" in check("workers")
 
     clock.advance(seconds=40)
     assert check("workers").endswith("start `memline worker`")

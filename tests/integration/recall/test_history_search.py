@@ -63,8 +63,8 @@ def test_a_period_favours_what_was_said_in_it(worked):
 
 
 def test_bounds_apply_before_the_best_are_chosen(worked, monkeypatch):
-    monkeypatch.setattr(candidates, "_NOMINEES", 1)
-    monkeypatch.setattr(candidates, "_WITH_NEIGHBOURS", 1)
+    monkeypatch.setattr(candidates, "NOMINEES", 1)
+    monkeypatch.setattr(candidates, "WITH_NEIGHBOURS", 1)
     ingest(worked, *(talk(f"Headlines, draft {n}", id=f"d{n}", project="shop") for n in range(12)))
     for keywords_only in (False, True):
         hits = worked.search("headlines draft", project="blog", keywords_only=keywords_only)

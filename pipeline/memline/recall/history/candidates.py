@@ -16,9 +16,9 @@ from memline.store.history import excerpt_rows, full_text
 from memline.store.users import User
 
 # By keywords, and as many again by meaning.
-_NOMINEES = 300
+NOMINEES = 300
 # Of each kind, so many bring the excerpts around them: an answer seldom repeats its question.
-_WITH_NEIGHBOURS = 40
+WITH_NEIGHBOURS = 40
 _NEIGHBOURS = np.arange(-2, 5)
 # A term that is in more excerpts than this nominates only the newest of them.
 _MOST_POSTINGS = 20_000
@@ -73,7 +73,7 @@ class Nomination:
         ranked = [self._by_keywords(bounds), self._by_meaning(bounds)]
         for narrowed in self._question.narrow(bounds):
             ranked += [self._by_keywords(narrowed), self._by_meaning(narrowed)]
-        around = [(ids[:_WITH_NEIGHBOURS, None] + _NEIGHBOURS).ravel() for ids in ranked]
+        around = [(ids[:WITH_NEIGHBOURS, None] + _NEIGHBOURS).ravel() for ids in ranked]
         wanted = np.unique(np.concatenate(ranked + around)).tolist()
         rows = excerpt_rows.places(self._connection, self._user.id, wanted, bounds, but_not)
         return self._columns(sorted(rows, key=lambda row: row[0])) if rows else None
@@ -81,15 +81,15 @@ class Nomination:
     def _by_keywords(self, bounds: Bounds) -> Ids:
         """Of equals, the newest."""
         ranked = self._holders[np.argsort(self._worth, kind="stable")[::-1]]
-        if bounds == Bounds() or len(ranked) <= _NOMINEES:
-            return ranked[:_NOMINEES]
+        if bounds == Bounds() or len(ranked) <= NOMINEES:
+            return ranked[:NOMINEES]
         # Where most are within bounds, the rest can wait to fall out as they are loaded.
-        if 2 * len(self._ids_within(bounds, among=ranked[:_WITH_NEIGHBOURS].tolist())) > _WITH_NEIGHBOURS:
-            return ranked[:_NOMINEES]
-        inside = self._ids_within(bounds, among=ranked[: _SPARE * _NOMINEES].tolist())
-        if len(inside) < _WITH_NEIGHBOURS and len(ranked) > _SPARE * _NOMINEES:
+        if 2 * len(self._ids_within(bounds, among=ranked[:WITH_NEIGHBOURS].tolist())) > WITH_NEIGHBOURS:
+            return ranked[:NOMINEES]
+        inside = self._ids_within(bounds, among=ranked[: _SPARE * NOMINEES].tolist())
+        if len(inside) < WITH_NEIGHBOURS and len(ranked) > _SPARE * NOMINEES:
             inside = self._ids_within(bounds)
-        return ranked[np.isin(ranked, inside)][:_NOMINEES]
+        return ranked[np.isin(ranked, inside)][:NOMINEES]
 
     def _by_meaning(self, bounds: Bounds) -> Ids:
         if (likeness := self._likeness) is None:
@@ -98,7 +98,7 @@ class Nomination:
             inside = likeness.within(bounds)
         else:
             inside = np.isin(likeness.ids, self._ids_within(bounds))
-        return likeness.ids[best_rows(likeness.cosines, inside, _NOMINEES)]
+        return likeness.ids[best_rows(likeness.cosines, inside, NOMINEES)]
 
     def _ids_within(self, bounds: Bounds, among: list[int] | None = None) -> Ids:
         return np.array(excerpt_rows.ids_within(self._connection, self._user.id, bounds, among), np.int64)
