@@ -103,18 +103,24 @@ def say_what_is_left(memline: "Memline", erasure: "Erasure") -> None:
             f"{counted(len(doubtful), 'unfinished event')} may say it in other words. "
             "When `memline status` shows none left, search for it again and forget what you find."
         )
+    elif erasure.wiping:
+        remark("The store's file is being rewritten in the background, to clear any stray copy.")
     elif memline.admin.is_sqlite:
         remark(
             "The store's files may still hold the text, because another process is busy with them "
             "or the disk is full. Run `memline wipe` later."
         )
     if not memline.admin.is_sqlite:
-        remark("PostgreSQL keeps deleted rows in its files until VACUUM FULL, and in its WAL and backups.")
+        remark("PostgreSQL keeps deleted rows in its files until `memline wipe`, and in its WAL and backups.")
 
 
 @commands.command()
 def wipe() -> None:
-    """Clear forgotten text out of the SQLite files, if `forget` said that it could not."""
+    """Clear forgotten text out of the store's files, if `forget` said that some may be left."""
     with opened() as memline:
         memline.admin.wipe()
-    typer.echo("The store's files hold no forgotten text.")
+        typer.echo(
+            "The store's files hold no forgotten text."
+            if memline.admin.is_sqlite
+            else "The tables were rewritten. PostgreSQL's WAL and your backups may still hold forgotten text."
+        )

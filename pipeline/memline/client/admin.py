@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memline.client.gate import Gate
-from memline.errors import InvalidInputError, StoreError
+from memline.errors import StoreError
 from memline.monitoring import health, trends
 from memline.runtime.parts import Runtime
 from memline.store import schema
@@ -124,11 +124,15 @@ class Admin:
             return database.name
 
     def wipe(self) -> None:
-        """Clear forgotten text out of the SQLite files."""
-        if not self.is_sqlite:
-            raise InvalidInputError("this is for SQLite; on PostgreSQL, run VACUUM FULL on the database")
+        """Rewrite the store's files without the forgotten text. Writers wait meanwhile.
+
+        On PostgreSQL readers wait too, and the server's write-ahead log and backups are out of reach.
+        """
         if not free_pages.wipe(self._runtime.open_database()):
-            raise StoreError("another process is busy with the store, or the disk is full; try again later")
+            owner = "" if self.is_sqlite else ", as the role that owns the tables"
+            raise StoreError(
+                f"another process is busy with the store, or the disk is full; try again later{owner}"
+            )
 
     def evaluate(self, confirm: Callable[["Estimate"], bool]) -> "Evaluation | None":
         """Score the back end on a small labelled set. If that costs money, `confirm` must agree first."""

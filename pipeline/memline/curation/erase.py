@@ -6,11 +6,10 @@ from dataclasses import replace
 from memline.curation.edits import check_unchanged
 from memline.domain.records import Record
 from memline.errors import InvalidInputError, NotFoundError
-from memline.ingest.erasure import forget
+from memline.ingest.erasure import forget, wiper
 from memline.ingest.erasure.forget import Erasure
 from memline.runtime.parts import Runtime
 from memline.store import users
-from memline.store.erasure import free_pages
 from memline.store.erasure.owned_rows import Reach
 from memline.store.memories import lists
 from memline.store.memories.editor import Editor
@@ -46,6 +45,7 @@ def everything(runtime: Runtime, user: str) -> Erasure:
             users.remove(editor.connection, user)
             return Erasure(memories=0, sources=0, events=0, remaining=[], found=False, wiped=True)
         users.hide_name(editor.connection, user)
+    runtime.drop_cached(user)
     return _wiped(runtime, user, erasure)
 
 
@@ -58,5 +58,7 @@ def _with_dependants(editor: Editor, records: list[Record]) -> list[Record]:
 
 
 def _wiped(runtime: Runtime, user: str, erasure: Erasure) -> Erasure:
-    runtime.drop_cached(user)
-    return replace(erasure, wiped=free_pages.wipe(runtime.database) and not erasure.doubtful_events)
+    runtime.drop_deleted(user)
+    files = wiper.clear_files(runtime.database)
+    wiped = files is wiper.Files.CLEAN and not erasure.doubtful_events
+    return replace(erasure, wiped=wiped, wiping=files is wiper.Files.BEING_WIPED)

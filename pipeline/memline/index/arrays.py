@@ -3,6 +3,7 @@
 Rows are only appended. A memory that changes gets a new row, and its old one is marked dead.
 """
 
+import itertools
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
@@ -75,6 +76,7 @@ class Index:
         self.row_of: dict[str, int] = {}
         self._scopes: dict[str | None, int] = {}
         self._people: dict[str | None, int] = {}
+        self._unused_codes = itertools.count()
         self._columns = {name: _Growing(dtype) for name, dtype in _COLUMNS.items()}
         self._vectors = _Growing(np.float32)
         self._postings = Postings()
@@ -161,11 +163,8 @@ class Index:
             "ageless": [row.ageless for row in rows],
             "type": [_TYPES[row.type] for row in rows],
             "status": [_STATUSES[row.status] for row in rows],
-            "scope": [self._scopes.setdefault(row.project, len(self._scopes)) for row in rows],
-            "person": [
-                self._people.setdefault(row.person and normalise(row.person), len(self._people))
-                for row in rows
-            ],
+            "scope": [self._code(self._scopes, row.project) for row in rows],
+            "person": [self._code(self._people, row.person and normalise(row.person)) for row in rows],
             "subject": [_subject_code(row.subject) for row in rows],
             "length": np.bincount(owners[terms & CUE == 0], minlength=len(rows)),
             "confidence": [row.confidence for row in rows],
@@ -186,7 +185,23 @@ class Index:
     def remove(self, ids: Iterable[str]) -> None:
         self._column("alive")[[self.row_of.pop(each) for each in ids if each in self.row_of]] = False
         if len(self.ids) > 1.25 * len(self.row_of) + 64:
-            self._compact()
+            self.compact()
+
+    def compact(self) -> None:
+        """Drop the dead rows, and the names that only they had."""
+        alive = self._column("alive").copy()
+        self._postings.keep(alive)
+        for array in (self._vectors, *self._columns.values()):
+            array.replace(array.values[alive])
+        rows = np.flatnonzero(alive)
+        self.ids = [self.ids[row] for row in rows]
+        self._tags = [self._tags[row] for row in rows]
+        self._successors = [self._successors[row] for row in rows]
+        self.row_of = {memory_id: row for row, memory_id in enumerate(self.ids)}
+        for names, column in ((self._scopes, "scope"), (self._people, "person")):
+            used = set(np.unique(self._column(column)).tolist())
+            for name in [name for name, code in names.items() if code not in used]:
+                del names[name]
 
     def cosines(self, packed: Sequence[bytes]) -> Iterator[Scores]:
         """With every row, for each vector. Several share a scan, because fetching the rows is its cost."""
@@ -221,23 +236,17 @@ class Index:
             counts[self._postings.find([term_of(keyword)])[1]] += 1
         return counts
 
+    def _code(self, codes: dict[str | None, int], name: str | None) -> int:
+        if name not in codes:
+            codes[name] = next(self._unused_codes)
+        return codes[name]
+
     def _column(self, name: str) -> NDArray[Any]:
         return self._columns[name].values
 
     def _among(self, column: str, codes: list[int]) -> Mask:
         values = self._column(column)
         return np.equal(values, codes[0]) if len(codes) == 1 else np.isin(values, codes)
-
-    def _compact(self) -> None:
-        alive = self._column("alive").copy()
-        self._postings.keep(alive)
-        for array in (self._vectors, *self._columns.values()):
-            array.replace(array.values[alive])
-        rows = np.flatnonzero(alive)
-        self.ids = [self.ids[row] for row in rows]
-        self._tags = [self._tags[row] for row in rows]
-        self._successors = [self._successors[row] for row in rows]
-        self.row_of = {memory_id: row for row, memory_id in enumerate(self.ids)}
 
 
 def best_rows(scores: NDArray[Any], among: Mask, count: int) -> list[int]:

@@ -55,6 +55,11 @@ class IndexCache:
             for key in [key for key in self._entries if key[0] == user_id]:
                 self._size -= self._entries.pop(key).size
 
+    def drop_deleted(self, connection: Connection, user: User) -> None:
+        if (user.id, user.salt) in self._entries:
+            with self.current(connection, user) as index:
+                index.compact()
+
     def _account(self, key: tuple[str, bytes], entry: _Entry) -> None:
         with self._lock:
             if self._entries.get(key) is entry:

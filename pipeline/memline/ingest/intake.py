@@ -12,6 +12,7 @@ from memline.domain.work import MessageKey, Priority, Stage, State, Work
 from memline.errors import InvalidInputError
 from memline.ingest import unrecorded_requests
 from memline.ingest.answers import Answers
+from memline.ingest.erasure import wiper
 from memline.ingest.erasure.echo_finder import Unsaid
 from memline.ingest.history.update import Changes, HistoryUpdate
 from memline.ingest.identity import NO_MESSAGE, Identity
@@ -19,7 +20,6 @@ from memline.ingest.withdrawal import Withdrawal, is_closed
 from memline.runtime import projects
 from memline.runtime.parts import Runtime
 from memline.store import Connection, event_metadata, users
-from memline.store.erasure import free_pages
 from memline.store.queue import fingerprints, ledger, open_rows, runs, versions
 from memline.store.queue.fingerprints import Seen
 from memline.text.redaction import redact_id
@@ -165,8 +165,8 @@ class Intake:
             event_metadata.put(connection, user, self._conversation_id, project, self._metadata())
             self.messages_kept = self._history.apply(connection, user, self._found)
         if erased:
-            runtime.drop_cached(self.user_id)
-            free_pages.wipe(runtime.database)
+            runtime.drop_deleted(self.user_id)
+            wiper.clear_files(runtime.database)
         if runtime.broker and not batch:
             due = [Stage.EXTRACT] * len(passages) + [stage for _, stage in requeued]
             runtime.broker.wake(due + [Stage.EMBED] * (self.messages_kept > 0 and priority is Priority.LIVE))

@@ -1,10 +1,11 @@
-"""Removing old ledger rows, the reservations of calls that never ended, and withdrawn summaries."""
+"""Removing old ledger rows, unended reservations and withdrawn summaries, and finishing a wipe."""
 
 from collections.abc import Callable
 from datetime import timedelta
 
 from memline.lifecycle.job_run import JobRun
 from memline.store import Connection
+from memline.store.erasure import free_pages
 from memline.store.operations import old_rows
 
 # A call whose process died may have been charged, so it counts against its day's limit to the end.
@@ -22,6 +23,9 @@ def tidy(turn: JobRun) -> None:
     _remove(turn, "events", events, old_rows.remove_events)
     _remove(turn, "reservations", reservations, old_rows.remove_reservations)
     _remove(turn, "withdrawn_summaries", summaries, old_rows.remove_withdrawn_summaries)
+    database = turn.runtime.database
+    if database.is_sqlite and not turn.dry_run and free_pages.open_request(database):
+        turn.counts["wipes"] = int(free_pages.wipe(database))
 
 
 def _remove(turn: JobRun, name: str, ids: list[int], remove: Callable[[Connection, list[int]], int]) -> None:

@@ -13,6 +13,8 @@ from memline.store import users
 from memline.store.memories import lists
 from memline.telemetry.metrics import RECALL_SECONDS
 
+_USE_PATIENCE_MS = 250
+
 
 def find(runtime: Runtime, query: Query, keywords_only: bool) -> list[Hit]:
     began = time.perf_counter()
@@ -29,8 +31,8 @@ def profile(runtime: Runtime, query: Query) -> list[Memory]:
 
 
 def record_use(runtime: Runtime, memory_ids: list[str]) -> None:
-    # A store that cannot be written costs the record of a use, not the answer.
-    with suppress(StoreError), runtime.database.write() as connection:
+    # A store that cannot be written, or not soon, costs the record of a use, not the answer.
+    with suppress(StoreError), runtime.database.write(patience_ms=_USE_PATIENCE_MS) as connection:
         lists.touch(connection, memory_ids, runtime.clock())
 
 

@@ -13,7 +13,7 @@ from memline.config.choice import LOCAL, Choice, binding_choice
 from memline.config.core import DEFAULT_EMBEDDING_MODEL
 from memline.config.settings import Settings
 from memline.domain.timeline import Timeline
-from memline.store import schema, users
+from memline.store import Connection, schema, users
 from memline.store.database import Database
 from memline.telemetry.recorder import Recorder
 from memline.text.clock import Clock, utc_now
@@ -30,6 +30,8 @@ Part = TypeVar("Part")
 @runtime_checkable
 class UserCache(Protocol):
     def drop(self, user_id: str) -> None: ...
+
+    def drop_deleted(self, connection: Connection, user: users.User) -> None: ...
 
 
 class Runtime:
@@ -159,6 +161,18 @@ class Runtime:
         for part in list(self._parts.values()):
             if isinstance(part, UserCache):
                 part.drop(user)
+        self._drop_recent_texts()
+
+    def drop_deleted(self, user: str) -> None:
+        """Let go of what the store no longer has. The rest stays, so that no question waits for a reload."""
+        with self.database.read() as connection:
+            current = users.get(connection, user)
+            for part in list(self._parts.values()):
+                if isinstance(part, UserCache):
+                    part.drop_deleted(connection, current)
+        self._drop_recent_texts()
+
+    def _drop_recent_texts(self) -> None:
         for build in self._parts.keys() & {_embedder, _default_embedder}:
             self._parts[build].drop_recent()
         re.purge()  # A quote that had to be searched for loosely was compiled into a pattern.

@@ -2,10 +2,10 @@
 
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from sqlalchemy import URL, Connection, Engine, NullPool, Table, create_engine, event, exc, make_url
 from sqlalchemy.dialects import sqlite
@@ -39,14 +39,14 @@ class NoStoreError(StoreError):
 class Database:
     def __init__(
         self,
-        url: str | None,
+        url: str | URL | None,
         home: Path,
         *,
         create: bool = True,
         connections: int = 16,
         idle_seconds: float = 30,
     ) -> None:
-        self.url = _parse(url, home)
+        self.url = url if isinstance(url, URL) else _parse(url, home)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         if self.is_sqlite:
             _find_file(self.url, create=create)
@@ -65,6 +65,11 @@ class Database:
             idle_seconds=settings.database_idle_seconds,
         )
 
+    @classmethod
+    def at(cls, file: Path) -> "Database":
+        """An existing SQLite store."""
+        return cls(URL.create("sqlite", database=str(file)), file.parent, create=False)
+
     @property
     def name(self) -> str:
         """Where the store is, without a password."""
@@ -77,13 +82,19 @@ class Database:
             yield connection
 
     @contextmanager
-    def write(self, *, durable: bool = False) -> Iterator[Connection]:
-        """A transaction. It is `durable` if it cannot be redone from the ledger after a power cut."""
+    def write(self, *, durable: bool = False, patience_ms: int | None = None) -> Iterator[Connection]:
+        """A transaction. It is `durable` if it cannot be redone from the ledger after a power cut.
+
+        With `patience_ms`, it fails sooner than usual if another process holds a lock that it needs.
+        """
         engine = self._durable_engine if durable else self._engine
         with self._explained(), engine.begin() as connection:
             if self.is_sqlite:
-                # A deferred transaction that reads before it writes would lose updates.
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                with busy_timeout(connection, patience_ms) if patience_ms else nullcontext():
+                    # A deferred transaction that reads before it writes would lose updates.
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+            elif patience_ms:
+                connection.exec_driver_sql(f"SET LOCAL lock_timeout = {patience_ms}")
             yield connection
 
     def drop_cached(self) -> None:
@@ -114,6 +125,17 @@ class Database:
                 self.close()  # A connection stays read-only after its file has been made writable.
             cause = str(getattr(error, "orig", error)).partition("\n")[0]
             raise StoreError(f"the store at {self.name} cannot be used: {cause}") from None
+
+
+@contextmanager
+def busy_timeout(connection: Connection, milliseconds: int) -> Iterator[None]:
+    """Meanwhile SQLite waits only so long for a lock."""
+    driver = cast(sqlite3.Connection, connection.connection.driver_connection)
+    driver.execute(f"PRAGMA busy_timeout={milliseconds}")
+    try:
+        yield
+    finally:
+        driver.execute(f"PRAGMA busy_timeout={_BUSY_SECONDS * 1000}")
 
 
 def sqlite_code(error: Exception) -> int:

@@ -4,6 +4,7 @@ import io
 import random
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,13 +12,17 @@ import pytest
 
 from memline.domain.memory import MemoryType, Origin
 from memline.domain.records import Record, Saying, Wording
+from memline.index.arrays import Index
+from memline.ingest.erasure import wiper
 from memline.store import users
 from memline.store.erasure import free_pages
 from memline.store.history.full_text import Terms
 from memline.store.owners import owned_by
 from memline.store.tables import whole_schema
+from memline.text.terms import keywords
 from tests.support.chats import chat, everything_stored, ingest, same_start_replaces
-from tests.support.inside import reading, runtime_of, store_of
+from tests.support.inside import reading, runtime_of, store_of, writing
+from tests.support.servers import eventually
 
 DOCUMENT = "The {0} report finds that sales rose in spring.\n\nThe {0} team will hire two people next year."
 
@@ -140,6 +145,83 @@ def test_a_reader_that_holds_the_old_pages_is_owned_up_to(keyless, monkeypatch):
 
     assert free_pages.wipe(store_of(keyless))
     assert b"quetiapine" not in on_disk(keyless)
+
+
+@pytest.fixture
+def large(keyless, monkeypatch):
+    """Its store counts as too large to rewrite while a person waits."""
+    monkeypatch.setattr(free_pages, "_SMALL_BYTES", 0)
+    monkeypatch.setattr(wiper, "_QUIET_SECONDS", 0.05)
+    return keyless
+
+
+def test_a_large_store_is_zeroed_at_once_and_rewritten_by_another_process(large):
+    large.publish(chat("I take quetiapine"))
+    memory = large.remember("I take quetiapine")
+    with reading(large) as connection:
+        indexed = Terms(users.get(connection, "default")).of(keywords("quetiapine")[0]).encode()
+    assert indexed in on_disk(large)
+
+    erasure = large.forget(memory.id)
+
+    assert (erasure.wiped, erasure.wiping) == (False, True)
+    eventually(lambda: not free_pages.open_request(store_of(large)))
+    assert b"quetiapine" not in (raw := on_disk(large))
+    assert indexed not in raw
+
+
+def test_maintenance_finishes_a_wipe_whose_process_died(large, monkeypatch):
+    monkeypatch.setattr(wiper, "_start", (started := []).append)
+    for text in ("I take quetiapine", "I keep bees"):
+        large.forget(large.remember(text).id)
+    assert len(started) == 1
+    assert b"quetiapine" not in on_disk(large)
+    assert free_pages.open_request(store_of(large))
+
+    large.maintain()
+
+    assert not free_pages.open_request(store_of(large))
+
+
+def test_forgetting_reloads_no_index(keyless, monkeypatch):
+    gone, kept = keyless.remember("I take quetiapine"), keyless.remember("I keep bees")
+    keyless.recall("bees")
+    monkeypatch.setattr(Index, "put", lambda *_: pytest.fail("the index was loaded again"))
+
+    keyless.forget(gone.id)
+
+    assert [hit.memory.id for hit in keyless.recall("bees or quetiapine")] == [kept.id]
+
+
+@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
+def test_wipe_takes_the_text_out_of_the_tables_files_on_postgresql(database, open_memline):
+    memline = open_memline(extractor="local")
+
+    def files():
+        with reading(memline) as connection:
+            connection.exec_driver_sql("CHECKPOINT")
+            own = "SELECT pg_read_binary_file(pg_relation_filepath(name)) FROM unnest(%s::regclass[]) name"
+            return b"".join(connection.exec_driver_sql(own, (["wordings", "sources"],)).scalars())
+
+    memline.forget(memline.remember("I take quetiapine").id)
+    assert b"quetiapine" in files()
+
+    memline.admin.wipe()
+
+    assert b"quetiapine" not in files()
+
+
+def test_recall_does_not_wait_for_a_frozen_writer(database, open_memline):
+    memline = open_memline(extractor="local")
+    memory = memline.remember("I keep bees")
+
+    with writing(memline) as frozen:
+        frozen.exec_driver_sql("UPDATE memories SET pinned = pinned")
+        pool = ThreadPoolExecutor(1)
+        hits = pool.submit(memline.recall, "bees").result(timeout=20)
+    pool.shutdown()
+
+    assert [hit.memory.id for hit in hits] == [memory.id]
 
 
 def test_a_summary_that_is_being_written_does_not_bring_it_back(database, claude, clock, open_memline):

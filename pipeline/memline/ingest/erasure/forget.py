@@ -42,6 +42,8 @@ class Erasure:
     """False if a user was to be erased, and the store had never held anything of theirs."""
     wiped: bool = False
     """No copy is left in the store's files. On PostgreSQL that takes a vacuum, so it is never true there."""
+    wiping: bool = False
+    """The SQLite file is too large to wait for. The rows are zeroed, and a rewrite follows by itself."""
 
 
 def paraphrases_of(runtime: Runtime, user: str, memory_ids: list[str]) -> Paraphrases:

@@ -131,6 +131,10 @@ class VectorCache:
                 del self._held[key]
                 self._sizes.pop(key, None)
 
+    def drop_deleted(self, connection: Connection, user: User) -> None:
+        if (user.id, user.salt, user.embedding_model) in self._held:
+            self.current(connection, user)
+
 
 def _blocks(pages: Iterable[Sequence[Any]]) -> Iterator[_Block]:
     for page in pages:
