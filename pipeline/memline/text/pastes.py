@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from operator import itemgetter
 
+from memline.text.memo import Memo
 from memline.text.words import CJK
 
 OMITTED = "[pasted text left out]"
@@ -76,6 +77,7 @@ def looks_typed(line: str) -> bool:
     return words > 0 and words >= len(others) / 2 + 1.5 * signs + columns
 
 
+@Memo
 def without_pastes(text: str) -> str:
     """Replace long code, logs and dumps with `OMITTED`, keeping the words typed around them.
 
@@ -99,6 +101,11 @@ def without_dumps(text: str, *, typed: bool) -> str:
     text = _BLOB.sub(OMITTED, text)
     if not typed or len(text) <= _DUMP_CHARACTERS:
         return text
+    return _without_typed_dumps(text)
+
+
+@Memo
+def _without_typed_dumps(text: str) -> str:
     lines = "\n".join(map(_shortened, _without_middle_lines(text).split("\n"))).split("\n")
     return "\n".join(_without_long_runs(lines, _DUMP_CHARACTERS))
 

@@ -8,7 +8,9 @@ import hashlib
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
+from memline.text.memo import Memo
 from memline.text.redaction.named import bare_url, without_named_values, without_url_passwords
 from memline.text.redaction.numbers import without_personal_numbers
 from memline.text.redaction.phrases import without_introduced_secrets
@@ -27,7 +29,7 @@ _LOOKALIKE = re.compile(f"[{''.join(_LOOKALIKES)}]")
 _ORDINARY_ID = re.compile(r"(?:chat-|redacted-)?[\da-f-]+|/[^=:]*")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Edition:
     rules: tuple[Rule, ...]
     hide: Rule = str
@@ -35,7 +37,11 @@ class Edition:
     reads_context: bool = False
     """Whether a message is judged with those around it."""
 
-    def redact(self, text: str) -> str:
+    @cached_property
+    def redact(self) -> Rule:
+        return Memo(self._redacted)
+
+    def _redacted(self, text: str) -> str:
         text = self._settled(text)
         plain = plainly_spaced(text)
         return redacted if plain != text and (redacted := self._settled(plain)) != plain else text
