@@ -85,9 +85,10 @@ services:
     <<: *celery
     command: [memline, worker, --pool, threads, --stage, extract, --stage, conflicts]
 
+  # Threads share one copy of the model, and run it side by side.
   worker-embed:
     <<: *celery
-    command: [memline, worker, --pool, processes, --concurrency, "2", --stage, embed]
+    command: [memline, worker, --pool, threads, --concurrency, "2", --stage, embed]
 
   worker-store:
     <<: *celery

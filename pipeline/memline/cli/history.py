@@ -35,7 +35,7 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Search what you and the assistant said in past conversations."""
-    with opened(one_question=True) as memline:
+    with opened() as memline:
         zone = _zone(memline)
         excerpts = memline.search(
             query, user=user, project=project, limit=limit, **_period(since, until, zone)

@@ -29,7 +29,7 @@ def recall(
     as_json: Json = False,
 ) -> None:
     """Find the memories that bear on a question."""
-    with opened(one_question=True) as memline:
+    with opened() as memline:
         project = memline.project_name(project, user=user)
         hits = memline.recall(
             query,

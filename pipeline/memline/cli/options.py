@@ -61,15 +61,13 @@ MemoryId = Annotated[
 
 
 @contextmanager
-def opened(*, logging: bool = False, one_question: bool = False, **settings: Any) -> Iterator["Memline"]:
+def opened(*, logging: bool = False, **settings: Any) -> Iterator["Memline"]:
     """`logging` is for commands that run the pipeline. The others spare themselves the import."""
     from memline import Memline
     from memline.config.settings import load_settings
 
     # A command is run by one person, so without `--user` it means the configured user.
-    with Memline(
-        one_question=one_question, **{"user": load_settings(**settings).user, **settings}
-    ) as memline:
+    with Memline(**{"user": load_settings(**settings).user, **settings}) as memline:
         if logging:
             from memline.telemetry import logs
 

@@ -35,7 +35,7 @@ def worker(
         int | None, typer.Option(min=1, help="Tasks at once. By default, MEMLINE_CONCURRENCY.")
     ] = None,
     pool: Annotated[
-        Pool, typer.Option(help="Threads suit calls to Claude; processes suit embedding.")
+        Pool, typer.Option(help="Threads share one copy of the models; processes do not.")
     ] = Pool.THREADS,
 ) -> None:
     """Run a Celery worker."""

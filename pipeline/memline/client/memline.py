@@ -90,14 +90,11 @@ class Memline:
 
     Keyword arguments override settings, as in `Memline(home="/srv/memline", user="u1")`. The store
     is opened, and models are loaded, when they are first needed. With `background`, threads process what is
-    published, from the first `publish` or `with` until `close`. `one_question` is for a process that
-    asks once and ends: it loads less of the embedding model.
+    published, from the first `publish` or `with` until `close`.
     """
 
-    def __init__(
-        self, *, background: bool = False, clock: Clock = utc_now, one_question: bool = False, **settings: Any
-    ) -> None:
-        self._runtime = Runtime(load_settings(**settings), clock, one_question=one_question)
+    def __init__(self, *, background: bool = False, clock: Clock = utc_now, **settings: Any) -> None:
+        self._runtime = Runtime(load_settings(**settings), clock)
         self._in_background = background
         self.admin = Admin(self._runtime)
 

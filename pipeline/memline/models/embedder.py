@@ -2,14 +2,13 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
 from memline.models.cache import NO_GRAPH, ensure_exported, folder_of, is_ready, manifest_of, require_extra
-from memline.models.graph import Floats, Graph, run_once
+from memline.models.graph import Floats, Graph
 
 _RECENT_TEXTS = 4096
 
@@ -24,15 +23,12 @@ class Embedder(Protocol):
 class SentenceEmbedder:
     """A sentence-transformers model, loaded at first use so that a worker can fork before it."""
 
-    def __init__(
-        self, name: str, cache: Path, threads: int = 0, *, once: bool = False, revision: str | None = None
-    ) -> None:
-        """`once` is for a process that asks one question and ends. `revision` is a store's own."""
+    def __init__(self, name: str, cache: Path, threads: int = 0, *, revision: str | None = None) -> None:
+        """`revision` is a store's own."""
         self.name = name
         self._revision = revision
         self._cache = cache
         self._threads = threads
-        self._once = once
         self._encode: Callable[[Sequence[str]], Floats] | None = None
         self._loading = threading.Lock()
         # The keyless extractor, the embed stage and the judge ask about the same sentences in turn.
@@ -70,9 +66,7 @@ class SentenceEmbedder:
             if self._encode is None:
                 folder = ensure_exported(self._cache, "embedder", self.name, self._revision)
                 if not manifest_of(folder).get(NO_GRAPH):
-                    self._encode = (
-                        partial(run_once, folder) if self._once else Graph(folder, self._threads).run
-                    )
+                    self._encode = Graph(folder, self._threads).run
                 else:
                     require_extra(self.name)
                     from sentence_transformers import SentenceTransformer

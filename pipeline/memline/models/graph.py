@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from memline.errors import ConfigError
 from memline.models.cache import GRAPH, TOKENIZER, manifest_of
 from memline.models.shipped import WEIGHTS, WHOLE, recipe_for
-from memline.models.tokenizer import Tokens, shared_vocabulary, tokens_once
+from memline.models.tokenizer import Tokens, shared_vocabulary
 
 # onnxruntime reports to its makers unless this is set before it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -54,14 +54,6 @@ def _infer(session: Any, tokens: Tokens) -> Floats:
     return output
 
 
-def run_once(folder: Path, texts: Sequence[str]) -> Floats:
-    """What `Graph.run` gives, much sooner for a process that has a single text. Nothing stays loaded."""
-    with ThreadPoolExecutor(1) as pool:
-        opening = pool.submit(open_session, folder)
-        tokens = [tokens_once(folder / TOKENIZER, text) for text in texts]
-        return np.stack([_infer(opening.result(), each) for each in tokens])
-
-
 class Graph:
     """Runs each text by itself, several at a time.
 
@@ -70,8 +62,10 @@ class Graph:
     """
 
     def __init__(self, folder: Path, threads: int, graph: str = WHOLE) -> None:
-        self._session = open_session(folder, graph)
-        self._vocabulary = shared_vocabulary(folder / TOKENIZER)
+        with ThreadPoolExecutor(1) as pool:
+            opening = pool.submit(open_session, folder, graph)
+            self._vocabulary = shared_vocabulary(folder / TOKENIZER)
+        self._session = opening.result()
         self._threads = threads or min(4, os.cpu_count() or 1)
 
     def run(self, texts: Sequence[str] | Sequence[tuple[str, str]]) -> Floats:

@@ -35,13 +35,12 @@ class UserCache(Protocol):
 
 
 class Runtime:
-    def __init__(self, settings: Settings, clock: Clock = utc_now, *, one_question: bool = False) -> None:
+    def __init__(self, settings: Settings, clock: Clock = utc_now) -> None:
         self.settings = settings
         self.clock = clock
         self.timeline = Timeline(settings.min_confidence, timedelta(days=settings.temporary_days))
         self._backend_offered = registry.offered(settings)
         self._choice = binding_choice(settings.home)
-        self._one_question = one_question
         self._parts: dict[object, Any] = {}
         self._building: dict[object, threading.Lock] = {}
         self._model_checked = False
@@ -140,9 +139,7 @@ class Runtime:
         settings = self.settings
         with self.open_database().read() as connection:
             revision = users.model_revision(connection, name)
-        return SentenceEmbedder(
-            name, settings.model_cache, settings.model_threads, once=self._one_question, revision=revision
-        )
+        return SentenceEmbedder(name, settings.model_cache, settings.model_threads, revision=revision)
 
     @property
     def backend(self) -> Backend:

@@ -1,13 +1,16 @@
 """The short cuts in loading a model change nothing that it gives."""
 
-import numpy as np
-import pytest
+import random
+from itertools import pairwise
 
+import pytest
+from tokenizers import Tokenizer
+
+from memline.backends.local.judge.reader import NLI_MODEL
 from memline.config.core import DEFAULT_EMBEDDING_MODEL
 from memline.config.settings import load_settings
 from memline.models.cache import TOKENIZER, ensure_exported
-from memline.models.graph import Graph, run_once
-from memline.models.tokenizer import shared_vocabulary, tokens_once
+from memline.models.tokenizer import shared_vocabulary
 
 
 @pytest.fixture
@@ -15,21 +18,24 @@ def folder():
     return ensure_exported(load_settings().model_cache, "embedder", DEFAULT_EMBEDDING_MODEL)
 
 
-def test_an_excerpt_of_the_vocabulary_gives_the_same_tokens_as_the_whole(folder):
-    whole = shared_vocabulary(folder / TOKENIZER)
-    for text in (
+@pytest.mark.parametrize(("kind", "name"), [("embedder", DEFAULT_EMBEDDING_MODEL), ("classifier", NLI_MODEL)])
+def test_the_tokens_are_those_of_the_librarys_own_model(kind, name):
+    file = ensure_exported(load_settings().model_cache, kind, name) / TOKENIZER
+    ours, theirs = shared_vocabulary(file), Tokenizer.from_file(str(file))
+    chance = random.Random(1)
+    texts = [
         " Which  ｄａｔａｂａｓｅ does the ﬁrst cafe\u0301 use?\n",
         "我们用什么数据库？ Привет 🦩 \U00013000\U00013001x ▁ ",
-        "a <mask> and </s> typed out, ＜s＞ too",
-        "＜unk＞ " + "longer than the model reads " * 60,
+        "a <mask> and </s> typed out, ＜s＞ and [SEP] [UNK] too",
+        "＜unk＞\U00013000 " + "longer than the model reads " * 60,
+        "---------- .......... 0000000 aaaaaaa \0",
         "",
-    ):
-        assert tokens_once(folder / TOKENIZER, text) == whole.tokens(text)
+    ]
+    texts += ["".join(chance.choices("".join(texts), k=chance.randrange(300))) for _ in range(100)]
 
-
-def test_a_single_run_gives_the_same_vector_as_a_loaded_graph(folder):
-    texts = ["Where do I live? 我住在哪里？"]
-    assert np.array_equal(run_once(folder, texts), Graph(folder, 1).run(texts))
+    for pair in [*zip(texts), *pairwise(texts)]:
+        wanted = theirs.encode(*pair)
+        assert ours.tokens(*pair) == {"input_ids": wanted.ids, "token_type_ids": wanted.type_ids}
 
 
 def test_equal_tokenizer_files_are_loaded_once(folder, tmp_path):
