@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Literal
 
 from memline.domain.handoff import Handoff
@@ -12,7 +13,7 @@ from memline.text.replies import says_nothing
 from memline.text.words import Span, blank
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Turn:
     """A message, redacted and without long pastes. Only a user's message can be `new`."""
 
@@ -30,17 +31,17 @@ class Turn:
     pretending: int = 0
     """How many turns, from this one on, a role-play or supposition of an earlier turn covers."""
 
-    @property
+    @cached_property
     def pasted(self) -> list[Span]:
         """No memory may come from these parts."""
         return pasted_spans(self.text) if self.role == "user" else []
 
-    @property
+    @cached_property
     def typed(self) -> str:
         """The text with its pasted parts blanked."""
         return blank(self.text, self.pasted)
 
-    @property
+    @cached_property
     def imagined(self) -> list[Span]:
         """The parts that seem to be make-believe."""
         return fiction.follow(self.typed, self.pretending)[0]

@@ -42,7 +42,9 @@ def request(database: Database) -> timedelta | None:
     with database.write(durable=True) as connection:
         earlier = connection.scalar(_REQUESTED_AT)
         row = upsert(connection, properties).values(name=_REQUEST, value=now.isoformat())
-        connection.execute(row.on_conflict_do_update(["name"], set_={"value": row.excluded.value}))
+        connection.execute(
+            row.on_conflict_do_update(index_elements=["name"], set_={"value": row.excluded.value})
+        )
     return abs(now - datetime.fromisoformat(earlier)) if earlier else None
 
 
