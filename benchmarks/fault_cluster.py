@@ -12,9 +12,14 @@ from pathlib import Path
 from subprocess import Popen
 from typing import Self, TypeVar
 
+from sqlalchemy import select
+
+from benchmarks.fault_history import DOOMED
 from memline import Memline
 from memline.errors import StoreError
+from memline.store.history import vectors
 from memline.store.queue import ledger, progress
+from memline.store.tables.ledger import events
 from tests.support.fake_claude import ApiError, FakeClaude
 from tests.support.processes import Services
 from tests.support.servers import Postgres, Redis
@@ -88,13 +93,27 @@ class Cluster:
         self.finished = counts["done"]
         return counts
 
-    def reach(self, finished: int) -> None:
+    def reach(self, finished: int, *, may_fail: int) -> None:
         def reached() -> bool:
-            if self.events()["failed"]:
+            if self.events()["failed"] > may_fail:
                 raise HopelessError
             return self.finished >= finished
 
         self._until(reached, every=0.1)
+
+    def settle(self) -> None:
+        """Wait for the last retries, and for history's vectors."""
+        self._until(lambda: not (self.events()["pending"] or self.unembedded()), every=0.1)
+
+    def unembedded(self) -> int:
+        with self.memline._runtime.database.read() as connection:
+            return vectors.awaiting(connection)
+
+    def waits(self) -> dict[str | None, float]:
+        """The seconds from publishing to done, by conversation."""
+        with self.memline._runtime.database.read() as connection:
+            rows = connection.execute(select(*events.c["conversation_id", "published_at", "finished_at"]))
+            return {name: (end - start).total_seconds() for name, start, end in rows if end}
 
     def crashed(self) -> int:
         return sum(process.poll() is not None for process in (self._beat, *self._workers))
@@ -145,11 +164,13 @@ class Cluster:
     def never_answer(self) -> None:
         self._bad_answers.append(("no answer", "hang"))
 
-    def _bad_answer(self, _: object) -> object:
+    def _bad_answer(self, request: object) -> object:
         with self._answering:
             # The fake would otherwise keep every request.
             self._claude.requests.clear()
-            if self._bad_answers:
+            if DOOMED in str(request):
+                name, fault = "garbage, for an event that always fails", "garbage"
+            elif self._bad_answers:
                 name, fault = self._bad_answers.popleft()
             elif self._garbage.random() < _GARBAGE_SHARE:
                 name, fault = "garbage", self._garbage.choice(["garbage", "not_json"])

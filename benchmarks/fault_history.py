@@ -1,7 +1,7 @@
 """A seeded history of people changing their minds, and the memories that it should leave."""
 
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -12,6 +12,9 @@ from tests.support.fake_claude_answers import FakeTurn
 _TOPICS = ["Our database is", "My editor is", "The cache lives in", "Our cloud region is", "We deploy with"]
 # More values than dedupe nominates neighbours, so that old ones can crowd out the current one.
 _VALUES = ["amber", "birch", "cedar", "dune", "ember", "fjord", "grove", "heath"]
+
+DOOMED = "No answer about this can be read."
+"""What is said in the events that always fail."""
 
 
 class Remembered(NamedTuple):
@@ -32,7 +35,7 @@ def extract(turns: Iterable[FakeTurn]) -> list[dict[str, Any]]:
 class History:
     """Each event has one or two statements. Events are published in no order of time."""
 
-    def __init__(self, events: int, users: int, seed: int) -> None:
+    def __init__(self, events: int, users: int, seed: int, *, doomed: bool = False) -> None:
         chance = random.Random(seed)
         self.seed = seed
         self.users = [f"u{number}" for number in range(users)]
@@ -48,6 +51,12 @@ class History:
             )
             for number, hour in enumerate(chance.sample(range(2 * events), events))
         ]
+
+        # One in a hundred during the faults, none in a calm stretch, and then one in ten.
+        self.calm, self.troubled = range(events * 8 // 10, events * 9 // 10), range(events * 9 // 10, events)
+        after = [*range(0, self.calm.start, 100), *self.troubled[::10]] if doomed else []
+        self.doomed = {number: chat(DOOMED, id=f"d{number}", user="doomed") for number in after}
+        """Each by the number of the event that it comes before."""
 
     @property
     def expected(self) -> Outcome:
@@ -69,6 +78,16 @@ class History:
             for user in self.users
             for m in memline.memories(user=user, status=None)
         }
+
+    def miskept_in(self, memline: Memline) -> int:
+        """How many conversations history lacks, has twice or has with another number of messages."""
+        sent = Counter((each["user"], each["conversation_id"], len(each["messages"])) for each in self.events)
+        kept = Counter(
+            (user, each.conversation_id, each.message_count)
+            for user in self.users
+            for each in memline.conversations(user=user)
+        )
+        return (sent - kept).total() + (kept - sent).total()
 
 
 def _topic(statement: str) -> str:

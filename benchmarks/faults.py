@@ -1,13 +1,16 @@
 """The fault run: `python -m benchmarks.faults [--database sqlite] [--events N] [--users N] [--seed N]`.
 
 It publishes a history to real workers while it breaks things, and exits with 1 unless every event ends
-done with the right memories. It starts its own Redis, PostgreSQL and stand-in for Claude.
+done with the right memories and history, but for those that must fail. It starts its own Redis, PostgreSQL
+and stand-in for Claude.
 """
 
 import argparse
+import math
 import os
 import random
 import signal
+import statistics
 import sys
 import tempfile
 import time
@@ -49,6 +52,9 @@ class Report:
     accepted: int
     events: dict[str, int]
     outcome: Outcome
+    miskept: int
+    unembedded: int
+    waits: dict[str | None, float]
     injected: Counter[str]
     noticed: dict[str, int]
     """How often the workers logged each kind of trouble, and how often publishing was refused."""
@@ -73,7 +79,7 @@ def scripted_claude(home: Path) -> Iterator[FakeClaude]:
 
 
 def undisturbed(history: History, folder: Path) -> Outcome:
-    with scripted_claude(folder), Memline() as memline:
+    with scripted_claude(folder), Memline(keep_history=False) as memline:
         ingest(memline, *history.events)
         return history.outcome_in(memline)
 
@@ -102,9 +108,13 @@ def disturbed(
         publishing = pool.submit(_publish, history, cluster, stop)
         with suppress(HopelessError):
             for number, fault in enumerate(plan, 1):
-                cluster.reach(int(len(history.events) * _LAST_FAULT_AT * number / len(plan)))
+                cluster.reach(
+                    int(len(history.events) * _LAST_FAULT_AT * number / len(plan)),
+                    may_fail=len(history.doomed),
+                )
                 fault(cluster)
-            cluster.reach(len(history.events))
+            cluster.reach(len(history.events), may_fail=len(history.doomed))
+            cluster.settle()
         stop.set()
         accepted, refused = publishing.result()
         log = cluster.services.log.read_text("utf-8")
@@ -112,6 +122,9 @@ def disturbed(
             accepted=accepted,
             events=cluster.events(),
             outcome=history.outcome_in(cluster.memline),
+            miskept=history.miskept_in(cluster.memline),
+            unembedded=cluster.unembedded(),
+            waits=cluster.waits(),
             injected=cluster.injected,
             noticed={each: log.count(f'"{each}"') for each in _LOGGED} | {"publish refused": refused},
             crashed=cluster.crashed(),
@@ -122,11 +135,15 @@ def disturbed(
 def _publish(history: History, cluster: Cluster, stop: Event) -> tuple[int, int]:
     """An event is accepted once `publish` returns, and is then never sent again."""
     accepted = refused = 0
+    unsent = dict(history.doomed)
     while accepted < len(history.events) and not stop.is_set():
         if accepted >= cluster.finished + _LEAD:
             stop.wait(0.05)
             continue
         try:
+            if doomed := unsent.get(accepted):
+                cluster.memline.publish(doomed)
+                del unsent[accepted]
             cluster.memline.publish(history.events[accepted])
             accepted += 1
         except StoreError:
@@ -138,9 +155,12 @@ def _publish(history: History, cluster: Cluster, stop: Event) -> tuple[int, int]
 
 def shortcomings(report: Report, history: History, reference: Outcome) -> list[str]:
     total = len(history.events)
+    ends = {"pending": 0, "done": total, "failed": len(history.doomed)}
     checks = {
         f"{report.accepted} of {total} events were accepted": report.accepted == total,
-        f"the events ended as {report.events}": report.events == {"pending": 0, "done": total, "failed": 0},
+        f"the events ended as {report.events}": report.events == ends,
+        f"history has {report.miskept} conversations wrong": not report.miskept,
+        f"{report.unembedded} excerpts have no vector": not report.unembedded,
         f"{report.crashed} processes ended by themselves": not report.crashed,
     }
     found = [problem for problem, passed in checks.items() if not passed]
@@ -158,7 +178,7 @@ def main() -> int:
     options = parser.parse_args()
     # The workers have sessions of their own, and would outlive a plain termination.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    history, reports = History(options.events, options.users, options.seed), {}
+    history, reports = History(options.events, options.users, options.seed, doomed=True), {}
     with tempfile.TemporaryDirectory(prefix="memline-faults-") as scratch:
         for database in [options.database] if options.database else ["sqlite", "postgresql"]:
             with ExitStack() as stack:
@@ -172,6 +192,9 @@ def main() -> int:
                 )
             print(f"{database}: {report.events} in {report.seconds:.0f} s")
             print(f"  {_describe(report.outcome, history)}")
+            for name, stretch in (("with no fault", history.calm), ("beside failing ones", history.troubled)):
+                waits = [report.waits.get(history.events[n]["conversation_id"], math.inf) for n in stretch]
+                print(f"  events {name}: median {statistics.median(waits):.1f} s, longest {max(waits):.1f} s")
             print(f"  injected: {dict(sorted(report.injected.items()))}")
             print(f"  noticed: {report.noticed}", flush=True)
         reference = undisturbed(history, Path(scratch, "undisturbed"))

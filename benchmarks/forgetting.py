@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
+
 from memline import Memline
 from memline.domain.memory import MemoryType, Origin
 from memline.domain.records import Record, Saying, Wording
@@ -21,14 +23,19 @@ VECTOR_BYTES = 384 * 4
 
 def fill(memline: Memline, count: int) -> None:
     """Sentences of ten made-up words, with vectors of the default model's size."""
-    chance = random.Random(1)
+    chance, directions = random.Random(1), np.random.default_rng(1)
     for numbers in in_chunks(range(count)):
         with memline._runtime.editing("default", actor="benchmark") as editor:
             for number in numbers:
                 key, text = f"{number:012x}", " ".join(f"word{chance.randrange(5000)}" for _ in range(10))
+                vector = directions.standard_normal(VECTOR_BYTES // 4, np.float32)
                 record = Record(id=key, project=None, stored_at=editor.now)
                 record.wordings[key] = Wording(
-                    id=key, digest=key, content=text, tags=[], vector=chance.randbytes(VECTOR_BYTES)
+                    id=key,
+                    digest=key,
+                    content=text,
+                    tags=[],
+                    vector=(vector / np.linalg.norm(vector)).tobytes(),
                 )
                 record.sayings[key] = Saying(
                     id=key,

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import memline
-from benchmarks.performance import beside_peer, keyless, services
+from benchmarks.performance import beside_peer, cluster, keyless, services
 from benchmarks.performance.bench import Bench
 from benchmarks.performance.model_service import model_service
 
@@ -19,7 +19,8 @@ def _options() -> argparse.ArgumentParser:
     add(
         "rows",
         nargs="*",
-        help="ingest, recall, large, cold, throughput, keyless, memory or frozen; by default, all",
+        help="ingest, recall, large, cold, throughput, postgresql, compose, keyless, memory or "
+        "frozen; by default, all",
     )
     add("--peer", help="the Python of an environment with mem0ai; without it, memline runs alone")
     add(
@@ -34,7 +35,8 @@ def _options() -> argparse.ArgumentParser:
     add("--large", type=int, default=100_000, help="one user's memories")
     add("--users", type=int, default=1000, help="users with 1,000 memories each")
     add("--runs", type=int, default=3, help="of ingest, recall, cold and frozen; the median is given")
-    add("--backlog", type=int, default=256, help="conversations, for throughput")
+    add("--backlog", type=int, default=256, help="conversations, for throughput and postgresql")
+    add("--sets", type=int, nargs="+", default=[1, 2, 4], help="of workers, for postgresql")
     add("--events", type=int, default=50_000, help="for memory")
     add("--transcripts", type=Path, nargs="+", default=[], help="your own exports, for keyless")
     add("--plot", type=Path, help="draw the latest figures of ingest, recall and large into this file")
@@ -51,6 +53,8 @@ def main() -> None:
         "large": beside_peer.large(bench, options.large, options.users, options.questions),
         "cold": beside_peer.cold(bench, 1000, options.runs),
         "throughput": services.throughput(bench, options.backlog),
+        "postgresql": cluster.postgresql(bench, options.sets, options.backlog),
+        "compose": cluster.compose(bench),
         "keyless": keyless.backfill(bench, options.transcripts),
         "memory": services.memory(bench, options.events),
         "frozen": services.frozen(bench, options.runs),

@@ -32,7 +32,7 @@ def _extraction(data: str) -> dict[str, Any]:
                 | {"subject": subject_of(said), "tags": [subject_of(said), "general"]}
                 | {"person": "", "user_wide": True, "reason": ""}
             )
-    return {"memories": memories, "goal": "Mend a failing service", "follow_ups": ["Add a test"]}
+    return {"memories": memories, "asked": "Mend a service", "outcome": "It runs", "open": ["Add a test"]}
 
 
 def _verdicts(data: str) -> dict[str, Any]:

@@ -14,6 +14,7 @@ SMALL_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 MODELS = {
     "memline": SMALL_MODEL,
+    "memline-history": SMALL_MODEL,
     "memline-default": DEFAULT_MODEL,
     "mem0": SMALL_MODEL,
     "mem0-faiss": SMALL_MODEL,
@@ -42,15 +43,17 @@ class System(Protocol):
 
 def open_system(name: str, folder: Path) -> System:
     if name.startswith("memline"):
-        return Ours(folder, MODELS[name])
+        return Ours(folder, MODELS[name], history=name == "memline-history")
     return Peer(folder, "faiss" if name == "mem0-faiss" else "qdrant")
 
 
 class Ours:
-    def __init__(self, folder: Path, model: str) -> None:
+    def __init__(self, folder: Path, model: str, *, history: bool) -> None:
         from memline import Memline
 
-        self.memline = Memline(home=folder, embedding_model=model, extractor="claude", model_threads=1)
+        self.memline = Memline(
+            home=folder, embedding_model=model, extractor="claude", model_threads=1, keep_history=history
+        )
 
     def seed(self, texts: Sequence[str], vectors: Any) -> None:
         from memline.domain.memory import MemoryType, Origin

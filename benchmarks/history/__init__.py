@@ -1,0 +1,1 @@
+"""What history costs: beside MemPalace, and as it grows."""

@@ -1,0 +1,65 @@
+"""Importing and searching Claude Code transcripts, beside MemPalace.
+
+python -m benchmarks.history.beside_peer TRANSCRIPTS QUESTIONS [--peer PYTHON] [--every N]
+
+Each line of QUESTIONS has a `question`, the `session` (a transcript's name) that answers it, and `answers`,
+one of which must be in the first 600 words that a search returns.
+"""
+
+import argparse
+import json
+import shutil
+import tempfile
+from pathlib import Path
+
+from benchmarks.history.measures import in_a_process, report
+
+TRIALS = "benchmarks.history.trials"
+
+
+def write_questions(source: Path, target: Path, sessions: set[str] | None = None, every: int = 1) -> int:
+    """Those that can be answered. Returns how many."""
+    cases = [case for case in map(json.loads, source.read_text("utf-8").splitlines()) if case["answers"]]
+    cases = [case for case in cases if sessions is None or case["session"] in sessions][::every]
+    target.write_text(json.dumps(cases), "utf-8")
+    return len(cases)
+
+
+def _ours(folder: Path, transcripts: Path, questions: Path) -> None:
+    for task, given in (("take_in", transcripts), ("search", questions)):
+        report("memline", json.loads(in_a_process(TRIALS, task, folder / "memline", given)[1]))
+
+
+def _peer(folder: Path, transcripts: Path, questions: Path, python: str) -> None:
+    palace = folder / "palace"
+    own = {"MEMPALACE_CONFIG_DIR": str(folder / "settings"), "MEMPALACE_PALACE_PATH": str(palace)}
+    own |= {"ANONYMIZED_TELEMETRY": "False", "MEMPALACE_HUB_FORWARD": "0", "python": python}
+    seconds, _ = in_a_process("mempalace", "mine", transcripts, "--mode", "convos", **own)
+    report("MemPalace", {"import_seconds": seconds})
+    report("MemPalace", json.loads(in_a_process(TRIALS, "peer_search", palace, questions, **own)[1]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("transcripts", type=Path, help="a folder of project folders")
+    parser.add_argument("questions", type=Path)
+    parser.add_argument("--peer", help="the Python of an environment with mempalace")
+    parser.add_argument("--every", type=int, default=1, help="take only every Nth transcript")
+    options = parser.parse_args()
+    files = sorted(options.transcripts.glob("*/*.jsonl"))[:: options.every]
+    with tempfile.TemporaryDirectory(prefix="memline-history-") as name:
+        folder = Path(name)
+        transcripts, questions = folder / "transcripts", folder / "questions.json"
+        for file in files:
+            (transcripts / file.parent.name).mkdir(parents=True, exist_ok=True)
+            shutil.copy(file, transcripts / file.parent.name)
+        asked = write_questions(options.questions, questions, {file.stem for file in files})
+        size = sum(file.stat().st_size for file in files) / 1e6
+        report("given", {"transcripts": len(files), "mb": size, "questions": asked})
+        if options.peer:
+            _peer(folder, transcripts, questions, options.peer)
+        _ours(folder, transcripts, questions)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,101 @@
+"""One task for one system, in a process of its own. Each imports its library only when it runs."""
+
+import json
+import re
+import resource
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+from benchmarks.history.measures import Figures, cpu_seconds, serve, spread
+
+_HITS = 20
+_WORDS_READ = 600
+_STATEMENTS = {
+    "rare": "My daughter goes to Birchwood School.",
+    "common": "Always run the tests and lint before a commit.",
+}
+
+
+def take_in(home: str, transcripts: str) -> Figures:
+    """Each figure is all the CPU that the process has used by then."""
+    from time import process_time
+
+    from memline import Memline
+    from memline.ingest.history import excerpt_vectors
+
+    with Memline(home=home, extractor="local") as memline:
+        memline.backfill(transcripts, wait=False)
+        figures = {"keywords_seconds": process_time()}
+        while excerpt_vectors.embed_some(memline._runtime):
+            pass
+        figures["import_seconds"] = process_time()
+        with memline._runtime.database.read() as connection:
+            amounts = 'SELECT count(*), sum("end" - start) FROM excerpts'
+            figures["pieces"], figures["characters"] = connection.exec_driver_sql(amounts).one()
+    return figures
+
+
+def search(home: str, questions: str) -> Figures:
+    from memline import Memline
+    from memline.recall.history.reranker import Reranker
+
+    with Memline(home=home, extractor="local") as memline:
+
+        def ask(question: str) -> list[str]:
+            memline._runtime.embedder.drop_recent()
+            return [each.text for each in memline.search(question, limit=_HITS)]
+
+        with patch.object(Reranker, "scores", lambda _, question, listed: listed.scores):
+            figures = _asking("unranked", ask, questions)
+        figures |= _asking("search", ask, questions)
+    return figures | {"peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}
+
+
+def forget(home: str) -> Figures:
+    """What a person waits for, with warm caches. The rewrite that follows is measured by itself."""
+    from memline import Memline
+    from memline.ingest.erasure import wiper
+
+    figures = {}
+    with Memline(home=home, extractor="local") as memline, patch.object(wiper, "_start"):
+        memline.search("What did we decide?")
+        for name, text in _STATEMENTS.items():
+            memory = memline.remember(text, at="2020-01-01")
+            figures[f"{name}_seconds"], _ = cpu_seconds(lambda: memline.forget(memory.id))  # noqa: B023
+        figures["next_search_seconds"], _ = cpu_seconds(lambda: memline.search("Why did the build fail?"))
+        figures["rewrite_seconds"], _ = cpu_seconds(memline.admin.wipe)
+    return figures
+
+
+def peer_search(palace: str, questions: str) -> Figures:
+    from mempalace.palace import get_collection
+    from mempalace.searcher import search_memories
+
+    def ask(question: str) -> list[str]:
+        return [each["text"] for each in search_memories(question, palace, n_results=_HITS)["results"]]
+
+    figures = _asking("search", ask, questions)
+    drawers = get_collection(palace).get(include=["documents"])["documents"]
+    return figures | {"pieces": len(drawers), "characters": sum(map(len, drawers))}
+
+
+def _asking(name: str, ask: Callable[[str], list[str]], questions: str) -> Figures:
+    cases: list[dict[str, Any]] = json.loads(Path(questions).read_text("utf-8"))
+    ask("What did we decide?")
+    seconds, answered = [], 0
+    for case in cases:
+        used, texts = cpu_seconds(lambda: ask(case["question"]))  # noqa: B023
+        seconds.append(used)
+        read = _bare(" ".join(" ".join(texts).split()[:_WORDS_READ]))
+        answered += any(_bare(answer) in read for answer in case["answers"])
+    return spread(name, seconds) | {f"{name}_answered": answered / len(cases)}
+
+
+def _bare(text: str) -> str:
+    return " " + " ".join(re.findall(r"\w+", text.lower())) + " "
+
+
+if __name__ == "__main__":
+    serve([take_in, search, forget, peer_search])
