@@ -1,7 +1,7 @@
 """The recall probe: asking for memories that are known to be there."""
 
 from memline.lifecycle.job_run import JobRun
-from memline.recall.hits import find
+from memline.recall.hits import matching
 from memline.recall.query import MAX_QUERY_CHARACTERS, Query
 from memline.runtime.parts import Runtime
 from memline.store.operations import measures
@@ -35,5 +35,5 @@ def _is_found(runtime: Runtime, known: Known, turn: JobRun) -> bool:
         now=turn.now,
         min_confidence=runtime.settings.min_confidence,
     )
-    hits = find(runtime, query, keywords_only=False)
+    hits = matching(runtime, query, keywords_only=False)
     return any(hit.memory.id == known.id and hit.explanation["vector"] >= _SAME_VECTOR for hit in hits)

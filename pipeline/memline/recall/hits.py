@@ -18,7 +18,7 @@ _USE_PATIENCE_MS = 250
 
 def find(runtime: Runtime, query: Query, keywords_only: bool) -> list[Hit]:
     began = time.perf_counter()
-    hits = _find(runtime, query, keywords_only)
+    hits = matching(runtime, query, keywords_only)
     if not query.as_of and asks_about_the_user(query.text):
         hits = _with_profile_first(runtime, query, hits)
     runtime.recorder.observe(RECALL_SECONDS, time.perf_counter() - began)
@@ -41,7 +41,8 @@ def _with_profile_first(runtime: Runtime, query: Query, hits: list[Hit]) -> list
     return [*first.values(), *(hit for hit in hits if hit.memory.id not in first)][: query.limit]
 
 
-def _find(runtime: Runtime, query: Query, keywords_only: bool) -> list[Hit]:
+def matching(runtime: Runtime, query: Query, keywords_only: bool) -> list[Hit]:
+    """The search alone, which is not timed and puts no profile first."""
     with runtime.database.read() as connection:
         user = users.find(connection, query.user)
     if not query.text or user is None or not user.changes:

@@ -109,7 +109,7 @@ def test_wipe_finishes_what_forget_could_not_while_another_reader_was_busy(store
     def on_disk():
         return b"".join(file.read_bytes() for file in home.iterdir())
 
-    monkeypatch.setattr(free_pages, "_READER_PATIENCE_MS", 50)
+    monkeypatch.setattr(free_pages, "READER_PATIENCE_MS", 50)
     store.remember("I take quetiapine")
     with user_rows.snapshot(store_of(store)) as connection:
         connection.exec_driver_sql("SELECT 1 FROM memories").all()

@@ -136,7 +136,7 @@ def test_the_files_are_clean_while_another_process_has_the_store_open(keyless):
 
 
 def test_a_reader_that_holds_the_old_pages_is_owned_up_to(keyless, monkeypatch):
-    monkeypatch.setattr(free_pages, "_READER_PATIENCE_MS", 50)
+    monkeypatch.setattr(free_pages, "READER_PATIENCE_MS", 50)
     memory = keyless.remember("I take quetiapine")
 
     with another_process(keyless, mid_read=True):

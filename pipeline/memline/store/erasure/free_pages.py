@@ -16,7 +16,7 @@ from memline.store.tables.users import properties
 from memline.text.clock import utc_now
 
 # Writers queue behind a checkpoint that is waiting for a reader.
-_READER_PATIENCE_MS = 2000
+READER_PATIENCE_MS = 2000
 # Rewriting this much takes about a quarter of a second.
 _SMALL_BYTES = 16 * 2**20
 _REQUEST = "wipe requested at"
@@ -57,7 +57,7 @@ def open_request(database: Database) -> str | None:
 
 def empty_log(database: Database) -> bool:
     """Put the zeroed rows in the place of the old ones. A reader of an old snapshot prevents that."""
-    with database.read() as connection, busy_timeout(connection, _READER_PATIENCE_MS):
+    with database.read() as connection, busy_timeout(connection, READER_PATIENCE_MS):
         busy, _, _ = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()
     return not busy
 
