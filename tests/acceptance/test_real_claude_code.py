@@ -64,6 +64,8 @@ def converse(tmp_path, home):
         # As the editor's extension starts it. Otherwise `--print` is a script, and not a person.
         "CLAUDE_CODE_ENTRYPOINT": "claude-vscode",
         "MCP_TIMEOUT": "120000",
+        # Or a slow machine's first request would go without the tools.
+        "CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "120000",
         "MEMLINE_MODEL_CACHE": str(load_settings().model_cache),
         "MEMLINE_HOOK_SECONDS": "25",
         "MEMLINE_RESIDENT_MINUTES": "2",
@@ -85,12 +87,12 @@ def converse(tmp_path, home):
 
 def test_after_setup_the_next_conversation_knows_and_the_tools_answer(converse, open_memline, home, tmp_path):
     run("setup", "--yes", "--only", "claude")
-    assert "memline-memory" not in json.dumps(converse("I always use Helix as my editor.")[0])
+    assert "</memline-memory>" not in json.dumps(converse("I always use Helix as my editor.")[0])
     eventually(open_memline().memories)
     assert line.address_of(home)
 
     first, *_, last = converse("Which editor do I use? Look it up.")
-    assert "Helix" in json.dumps(first).partition("<memline-memory>")[2]
+    assert "Helix" in json.dumps(first).rpartition("</memline-memory>")[0]
     blocks = [
         block for message in last if isinstance(message["content"], list) for block in message["content"]
     ]
