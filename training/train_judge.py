@@ -103,7 +103,7 @@ class Table:
 
     def chances(self, heads: Heads, row: int) -> Chances | None:
         """None if the quick head dismisses the pair."""
-        if not worth_reading(heads.quick.chances(self.quick[row], self.buckets[row])):
+        if not worth_reading(heads.quick.chances(self.quick[row], self.buckets[row]), *self._surfaces[row]):
             return None
         return heads.close.chances(self.close([row])[0], self.buckets[row])
 

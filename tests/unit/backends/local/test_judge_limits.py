@@ -135,3 +135,8 @@ def test_one_trip_does_not_replace_another():
 
 def test_a_move_does_not_retire_who_a_relative_is():
     assert when_sure("replaces", "I live in Bern with my son Luca.", "I moved to Basel.").unsure
+
+
+@pytest.mark.parametrize(("earlier", "unsure"), [("We run Redis 6.", True), ("We run Ubuntu 22.", False)])
+def test_an_upgrade_that_names_nothing_goes_to_review_with_a_version_just_below(earlier, unsure):
+    assert when_sure("coexists", earlier, "We bumped it to 7.").unsure is unsure

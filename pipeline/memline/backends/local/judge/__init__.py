@@ -27,7 +27,11 @@ class LocalJudge:
         grams = [hashed_grams(*each) for each in surfaces]
         quick = quick_features(surfaces, self._embedder, self._reader)
         verdicts = [SEPARATE] * len(pairs)
-        related = [i for i, row in enumerate(quick) if worth_reading(heads.quick.chances(row, grams[i]))]
+        related = [
+            i
+            for i, row in enumerate(quick)
+            if worth_reading(heads.quick.chances(row, grams[i]), *surfaces[i])
+        ]
         if related:
             close = close_features([surfaces[i] for i in related], quick[related], self._reader)
             for i, row in zip(related, close, strict=True):

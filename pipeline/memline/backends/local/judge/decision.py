@@ -26,8 +26,8 @@ _LATER_SAYS_MORE = Verdict(Relation.REFINES, "The later one adds detail.", speci
 _EARLIER_SAYS_MORE = Verdict(Relation.REFINES, "The earlier one has more detail.", specific="earlier")
 
 
-def worth_reading(chances: Chances) -> bool:
-    return 1 - chances.coexists >= WORTH_READING
+def worth_reading(chances: Chances, earlier: Surface, later: Surface) -> bool:
+    return 1 - chances.coexists >= WORTH_READING or limits.may_be_its_upgrade(earlier, later)
 
 
 def decide(chances: Chances, earlier: Surface, later: Surface) -> Verdict:
@@ -39,7 +39,8 @@ def decide(chances: Chances, earlier: Surface, later: Surface) -> Verdict:
         if chances.replaces < DOUBTFUL_MERGE and (merge := _merge(chances, earlier, later)):
             return merge if limits.may_merge(earlier, later) else _UNSURE
     least = WORTH_ASKING if earlier.terms & later.terms else WORTH_ASKING_ANYWAY
-    return _UNSURE if chances.replaces >= least or limits.recounted(earlier, later) else SEPARATE
+    suspect = limits.recounted(earlier, later) or limits.may_be_its_upgrade(earlier, later)
+    return _UNSURE if chances.replaces >= least or suspect else SEPARATE
 
 
 def _sure(earlier: Surface, later: Surface) -> float:

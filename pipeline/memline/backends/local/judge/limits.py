@@ -57,15 +57,27 @@ def _stays_true(earlier: Surface, later: Surface) -> bool:
     return (earlier.tense >= Tense.DATED or "occurrence" in earlier.cues) and not began
 
 
+def may_be_its_upgrade(earlier: Surface, later: Surface) -> bool:
+    """`We upgraded to 9` may be about this product or another, and only a person can tell."""
+    moved = not later.cues.isdisjoint(("change", "amount"))
+    return moved and _is_bare_version(earlier, later) and _follows_closely(earlier, later)
+
+
 def _unlikely_version(earlier: Surface, later: Surface) -> bool:
     """`We upgraded to 9` names nothing, so it is taken only for a version that is a little lower."""
-    if not (earlier.rivals and later.numbers) or later.names or share_a_word(earlier, later):
-        return False
+    return _is_bare_version(earlier, later) and not _follows_closely(earlier, later)
+
+
+def _is_bare_version(earlier: Surface, later: Surface) -> bool:
+    return bool(earlier.rivals and later.numbers) and not (later.names or share_a_word(earlier, later))
+
+
+def _follows_closely(earlier: Surface, later: Surface) -> bool:
     old, new = (
         [int(each.partition(".")[0]) for each in side.numbers if _VERSION.fullmatch(each)]
         for side in (earlier, later)
     )
-    return not any(0 <= after - before <= _MOST_VERSIONS_SKIPPED for before in old for after in new)
+    return any(0 <= after - before <= _MOST_VERSIONS_SKIPPED for before in old for after in new)
 
 
 def _turns(earlier: Surface, later: Surface) -> bool:
