@@ -22,6 +22,7 @@ from memline.store import users
 
 _EXCERPTS_PER_MEMORY = 50
 _EVERY_QUESTION = 3
+_RERANKED = 5
 _APART = 10**6
 # In each copy, by table: what must differ from the original.
 _COPIED = {
@@ -78,7 +79,7 @@ def main() -> None:
             if not (home := folder / str(size)).exists():
                 report(f"{size:,}", _grow(Path(shutil.copytree(original, home)), size))
             first, _ = in_a_process("memline", "search", "Why did the build fail?", MEMLINE_HOME=str(home))
-            searching = json.loads(in_a_process(TRIALS, "search", home, questions)[1])
+            searching = json.loads(in_a_process(TRIALS, "search", home, questions, _RERANKED)[1])
             costs = {name: value for name, value in searching.items() if not name.endswith("answered")}
             report(f"{size:,}", {"first_answer_seconds": first, **costs})
             report(f"{size:,}, forgetting", json.loads(in_a_process(TRIALS, "forget", home)[1]))

@@ -1,5 +1,6 @@
 """One task for one system, in a process of its own. Each imports its library only when it runs."""
 
+import gc
 import json
 import re
 import resource
@@ -9,6 +10,8 @@ from typing import Any
 from unittest.mock import patch
 
 from benchmarks.history.measures import Figures, cpu_seconds, serve, spread
+
+Case = dict[str, Any]
 
 _HITS = 20
 _WORDS_READ = 600
@@ -37,19 +40,17 @@ def take_in(home: str, transcripts: str) -> Figures:
     return figures
 
 
-def search(home: str, questions: str) -> Figures:
+def search(home: str, questions: str, most_reranked: str = "1000") -> Figures:
     from memline import Memline
-    from memline.recall.history.reranker import Reranker
 
-    with Memline(home=home, extractor="local") as memline:
+    def measured(name: str, cases: list[Case], *, rerank: bool) -> Figures:
+        with Memline(home=home, extractor="local", rerank=rerank) as memline:
+            return _asking(name, lambda text: [hit.text for hit in memline.search(text, limit=_HITS)], cases)
 
-        def ask(question: str) -> list[str]:
-            memline._runtime.embedder.drop_recent()
-            return [each.text for each in memline.search(question, limit=_HITS)]
-
-        with patch.object(Reranker, "scores", lambda _, question, listed: listed.scores):
-            figures = _asking("unranked", ask, questions)
-        figures |= _asking("search", ask, questions)
+    cases = json.loads(Path(questions).read_text("utf-8"))
+    figures = measured("unranked", cases, rerank=False)
+    gc.collect()
+    figures |= measured("search", cases[: int(most_reranked)], rerank=True)
     return figures | {"peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}
 
 
@@ -59,7 +60,7 @@ def forget(home: str) -> Figures:
     from memline.ingest.erasure import wiper
 
     figures = {}
-    with Memline(home=home, extractor="local") as memline, patch.object(wiper, "_start"):
+    with Memline(home=home, extractor="local", rerank=False) as memline, patch.object(wiper, "_start"):
         memline.search("What did we decide?")
         for name, text in _STATEMENTS.items():
             memory = memline.remember(text, at="2020-01-01")
@@ -76,13 +77,12 @@ def peer_search(palace: str, questions: str) -> Figures:
     def ask(question: str) -> list[str]:
         return [each["text"] for each in search_memories(question, palace, n_results=_HITS)["results"]]
 
-    figures = _asking("search", ask, questions)
+    figures = _asking("search", ask, json.loads(Path(questions).read_text("utf-8")))
     drawers = get_collection(palace).get(include=["documents"])["documents"]
     return figures | {"pieces": len(drawers), "characters": sum(map(len, drawers))}
 
 
-def _asking(name: str, ask: Callable[[str], list[str]], questions: str) -> Figures:
-    cases: list[dict[str, Any]] = json.loads(Path(questions).read_text("utf-8"))
+def _asking(name: str, ask: Callable[[str], list[str]], cases: list[Case]) -> Figures:
     ask("What did we decide?")
     seconds, answered = [], 0
     for case in cases:

@@ -136,12 +136,15 @@ class Record:
     @property
     def counted(self) -> list[Saying]:
         """Once the user has said it, what a model said does not word, date or weigh it."""
-        sayings = list(self.sayings.values())
+        if len(sayings := list(self.sayings.values())) == 1:
+            return sayings
         return [saying for saying in sayings if saying.origin not in BY_A_MODEL] or sayings
 
     @property
     def wording(self) -> Wording:
         """The one shown: a person's edit, else the most specific, lasting and recent."""
+        if len(self.wordings) == 1 and self.sayings:
+            return next(iter(self.wordings.values()))
 
         def preference(saying: Saying) -> tuple[bool, bool, bool, Moment]:
             edited = saying.origin is Origin.EDIT
@@ -255,7 +258,8 @@ class Record:
 
     def _since_edit(self) -> list[Saying]:
         """An edit overrides what was said before it."""
-        sayings = self.counted
+        if len(sayings := self.counted) == 1:
+            return sayings
         edits = [saying.moment for saying in sayings if saying.origin is Origin.EDIT]
         return [saying for saying in sayings if saying.moment >= max(edits)] if edits else sayings
 

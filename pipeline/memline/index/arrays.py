@@ -231,10 +231,9 @@ class Index:
 
     def keyword_counts(self, keywords: Iterable[str]) -> Scores:
         """How many of the keywords each row has, in its own words or beside them."""
-        counts = np.zeros(len(self), np.float32)
-        for keyword in keywords:
-            counts[self._postings.find([term_of(keyword)])[1]] += 1
-        return counts
+        if not (terms := [term_of(keyword) for keyword in keywords]):
+            return np.zeros(len(self), np.float32)
+        return np.bincount(self._postings.find(terms)[1], minlength=len(self)).astype(np.float32)
 
     def _code(self, codes: dict[str | None, int], name: str | None) -> int:
         if name not in codes:
@@ -246,7 +245,10 @@ class Index:
 
     def _among(self, column: str, codes: list[int]) -> Mask:
         values = self._column(column)
-        return np.equal(values, codes[0]) if len(codes) == 1 else np.isin(values, codes)
+        found = np.zeros(len(values), np.bool_)
+        for code in codes:  # For a few, this is many times quicker than `isin`.
+            found |= values == code
+        return found
 
 
 def best_rows(scores: NDArray[Any], among: Mask, count: int) -> list[int]:

@@ -36,9 +36,6 @@ class Introduction(NamedTuple):
     def is_named_in(self, text: str) -> bool:
         return re.search(self._name, text) is not None
 
-    def is_described_in(self, text: str) -> bool:
-        return self.role in roles_in(text)
-
     def by_role(self, text: str) -> str:
         """The text with the role in place of the name."""
         renamed = re.sub(self._name, lambda _: self.phrase, text)

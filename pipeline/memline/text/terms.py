@@ -22,8 +22,11 @@ _stemmers = threading.local()
 def keywords(text: str) -> list[str]:
     if not hasattr(_stemmers, "english"):
         _stemmers.english = Stemmer.Stemmer("english", 0)  # Its cache would keep forgotten words.
+    words = list(dict.fromkeys(tokens(text)))
+    if not has_cjk("".join(words)):
+        return list(dict.fromkeys(_stemmers.english.stemWords(words)))
     found: list[str] = []
-    for token in tokens(text):
+    for token in words:
         if has_cjk(token):
             found += [*token, *map("".join, pairwise(token))]
         else:

@@ -165,6 +165,8 @@ class EchoFinder:
 
     def _resemblances(self, sentence: str) -> list[Resemblance]:
         own = frozenset(keywords(sentence.replace(FORGOTTEN, " ")))
+        if self._holding.keys().isdisjoint(own):
+            return []
         near = dict.fromkeys(each for keyword in own for each in self._holding.get(keyword, ()))
         return [Resemblance(statement, phrase, phrase.keywords & own) for statement, phrase in near]
 

@@ -5,6 +5,7 @@ neighbours are chosen by rank, and a judge decides.
 """
 
 from collections.abc import Mapping
+from functools import cache
 
 from memline.domain.extraction import Candidate
 from memline.domain.memory import Status
@@ -38,7 +39,7 @@ def nominate(connection: Connection, user: User, job: WorkItem, indexes: IndexCa
         return []
     known = loader.ids_by_digest(connection, [draft.digest for draft in drafts])
     with indexes.current(connection, user) as index:
-        people = People(connection, user.id, index, drafts)
+        people = People(connection, index, drafts)
         stored = _neighbours(index, job, drafts, known, people)
         joined = list(people.newly_joined())
     ids = {*known.values(), *(i for each in (*stored, *joined) for i in each)}
@@ -137,13 +138,19 @@ def _nearest(
     rows = best_rows(cosines, close, _BY_VECTOR) + best_rows(cosines, close & current, 1)
     rows += best_rows(shares, shares >= _LEAST_KEYWORD_SHARE, _BY_KEYWORD)
     # A new home or tool can share no word with the old one, and be far from it in meaning.
-    if akin := [max(words, key=len) for words in map(telling_keywords, kindred(candidate.content)) if words]:
-        rows += best_rows(cosines, pool & current & (index.keyword_counts(set(akin)) > 0), _BY_SUBJECT)
+    if akin := set(filter(None, map(_main_keyword, kindred(candidate.content)))):
+        rows += best_rows(cosines, pool & current & (index.keyword_counts(akin) > 0), _BY_SUBJECT)
     if candidate.subject:
         about = pool & index.about_subject(candidate.subject)
         rows += best_rows(cosines, about, _BY_SUBJECT) + best_rows(cosines, about & current, _BY_SUBJECT)
     own = [index.row_of[own_id]] if own_id in index.row_of else []
     return [row for row in dict.fromkeys(rows + [index.latest(row) for row in rows + own]) if pool[row]]
+
+
+@cache
+def _main_keyword(entry: str) -> str | None:
+    """Of one of the lexicon's entries, so no user's text is cached."""
+    return max(telling_keywords(entry), key=len, default=None)
 
 
 def _index_of(job: WorkItem, drafts: list[Draft]) -> Index:

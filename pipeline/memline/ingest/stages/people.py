@@ -21,10 +21,11 @@ _PERHAPS_A_NAME = re.compile(rf"\b[A-Z][^\W\d_]+|^(?!我)[{CJK}]{{2}}")
 class People:
     """The introductions that bear on an event's drafts, by the digests of their wordings."""
 
-    def __init__(self, connection: Connection, user: str, index: Index, drafts: Sequence[Draft]) -> None:
-        self._connection, self._user, self._index = connection, user, index
+    def __init__(self, connection: Connection, index: Index, drafts: Sequence[Draft]) -> None:
+        self._connection, self._index = connection, index
         self._holding = index.in_reach(None) & (index.with_status(Status.ACTIVE, Status.REFINED))
         texts = {draft.digest: draft.candidate.content for draft in drafts if not draft.retracts}
+        self._mentions: dict[str, list[tuple[bool, bool]]] = {}
         self._new = _introductions(texts)
         labels = [
             each for text in texts.values() for each in (*roles_in(text), *_PERHAPS_A_NAME.findall(text))
@@ -40,8 +41,8 @@ class People:
 
     def under_other_name(self, index: Index, text: str, cosines: Scores, pool: Mask) -> Iterator[int]:
         """The nearest rows that speak of the same person by the other name."""
-        for each in self._known.values():
-            if (named := each.is_named_in(text)) != each.is_described_in(text):
+        for each, (named, described) in zip(self._known.values(), self._ways(text), strict=True):
+            if named != described:
                 speaking = pool & _speaking_of(index, each.role if named else each.name)
                 yield from best_rows(cosines, speaking, _MOST_COMPARED)
 
@@ -57,11 +58,21 @@ class People:
 
     def joining(self, one: str, other: str) -> str | None:
         """The introduction that shows two statements to be about one person, if it takes one."""
-        for digest, each in self._known.items():
-            ways = {(each.is_named_in(text), each.is_described_in(text)) for text in (one, other)}
-            if ways == {(True, False), (False, True)}:
+        for digest, ways in zip(
+            self._known, zip(self._ways(one), self._ways(other), strict=True), strict=True
+        ):
+            if set(ways) == {(True, False), (False, True)}:
                 return digest
         return None
+
+    def _ways(self, text: str) -> list[tuple[bool, bool]]:
+        """For each person, whether the text has their name, and whether it has their role."""
+        if text not in self._mentions:
+            roles = roles_in(text) if self._known else set()
+            self._mentions[text] = [
+                (each.is_named_in(text), each.role in roles) for each in self._known.values()
+            ]
+        return self._mentions[text]
 
     def _stored(self, labels: list[str]) -> dict[str, Introduction]:
         index = self._index
@@ -70,8 +81,7 @@ class People:
         with_a_role = index.keyword_scores(_ROLE_KEYWORDS, self._holding) > 0
         scores = index.keyword_scores(keywords(" ".join(labels)), with_a_role)
         ids = [index.ids[row] for row in best_rows(scores, scores > 0, _MOST_READ)]
-        shown = [record.wording for record in loader.records(self._connection, self._user, ids).values()]
-        return _introductions({each.digest: each.content for each in shown if each.digest})
+        return _introductions(loader.shown_texts(self._connection, ids))
 
 
 def _introductions(texts: dict[str, str]) -> dict[str, Introduction]:

@@ -34,6 +34,11 @@ _RECORDS = (
     .where(memories.c.id.in_(_IDS) | memories.c.refined_by.in_(_IDS))
 )
 _LINKS = union(*(select(links).where(end.in_(_IDS)) for end in (links.c.first_id, links.c.second_id)))
+_SHOWN = (
+    select(wordings.c.digest, wordings.c.content)
+    .join_from(memories, wordings, wordings.c.id == memories.c.wording_id)
+    .where(memories.c.id.in_(_IDS), wordings.c.digest.is_not(None))
+)
 _BY_DIGEST = select(wordings.c.digest, wordings.c.memory_id).where(wordings.c.digest.in_(_IDS))
 _BY_FINGERPRINT = select(wordings.c.memory_id).join(sources).where(sources.c.fingerprint.in_(_IDS))
 
@@ -61,6 +66,11 @@ def records(connection: Connection, user: str, ids: Iterable[str]) -> dict[str, 
         if record.refined_by in found:
             found[record.refined_by].generals.append(record)
     return {key: record for key, record in found.items() if key in wanted}
+
+
+def shown_texts(connection: Connection, ids: list[str]) -> dict[str, str]:
+    """The current wordings of a few memories, by digest."""
+    return {row.digest: row.content for row in connection.execute(_SHOWN, {"ids": ids})} if ids else {}
 
 
 def links_of(connection: Connection, ids: Iterable[str]) -> list[Link]:
