@@ -2,6 +2,7 @@
 
 import re
 
+from memline.text.patterns import deferred
 from memline.text.words import Span
 
 _UNTIL_ENDED = 1_000_000
@@ -14,7 +15,7 @@ _WORK = (
 
 
 def _pattern(source: str) -> re.Pattern[str]:
-    return re.compile(source.replace("'", "['’]?"), re.IGNORECASE)
+    return deferred(source.replace("'", "['’]?"), re.IGNORECASE)
 
 
 # Each kind of frame, with the number of the speaker's later turns that it still covers.
@@ -91,8 +92,8 @@ _CHANGES_SUBJECT = _pattern(
     r"|其实|实际上|顺便|对了|说真的|换个话题|记住|决定"
 )
 _JOKE = _pattern(r"\b(?:just|only) (?:kidding|joking)\b|\bjk\b|开玩笑的|逗你的")
-_SENTENCE = re.compile(r".+?(?:[.!?](?=\s|$)|[。！？]+|$)", re.MULTILINE)
-_PAUSE = re.compile(r".*[,;，；]")
+_SENTENCE = deferred(r".+?(?:[.!?](?=\s|$)|[。！？]+|$)", re.MULTILINE)
+_PAUSE = deferred(r".*[,;，；]")
 
 
 def follow(text: str, turns_left: int) -> tuple[list[Span], int]:

@@ -3,29 +3,30 @@
 import re
 from collections.abc import Container, Iterator
 
+from memline.text.patterns import deferred
 from memline.text.words import word_count
 
 # Of a longer message only the start is read for its gist, and only the end for what it leaves open.
 _READ = 6000
 _LEAST_WORDS = 3
 
-_FENCED = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)", re.DOTALL | re.MULTILINE)
-_HEADING = re.compile(r"\s*(?:#{1,6}\s+(.+)|\*\*([^*]+)\*\*:?\s*$)")
-_ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)])\s+(?:\[[ xX]\]\s+)?")
-_NOT_PROSE = re.compile(r"\s*(?:[|>]|[-─━═=*_]{3}|[╔║╚┌│└├★]|`★|`─|</?[\w-]+[^>]*>\s*$|\[[^\]]* left out\])")
-_MARKUP = re.compile(r"\*\*|__(?=\s)|`|</?(?:pasted_content|su[bp]|br)\b[^>]*>|[✅✓✔🎉🚀✨]\ufe0f?")
-_LINK = re.compile(r"\[([^\]\n]{1,200})\]\([^)\s]+\)")
-_SENTENCE_BREAK = re.compile(r"(?<=[.!?])(?<! \.)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)\s+|(?<=[。！？])")
-_PLAN = re.compile(
+_FENCED = deferred(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)", re.DOTALL | re.MULTILINE)
+_HEADING = deferred(r"\s*(?:#{1,6}\s+(.+)|\*\*([^*]+)\*\*:?\s*$)")
+_ITEM = deferred(r"\s*(?:[-*•]|\d{1,2}[.)])\s+(?:\[[ xX]\]\s+)?")
+_NOT_PROSE = deferred(r"\s*(?:[|>]|[-─━═=*_]{3}|[╔║╚┌│└├★]|`★|`─|</?[\w-]+[^>]*>\s*$|\[[^\]]* left out\])")
+_MARKUP = deferred(r"\*\*|__(?=\s)|`|</?(?:pasted_content|su[bp]|br)\b[^>]*>|[✅✓✔🎉🚀✨]\ufe0f?")
+_LINK = deferred(r"\[([^\]\n]{1,200})\]\([^)\s]+\)")
+_SENTENCE_BREAK = deferred(r"(?<=[.!?])(?<! \.)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)\s+|(?<=[。！？])")
+_PLAN = deferred(
     r"\A[^\n]{0,80}:[ \t]*\n\s*#\s+(?:(?:implementation )?plan\s*[:：—-]\s*)?(.+)", re.IGNORECASE
 )
 # Said on the way to an answer.
-_NARRATION = re.compile(
+_NARRATION = deferred(
     r"(?:(?:now|next|first|ok(?:ay)?|good|so),? )?(?:let me(?! know)|let['’]s|i['’]ll|i will|i['’]m going to"
     r"|i need to|now (?:i|update|add|run|fix|check))\b|(?:现在|接下来)?(?:让我|我来|我先)",
     re.IGNORECASE,
 )
-_PLEASANTRY = re.compile(
+_PLEASANTRY = deferred(
     r"(?:(?:all |that['’]s )?(?:done|set|good|clean)|perfect|great|excellent|sure"
     r"|certainly|of course|absolutely"
     r"|ok(?:ay)?|got it|noted|understood|thanks|thank you|you['’]re welcome|(?:good"
@@ -35,7 +36,7 @@ _PLEASANTRY = re.compile(
     re.IGNORECASE,
 )
 # Steers the work, and says nothing of what the work is.
-_STEERING = re.compile(
+_STEERING = deferred(
     r"(?:(?:ok(?:ay)?|yes|yeah|yep|great|good|now|please|thanks|and|then|just|can you|can we|let['’]?s)"
     r"[,.! ]+)*(?:(?:commit|push|continue|proceed|resume|carry on|go ahead|go on|do it|work on (?:it|that)"
     r"|try again|(?:(?:get|go|switch) back|switch) to (?:main|master))\b.{0,60}$|(?:hi|hello|hey)\b.{0,20}$"
@@ -44,29 +45,29 @@ _STEERING = re.compile(
     re.IGNORECASE,
 )
 # Worth a mention, but it does not say what was done.
-_STATUS = re.compile(
+_STATUS = deferred(
     r"(?!.*\b(?:but|except|fixed|added|now|not)\b)(?=.{0,80}$)(?:(?:all|both|tests?|lint\w*|build|the (?:fix|"
     r"implementation)|\d+)\b.*\b(?:pass(?:es|ed|ing)?|clean|green|completed?"
     r"|implemented|in place|insertions)\b"
     r"|commit(?:ted| succe| created))|(?:所有|全部)?测试(?:全部|都)?通过\W*$",
     re.IGNORECASE,
 )
-_LEADING_FOLDERS = re.compile(r"^(?:[\w.@-]+/)+(?=[\w.-]+\.\w)")
-_REMAINING = re.compile(
+_LEADING_FOLDERS = deferred(r"^(?:[\w.@-]+/)+(?=[\w.-]+\.\w)")
+_REMAINING = deferred(
     r"(?:next steps?|next up|remaining(?: \w+){0,2}|still (?:open|to do)|to-?dos?|follow-?ups?"
     r"|open (?:items|questions)"
     r"|outstanding|not done|what['’]s (?:left|next)|下一步|后续\w{0,2}|待办\w{0,2}"
     r"|遗留问题)\s*(?:[:：]\s*(.*))?$",
     re.IGNORECASE,
 )
-_UNDONE = re.compile(
+_UNDONE = deferred(
     r"\b(?:still (?:needs?|fails?|failing|ha(?:s|ve) to)|you(?:['’]ll"
     r"| will) (?:still )?need to|not yet|remains? to be"
     r"|(?:could not|couldn['’]t|was unable to|wasn['’]t able to) (?:run|test|verify|reproduce|push|fix))\b"
     r"|还需要|尚未|仍需",
     re.IGNORECASE,
 )
-_COURTESY = re.compile(
+_COURTESY = deferred(
     r"anything else|something else|what (?:would|do) you (?:like|want)|how can i help"
     r"|make sense|does (?:that|this) help"
     r"|还有(?:什么|其他|别的)",

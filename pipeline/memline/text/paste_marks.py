@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from memline.text.pastes import OMITTED, looks_typed
+from memline.text.patterns import deferred
 from memline.text.words import Span, blank, word_count
 
 _INTRODUCTION_WORDS = 40
@@ -22,25 +23,25 @@ _TITLE_WORDS = 5
 _UNTYPABLE_LINES = 30
 _TEMPLATE_WORDS = 120
 
-_TAG = re.compile(r"<(/?)pasted_content\b[^<>]{0,100}>")
-_LINE = re.compile(r"[^\r\n]+")
+_TAG = deferred(r"<(/?)pasted_content\b[^<>]{0,100}>")
+_LINE = deferred(r"[^\r\n]+")
 _FENCES = ("```", "~~~", '"""')
-_HEADING = re.compile(r"#{1,6} \S|\*\*[^*]{2,80}\*\*:?$|【[^】]{2,30}】$|[A-Z][A-Z &/-]{7,60}(?: \(.*\))?:?$")
-_ITEM = re.compile(r"[-*•+] |\d{1,2}[.)、]")
-_DECORATED = re.compile(r"[>|│┃├└┌⎿✔✓✖✗➜❯⚠⏺●⠀-⣿]|[“\"「].{40,}[”\"」]$")
-_SPEAKER = re.compile(r"(?:\[[^\]]{4,25}\] ?)?([^\W\d][\w .]{0,20})[:：] ?\S")
-_STOP = re.compile(r"[.!?](?=\s|$)|[。！？]")
-_COLON = re.compile(r": |：")
-_REVIEW = re.compile(
+_HEADING = deferred(r"#{1,6} \S|\*\*[^*]{2,80}\*\*:?$|【[^】]{2,30}】$|[A-Z][A-Z &/-]{7,60}(?: \(.*\))?:?$")
+_ITEM = deferred(r"[-*•+] |\d{1,2}[.)、]")
+_DECORATED = deferred(r"[>|│┃├└┌⎿✔✓✖✗➜❯⚠⏺●⠀-⣿]|[“\"「].{40,}[”\"」]$")
+_SPEAKER = deferred(r"(?:\[[^\]]{4,25}\] ?)?([^\W\d][\w .]{0,20})[:：] ?\S")
+_STOP = deferred(r"[.!?](?=\s|$)|[。！？]")
+_COLON = deferred(r": |：")
+_REVIEW = deferred(
     r"In @?\S+ (?:around|at|on) lines? \d|(?:[-*] )?(?:\*\*)?"
     r"(?:Issue|Problem|Suggestion|Suggested fix|Severity"
     r"|Impact|Recommendation|Nitpick|Potential issue)(?::\*\*|\*\*:)"
 )
-_ROLE = re.compile(r"You are (?:an?|the|\w+ing) |你是一[个名位]")
+_ROLE = deferred(r"You are (?:an?|the|\w+ing) |你是一[个名位]")
 
 
 def _any_of(latin: str, chinese: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{latin})\b|{chinese}", re.IGNORECASE)
+    return deferred(rf"\b(?:{latin})\b|{chinese}", re.IGNORECASE)
 
 
 _SINGULAR = _any_of("i|im|my|me|ich|mein\\w*|je|mon|yo|mi", "我(?!们)")
@@ -72,7 +73,7 @@ _ASIDE = _any_of(
     r"|from now on|(?:can|could|would) you)",
     "^(?:顺便|另外|对了|帮我|请帮|请问)",
 )
-_SALUTATION = re.compile(
+_SALUTATION = deferred(
     r"(?:(?:Dear|Hi|Hello|Hey|Liebe[rs]?|Sehr geehrte[rs]?|Chère|Cher|Estimad[oa]) "
     r"(?!(?i:claude|chatgpt|gpt|assistant|there|again)\b)[\w .'’/-]{2,40}[,:!]"
     r"|(?:尊敬的|亲爱的|各位).{1,20}[：:，,！])$"

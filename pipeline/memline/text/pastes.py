@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 from operator import itemgetter
 
 from memline.text.memo import Memo
+from memline.text.patterns import deferred
 from memline.text.words import CJK
 
 OMITTED = "[pasted text left out]"
@@ -24,11 +25,11 @@ _REPEATS = 3
 # Judging a line is slow, so of a longer message only this many at either end are read.
 _EDGE_LINES = 5_000
 
-_FENCE = re.compile(r"^[ \t]{0,8}(`{3,}+|~{3,}+)[^`\n]*+$|(?<!`)(`{3,}+)[\w+-]*+\r?$", re.MULTILINE)
-_BLOB = re.compile(rf"(?<![!-~])[!-~]{{{_SNIPPET_CHARACTERS},}}")
-_BULLET = re.compile(r"\s*(?:[-*•>]|#{1,6}|\d{1,3}[.)])\s(?!\s)(?:\[[ x]\] )?")
-_MENTION = re.compile(r"`[^`]+`|https?://[!-~]+|(?<![!-~])[\w.~@-]*+(?:/[\w.@*-]++)+/?", re.ASCII)
-_MACHINE_START = re.compile(
+_FENCE = deferred(r"^[ \t]{0,8}(`{3,}+|~{3,}+)[^`\n]*+$|(?<!`)(`{3,}+)[\w+-]*+\r?$", re.MULTILINE)
+_BLOB = deferred(rf"(?<![!-~])[!-~]{{{_SNIPPET_CHARACTERS},}}")
+_BULLET = deferred(r"\s*(?:[-*•>]|#{1,6}|\d{1,3}[.)])\s(?!\s)(?:\[[ x]\] )?")
+_MENTION = deferred(r"`[^`]+`|https?://[!-~]+|(?<![!-~])[\w.~@-]*+(?:/[\w.@*-]++)+/?", re.ASCII)
+_MACHINE_START = deferred(
     r"""
     \[?(?:\d{4}[-/]\d\d[-/]\d\d[T\ ])?\d\d:\d\d:\d\d | \w{3}\ +\d\d?\ \d\d:\d\d:\d\d
     | \[?(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|CRITICAL|PASSED|FAILED)\b
@@ -46,15 +47,15 @@ _MACHINE_START = re.compile(
     """,
     re.VERBOSE | re.ASCII,
 )
-_CODE_END = re.compile(r"(?:[{\[(]|[)\]}];|=.*;)$")
-_CJK_RUN = re.compile(f"[{CJK}]{{1,2}}")
-_WORD = re.compile(r"""[("'“‘*_]*[^\W\d_]{1,24}(?:['’&-][^\W_]+)*[)"'”’*_.,;:!?…]*""")
-_CODE_SIGN = re.compile(r"[=<>{}\[\]|\\_]|\w\(|\d:\d\d:|,\D[^,]*,.")
-_PAUSE = re.compile("[，。！？；：、（）“”—]")
-_PIECE = re.compile(rf"[{CJK}]|[^\W{CJK}]+|\S")
-_LAST_COLON = re.compile(r".*(?::(?= )|：)")
-_HAS_DIGIT = re.compile(r"\d")
-_SENTENCE_END = re.compile(r"[.!?:](?=\s)|[。！？：\n]")
+_CODE_END = deferred(r"(?:[{\[(]|[)\]}];|=.*;)$")
+_CJK_RUN = deferred(f"[{CJK}]{{1,2}}")
+_WORD = deferred(r"""[("'“‘*_]*[^\W\d_]{1,24}(?:['’&-][^\W_]+)*[)"'”’*_.,;:!?…]*""")
+_CODE_SIGN = deferred(r"[=<>{}\[\]|\\_]|\w\(|\d:\d\d:|,\D[^,]*,.")
+_PAUSE = deferred("[，。！？；：、（）“”—]")
+_PIECE = deferred(rf"[{CJK}]|[^\W{CJK}]+|\S")
+_LAST_COLON = deferred(r".*(?::(?= )|：)")
+_HAS_DIGIT = deferred(r"\d")
+_SENTENCE_END = deferred(r"[.!?:](?=\s)|[。！？：\n]")
 
 
 def looks_typed(line: str) -> bool:

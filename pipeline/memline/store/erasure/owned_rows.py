@@ -22,6 +22,8 @@ from memline.store.users import User
 _NOT_CLEARED = (fingerprints, tombstones, memories)
 _EVENT_ID = func.coalesce(events.c.part_of, events.c.id)
 
+_UNFINISHED = (events.c.state.in_([State.PENDING, State.FAILED]), events.c.work.is_not(None))
+
 
 @dataclass(frozen=True, slots=True)
 class Reach:
@@ -95,8 +97,7 @@ def unfinished_rows(connection: Connection, user: str, now: datetime) -> Iterato
 
     One that cannot be decoded might hold anything, so it fails and loses its text.
     """
-    unfinished = (events.c.state.in_([State.PENDING, State.FAILED]), events.c.work.is_not(None))
-    ids = select(events.c.id).where(events.c.user_id == user, *unfinished).order_by(events.c.id)
+    ids = select(events.c.id).where(events.c.user_id == user, *_UNFINISHED).order_by(events.c.id)
     columns = select(
         events.c.id, _EVENT_ID, *events.c["conversation_id", "lease"], ledger.stored_work(connection)
     )
@@ -112,7 +113,7 @@ def unfinished_rows(connection: Connection, user: str, now: datetime) -> Iterato
 
 def unfinished_work(connection: Connection, user: str) -> Iterator[Work]:
     """A look ahead at `unfinished_rows`, which locks and changes nothing."""
-    query = select(ledger.stored_work(connection)).where(events.c.user_id == user, events.c.work.is_not(None))
+    query = select(ledger.stored_work(connection)).where(events.c.user_id == user, *_UNFINISHED)
     for stored in connection.scalars(query).all():
         with suppress(ValueError):
             yield Work.model_validate_json(stored)

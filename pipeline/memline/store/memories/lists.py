@@ -84,7 +84,8 @@ def resolve(connection: Connection, user: str, given: str) -> str:
     prefix = given.strip().lower()
     found: Sequence[str] = []
     if _ID_OR_PREFIX.fullmatch(prefix):
-        query = select(memories.c.id).where(memories.c.user_id == user)
+        # Spelled so that SQLite goes by the range of ids, and not through all the user's memories.
+        query = select(memories.c.id).where(memories.c.user_id + "" == user)
         starts = (prefix.ljust(12, "0"), prefix.ljust(12, "f"))
         own = query.where(memories.c.id.between(*starts))
         merged = query.join(wordings).where(wordings.c.id.between(*starts))

@@ -60,7 +60,9 @@ class Selection:
     run_ids: tuple[str, ...] | None = None
 
     def conditions(self) -> list[ColumnElement[bool]]:
-        given = {events.c.user_id: self.user, events.c.run_id: self.run_id}
+        # For one event, SQLite must not go through all its user's.
+        owner = events.c.user_id if self.event_id is None else events.c.user_id + ""
+        given = {owner: self.user, events.c.run_id: self.run_id}
         conditions = [column == value for column, value in given.items() if value is not None]
         if self.event_id is not None:
             conditions.append(or_(events.c.id == self.event_id, events.c.part_of == self.event_id))

@@ -2,9 +2,10 @@
 
 import re
 
+from memline.text.patterns import deferred
 from memline.text.redaction.mark import REDACTED
 
-_URL_PASSWORD = re.compile(
+_URL_PASSWORD = deferred(
     r"(://[\w.%+@~-]{0,128}:)(?!\d{1,5}[/?#,\"])((?:(?!://)[!#-~]){1,512})(?=@[\w\[$])", re.ASCII
 )
 
@@ -17,7 +18,7 @@ _QUOTED = (
 )
 _VALUE = rf"(?P<value>{_QUOTED}|(?:(?!&\w{{1,40}}=)[!-~À-ɏ])++)"
 _SETTINGS = tuple(
-    re.compile(pattern + _VALUE, re.ASCII | re.IGNORECASE)
+    deferred(pattern + _VALUE, re.ASCII | re.IGNORECASE)
     for pattern in (
         rf"{_NAME}(?:_?\d|_(?:prod|dev|test))?(?:\\?[\"'`]\]?|\*\*)?(?:: ?str)?"
         r"[ \t]{0,40}(?P<sign>=>|:=|=(?!=)|:(?!:|//)|：)(?:\*\* )?[ \t]{0,40}",
@@ -28,7 +29,7 @@ _SETTINGS = tuple(
         r"(?:(?:就是|是|为|[改设换]置?[成为]了?) ?[:：]?|(?<![a-z ]) ?(?P<sign>[:：=])|(?<![a-z ])) ?",
     )
 )
-_UNMISTAKABLE = re.compile(
+_UNMISTAKABLE = deferred(
     r"(authorization[\"']?[:=] ?[\"']?(?:bearer|basic|token) (?=[\w+/.~-]{8})"
     r"|bearer (?=[\w+/.~-]{0,40}\d)(?=[\w+/.~-]{12})|bearer (?=[\w+/.~-]{24}))[\w+/.~=-]+"
     r"|(curl [^\n]{0,200}?(?:-u|--user) ['\"]?[\w.@-]{1,64}:"
@@ -37,13 +38,13 @@ _UNMISTAKABLE = re.compile(
     r"|(?-i:IDENTIFIED (?:WITH \w{1,40} )?BY '))[!#-&(-~]+",
     re.ASCII | re.IGNORECASE,
 )
-_ELEMENT = re.compile(
+_ELEMENT = deferred(
     rf"(<[\w.-]{{0,40}}?(?:{_PASSWORD}|{_CREDENTIAL})>)([^<\n]{{1,4096}}+)(?=</)", re.ASCII | re.IGNORECASE
 )
-_CUE = re.compile("pass|pw|secret|token|key|credential|密|秘钥|口令|令牌")
-_COMMAND_CUE = re.compile("bearer |authorization|curl |mysql|sshpass |docker login |redis-cli |identified ")
+_CUE = deferred("pass|pw|secret|token|key|credential|密|秘钥|口令|令牌")
+_COMMAND_CUE = deferred("bearer |authorization|curl |mysql|sshpass |docker login |redis-cli |identified ")
 # A value that stands for a secret without being one: a variable, a call, a path, a type or a blank.
-_STAND_IN = re.compile(
+_STAND_IN = deferred(
     r"\$\{?[A-Z_]+\}?$|\$[({]|\{\{|\{\w*\}$|<[\w -]*>?$|%s$|[*x.…]+$|\W{1,2}$|[~.]{0,2}/[a-z._-]+(?:/|$)"
     r"|https?://|[a-zA-Z_.]+[(\[](?:$|[\"')\]]|[a-z_]+\]?$)"
     r"|(?:os|self|env|process|settings|config|args|request|req|user|secrets)\.[a-zA-Z_.]+$"
@@ -51,21 +52,21 @@ _STAND_IN = re.compile(
     r"|(?:[a-z]+_)*(?:password|token|api_?key))$",
     re.ASCII,
 )
-_TECHNICAL_WORD = re.compile(
+_TECHNICAL_WORD = deferred(
     r"(?:argon2\w*|(?:sha|aes|rsa|utf|[hre]s)-?\d+|base\d\d|pbkdf2|md5|oauth2|ed25519|2fa|1password)(?:-\w+)?"
     r"|\d+\+?-[a-z]+|\d{1,3}\+?|\d{4}-\d\d-\d\d",
     re.IGNORECASE,
 )
 # What people say about a password, as opposed to the password.
-_DESCRIPTION = re.compile(
+_DESCRIPTION = deferred(
     r"\w+(?:ed|ing|ly|less|ble)|wrong|(?:in)?correct|(?:in)?valid|weak|strong|long|short|empty|blank|broken"
     r"|fine|ok|okay|good|bad|set|reset|safe|(?:in)?secure|secret|different|there|here|it|that|this|what"
     r"|gone|lost|unknown|right|new|old|simple|easy|hidden|sent|too|not|the|an?|in|case-sensitive"
     r"|plaintext|temporary|mandatory|random|public|private|unique|stale|complex",
     re.IGNORECASE,
 )
-_CLAUSE_END = re.compile(r"[ \t]{0,8}(?:$|[\r\n#]|[^ -~]|and |but |so )")
-_OWNER = re.compile(r"\b(?:my|our|the|wi-?fi|admin|root|db|database) (?:\w+ )?$", re.IGNORECASE)
+_CLAUSE_END = deferred(r"[ \t]{0,8}(?:$|[\r\n#]|[^ -~]|and |but |so )")
+_OWNER = deferred(r"\b(?:my|our|the|wi-?fi|admin|root|db|database) (?:\w+ )?$", re.IGNORECASE)
 _WRAPPING = "\"'`\\“”「」"
 
 

@@ -2,18 +2,19 @@
 
 import re
 
+from memline.text.patterns import deferred
 from memline.text.redaction.mark import masked
 
 _START, _END = r"(?<![\w./=#-])", r"(?![\w-]|\.\d)"
-_CARD = re.compile(
+_CARD = deferred(
     rf"{_START}(?P<value>[2-6]\d{{3}}(?P<gap>[ -]?)(?:\d{{4}}(?P=gap)\d{{4}}(?P=gap)\d{{4}}(?:\d{{3}})?"
     rf"|\d{{6}}(?P=gap)\d{{4,5}})){_END}",
     re.ASCII,
 )
-_IBAN = re.compile(
+_IBAN = deferred(
     rf"{_START}(?P<value>[A-Z]{{2}}\d\d(?: ?[A-Z\d]{{4}}){{2,7}}(?: ?\d{{1,3}})?){_END}", re.ASCII
 )
-_NATIONAL = re.compile(
+_NATIONAL = deferred(
     rf"{_START}(?P<value>(?!000|666|9)\d{{3}}-\d\d-\d{{4}}"  # United States
     r"|[1-8]\d{5}(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d{4}[\dXx]"  # China
     r"|\d\d[01]\d[0-3]\d-[1-4]\d{6}"  # South Korea
@@ -22,7 +23,7 @@ _NATIONAL = re.compile(
     rf"|[A-Z]{{6}}\d\d[A-Z]\d\d[A-Z]\d{{3}}[A-Z]){_END}",  # Italy
     re.ASCII,
 )
-_NAMED = re.compile(
+_NAMED = deferred(
     r"(?:(?<![A-Za-z])(?:SIN|NIE|NIF|NIR|BSN|TFN|PAN|NINO|NHS|CURP|NRIC|HKID|ITIN|NI number"
     r"|(?i:ssn|dni|cpf|pesel|aadhaa?r|passport|passeport"
     r"|pasaporte|reisepass\w{0,6}|personnummer|codice fiscale"
@@ -35,8 +36,8 @@ _NAMED = re.compile(
     r"[^\d\n.。]{0,24}?(?<![A-Za-z])(?P<value>(?:[A-Z]{1,5} ?)?\d(?:[ .-]?\d"
     r"|[A-Z]){3,24}+(?: [A-D]\b)?)(?![a-z])"
 )
-_DATE = re.compile(r" ?(?:\d{4}[-.]\d\d[-.]\d\d|\d\d[-.]\d\d[-.]\d{4}|\d{4}-\d{4})")
-_CALLED_ID = re.compile(r"(?:id|order|run|job|trace|timestamp)\W{1,4}$", re.IGNORECASE)
+_DATE = deferred(r" ?(?:\d{4}[-.]\d\d[-.]\d\d|\d\d[-.]\d\d[-.]\d{4}|\d{4}-\d{4})")
+_CALLED_ID = deferred(r"(?:id|order|run|job|trace|timestamp)\W{1,4}$", re.IGNORECASE)
 
 
 def without_personal_numbers(text: str) -> str:

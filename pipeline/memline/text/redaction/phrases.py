@@ -2,6 +2,7 @@
 
 import re
 
+from memline.text.patterns import deferred
 from memline.text.redaction.mark import REDACTED, masked
 from memline.text.redaction.named import describes, stands_in
 from memline.text.redaction.shapes import looks_random
@@ -24,51 +25,51 @@ _CODE = (
     r"|(?:security|verification|recovery|backup|access"
     r"|door|gate|alarm|2fa|one-time) code|[验驗][证證][码碼]|暗証番号"
 )
-_CUE = re.compile(rf"(?P<password>{_PASSWORD})|(?P<code>{_CODE})|(?P<key>{_KEY})", re.IGNORECASE)
+_CUE = deferred(rf"(?P<password>{_PASSWORD})|(?P<code>{_CODE})|(?P<key>{_KEY})", re.IGNORECASE)
 # Case-blind search for so many words is slow, so text is first searched for their stems.
-_STEM = re.compile(
+_STEM = deferred(
     "pass|pw|wort|zugang|mdp|contrase|clave|senha|woord|adgang|salasana|heslo|jelsz|parola|sandi|secret|token|cred"
     "|key|chave|chiave|sleutel|jeton|pin|cv[vc]|otp|geheim|code|log ?in|sign in|user|account|cookie|phrase"
     "|mnemonic|[à-ῼ぀-힣]"
 )
 # The rest of the cue's sentence, and the next line if it ends by pointing there.
-_REACH = re.compile(r"(?:[^\n.?。？]|[.?](?=[!-~])){0,70}+[!-~]{0,200}+(?:(?<=[:：])\s{1,4}[!-~]{1,200})?")
-_CANDIDATE = re.compile(
+_REACH = deferred(r"(?:[^\n.?。？]|[.?](?=[!-~])){0,70}+[!-~]{0,200}+(?:(?<=[:：])\s{1,4}[!-~]{1,200})?")
+_CANDIDATE = deferred(
     r"(?<![!-~À-ɏ])[\"'`(*:]{0,3}+(?P<value>[!-~À-ɏ]{3,200}?)[\"'`)*.,;:?]{0,4}(?![!-~À-ɏ])"
 )
-_LINK = re.compile(
+_LINK = deferred(
     r"(?:(?<![^\W\d])(?:is|was|be|to|use|now|ist|lautet|war|est|es|é|è|är|er|je|jest|adalah|là|это)"
     r"|[:：=|—–→是为為は는은]|->| -)[ \n]{0,4}$",
     re.IGNORECASE,
 )
-_ASSERTION = re.compile(r" (?:ist|est|es|é|è|är) [\"'«„]$| lautet $|^ ?[:：] ?$")
-_CODE_LIKE = re.compile(
+_ASSERTION = deferred(r" (?:ist|est|es|é|è|är) [\"'«„]$| lautet $|^ ?[:：] ?$")
+_CODE_LIKE = deferred(
     r"[(\[{<=/|\\`]|\.[a-zA-Z]{1,12}(?::[\d-]+)?$|^[-@#$.~]|^v?\d+(?:[.:,-]\d+)+\w{0,2}$|^\d+[a-zA-Z%]{1,6}$"
     r"|^[A-Z][A-Z\d]*(?:[_-][A-Z\d]+)+$|^[a-z\d]+(?:[_-][a-z\d]+)+$|\*\*"
     r"|(?i:25519|secp\d|sha-?\d|aes-?\d|base\d\d|u?int\d|web3"
     r"|oauth|argon2|bip-?\d|pkcs|pbkdf|fido2|wpa\d|auth0)"
 )
-_LOGIN = re.compile(
+_LOGIN = deferred(
     r"(?:log ?ins?|sign in|cred(?:ential)?s|account|user(?:name)? ?(?:/|and) ?pass(?:word)?|zugangsdaten"
     r"|identifiants|credenciales|логин|[账帐帳][号號户]"
     r"|登[录錄入])[^\n.]{0,40}?(?<![!-~])[`\"']?[\w.@+-]{2,64}+[`\"']?"
     r"(?P<sign> / |[/:]| and | with )[`\"']?(?P<value>[!-~]{4,128}?)[`\"'.,;)]{0,3}(?![!-~])",
     re.IGNORECASE,
 )
-_STATED_LOGIN = re.compile(r"(?:login|credentials|creds)(?: is| are|:) \S+ / ", re.IGNORECASE)
-_COOKIE = re.compile(
+_STATED_LOGIN = deferred(r"(?:login|credentials|creds)(?: is| are|:) \S+ / ", re.IGNORECASE)
+_COOKIE = deferred(
     r"(?i:cookie): ?(?P<value>[\w.-]{1,64}=[!#-&(-:<-~]{8,}+(?:; [\w.-]{1,64}=[!#-&(-:<-~]++)*+)"
 )
-_WORDS = re.compile(
+_WORDS = deferred(
     r"(?i:(?:seed|recovery) phrase|mnemonic|助记词)(?: is"
     r"| ?是)?[:：]?\s{0,4}\"?(?P<value>[a-z]{3,8}(?: [a-z]{3,8}){11,23})\b"
 )
-_PASSPHRASE = re.compile(
+_PASSPHRASE = deferred(
     r"(?i:pass ?phrase|(?:my|our|wi-?fi) password)(?: is:?"
     r"|:) (?P<value>[a-z]{3,12}(?:[ -][a-z]{3,12}){2,7})(?=[.\n]|$)"
 )
 # "Mein Passwort ist sonnenblume": someone's own, and one word that does not say how it is.
-_OWN_WORD = re.compile(
+_OWN_WORD = deferred(
     rf"\b(?:meine?|unsere?|mon|notre|mi|nuestra|minha|nossa|mia|nostra|mijn|ons|mitt|moje|мой|наш)"
     rf" (?:[\w-]+[ -])?(?:{_PASSWORD})"
     r"(?: (?:für|pour|para|del?|d[oa]|per|voor|от)(?: [\w.'-]+){1,2})?"
@@ -76,7 +77,7 @@ _OWN_WORD = re.compile(
     r"(?P<value>[^\W\d_]{5,40})(?=[.,;!)\n]|$| (?:und|et|y|e|en|och|i|и) )",
     re.IGNORECASE,
 )
-_STATE = re.compile(
+_STATE = deferred(
     r"(?:in|un|on|не)?(?:corr[ei]|val|vál|gültig|geldig|sicher|secur|segur|sicur|veilig|верн|надёжн)\w*|falsch|faux|mauvais"
     r"|fals[ao]|err[aoó]\w+|sbagliata|verkeerd|onjuist|abgelaufen|expir\w+|périmé|caducada|scaduta|verlopen|vencida"
     r"|gesperrt|blo[cq]\w+|geblokkeerd|schwach|stark|faible|d[ée]bil\w*|fraca|fuerte|forte|geheim|secret\w*|privad[ao]"
@@ -84,15 +85,15 @@ _STATE = re.compile(
     r"|simple\w*|einfach|f[áa]cile?|dif+[íi]cile?|compromi\w+|kompromittiert|gehackt|устарел|слабый",
     re.IGNORECASE,
 )
-_GRAMMAR = re.compile(r"\b(?:the|and|not|too|for|with|that|very|still|never|always|only|now|from|way|all)\b")
-_REQUEST = re.compile(
+_GRAMMAR = deferred(r"\b(?:the|and|not|too|for|with|that|very|still|never|always|only|now|from|way|all)\b")
+_REQUEST = deferred(
     r"[?？:：]|please|paste|send|enter|provide|share|give|tell|need|请|請|ください", re.IGNORECASE
 )
-_ANOTHER_THING = re.compile(
+_ANOTHER_THING = deferred(
     r"s?[ -]?(?:manager|vault|polic|reset|hash|field|form|page|input|valid|strength|store|storage|auth|rule)",
     re.IGNORECASE,
 )
-_NAME = re.compile(
+_NAME = deferred(
     r"[a-z]+|[A-Z][a-z]+|[A-Z]+"
     r"|(?:[a-z]{2,})?(?:[A-Z][a-z]{0,2}[aeiouy][a-z]++|[AEIOU][a-z]++|Key|To|By|API|URL|JWT|DB|UI)+"
 )

@@ -2,8 +2,10 @@
 
 import re
 
+from memline.text.patterns import deferred
+
 # A tag alone in backticks is being talked about.
-_TAG = re.compile(
+_TAG = deferred(
     r"(?!(?<=`)</?private>`)[<＜] ?(?P<closing>/ ?)?private(?: [^<>\n]{0,80})?[>＞]", re.IGNORECASE
 )
 
@@ -79,15 +81,15 @@ _ASIAN = (
     rf"|{_SUBJECT}请?(?:不要|[别別])(?:保存|[记記][录錄]?)(?=$|[\s，。！：；,.!:;])"
     r"|(?:覚え|記憶し)ないで|(?:これ|このこと|この話)は(?:保存|記録)しないで|기억하지 ?(?:마|말아)"
 )
-_REQUEST = re.compile(
+_REQUEST = deferred(
     rf"{_CLAUSE}(?:{_LEAD}(?:{_ENGLISH})|(?:{_EUROPEAN}){_EUROPEAN_END})|{_ASIAN}"
     rf"| (?:but|please|so) {_NOT}remember {_THIS}{_STOP}",
     re.IGNORECASE,
 )
-_LOOKS_BACK = re.compile(
+_LOOKS_BACK = deferred(
     rf"{_EARLIER}|said that|that was|[刚剛]|上面|viens de|acabo de|gerade|さっき|방금", re.IGNORECASE
 )
-_WHOLE_CHAT = re.compile(r"this (?:conversation|chat)", re.IGNORECASE)
+_WHOLE_CHAT = deferred(r"this (?:conversation|chat)", re.IGNORECASE)
 # A request opens or closes a message. In the middle of a long one, it is part of something pasted.
 _EDGE = 2_000
 

@@ -2,24 +2,25 @@
 
 import re
 
+from memline.text.patterns import deferred
 from memline.text.redaction.mark import masked
 
 # A URL or a path is matched only to be passed over: its random parts name things.
-_TOKEN = re.compile(
+_TOKEN = deferred(
     r"://[!#-&(-+\--;=?-_a-~]++|(?<![\w+/-])(?:~|\.{1,2})?/[a-z.][a-z._-]{1,30}/[\w./@+-]*+"
     r"|(?<![\w+/-])(?P<value>(?:[\w+/-]{20,}+|[a-zA-Z\d]{12,19}+(?=\.\w{20}))(?:[.~|][\w+/-]{6,}+)*+={0,2})",
     re.ASCII,
 )
-_LONG_RUN = re.compile(r"[\w+/-]{20}", re.ASCII)
-_SEPARATOR = re.compile(r"[\W_]+")
-_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-_WORD = re.compile(r"(?=[A-Za-z]?[a-z]{0,3}[aeiouy]|[AEIOU])[A-Za-z][a-z]{2,}")
-_HEX = re.compile(r"(?:0x)?[\da-fA-F]+")
-_PREFIXED = re.compile(
+_LONG_RUN = deferred(r"[\w+/-]{20}", re.ASCII)
+_SEPARATOR = deferred(r"[\W_]+")
+_PIECE = deferred(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_WORD = deferred(r"(?=[A-Za-z]?[a-z]{0,3}[aeiouy]|[AEIOU])[A-Za-z][a-z]{2,}")
+_HEX = deferred(r"(?:0x)?[\da-fA-F]+")
+_PREFIXED = deferred(
     r"(?:[A-Za-z][A-Za-z\d]{0,11}[_-]){1,3}(?:[\da-f]{8,}[_-])?[\da-f]{32,}(?:[_-][\da-f]+)?"
     r"|[a-zA-Z]{0,5}[g-zG-Z][\da-f]{32,}|[A-Za-z\d]{12,}\.[\da-f]{32,}|[A-Z]{2,6}[_-](?=[A-Z]*\d)[A-Z\d]{24,}"
 )
-_PUBLIC_ID = re.compile(
+_PUBLIC_ID = deferred(
     r"(?i:sha\d*|md5|blake\w{0,3}|commit|rev|git|hash|digest"
     r"|checksum|etag|build|release|cache|tmp|temp|backup"
     r"|id|uuid|user|org|team|project|proj|run|job|task|trace|span|req|request|msg|message|call|toolu|srvtoolu"
@@ -30,11 +31,11 @@ _PUBLIC_ID = re.compile(
     r"|0[\dA-HJKMNP-TV-Z]{25}$|c[a-z\d]{24}$"  # ULID, CUID
     r"|AAAA[BCE]"  # SSH public keys
 )
-_CALLED_PUBLIC = re.compile(
+_CALLED_PUBLIC = deferred(
     r"(?:(?:\b|_)(?i:id|uuid|cid|commit|hash|checksum|digest|sha\d*|fingerprint|revision|public key|base64)"
     r"|[a-z]I[dD])(?: is| was)?[\W_]{1,5}$"
 )
-_FILE_ENDING = re.compile(r"\.[a-z]{1,5}\b")
+_FILE_ENDING = deferred(r"\.[a-z]{1,5}\b")
 _READ = 400
 
 

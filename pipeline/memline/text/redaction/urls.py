@@ -2,27 +2,28 @@
 
 import re
 
+from memline.text.patterns import deferred
 from memline.text.redaction.mark import masked
 from memline.text.redaction.named import stands_in
 from memline.text.redaction.shapes import looks_random
 
-_URL = re.compile(r"://[!#-&(-;=?-_a-~]++")
-_GRANTS_ACCESS = re.compile(
+_URL = deferred(r"://[!#-&(-;=?-_a-~]++")
+_GRANTS_ACCESS = deferred(
     r"hook|/trigger|/invite|/reset|/magic|/verify|/token|/ingest|/key|/bot\d|hc-ping|/ping/|/push/|/private-"
     r"|infura|alchemy|quiknode",
     re.IGNORECASE,
 )
-_SEGMENT = re.compile(r"(?<=[/:])(?P<value>[\w@-]{16,}+)(?!\.\w)", re.ASCII)
-_SHORT_HOOK = re.compile(r"/hooks/catch/\d+/(?P<value>\w+)", re.ASCII)
-_PARAMETER = re.compile(r"[?&;#](?P<name>[\w.-]{1,40})=(?P<value>[\w%+/=~.-]{7,}[\w=])", re.ASCII)
-_SIGNING_NAME = re.compile(
+_SEGMENT = deferred(r"(?<=[/:])(?P<value>[\w@-]{16,}+)(?!\.\w)", re.ASCII)
+_SHORT_HOOK = deferred(r"/hooks/catch/\d+/(?P<value>\w+)", re.ASCII)
+_PARAMETER = deferred(r"[?&;#](?P<name>[\w.-]{1,40})=(?P<value>[\w%+/=~.-]{7,}[\w=])", re.ASCII)
+_SIGNING_NAME = deferred(
     r"(?:.*[_-])?(?:sig|sign|hmac|auth|code|key|jwt|sas|ticket|otp|appid|session|sid|credential)|.*signature",
     re.IGNORECASE,
 )
-_NAMING_NAME = re.compile(r".*id|list|v|q|ref|page|cursor|utm_.*", re.IGNORECASE)
-_USER_AS_KEY = re.compile(r"://(?P<value>[\w-]{20,}+)(?=:?@)", re.ASCII)
+_NAMING_NAME = deferred(r".*id|list|v|q|ref|page|cursor|utm_.*", re.IGNORECASE)
+_USER_AS_KEY = deferred(r"://(?P<value>[\w-]{20,}+)(?=:?@)", re.ASCII)
 _CONNECTIONS = tuple(
-    re.compile(pattern, re.ASCII)
+    deferred(pattern, re.ASCII)
     for pattern in (
         r"(?<![\w.-])[\w.-]{1,64}+:(?P<value>[!-~]{1,128}?)@(?:tcp[46]?|unix)\(",
         r"(?:jdbc:oracle:\w{1,8}:|(?:sqlplus|expdp|impdp) )\w{1,64}/(?P<value>[!-?A-~]{1,128}+)@",
