@@ -29,7 +29,7 @@ def _options() -> argparse.ArgumentParser:
         default=Path(tempfile.gettempdir()) / "memline-performance",
         help="keeps the stores",
     )
-    add("--sizes", type=int, nargs="+", default=[0, 1000, 10_000], help="memories, for ingest and recall")
+    add("--sizes", type=int, nargs="+", default=[1000, 10_000], help="memories, for ingest and recall")
     add("--conversations", type=int, default=30, help="for ingest")
     add("--questions", type=int, default=300, help="at most 300")
     add("--large", type=int, default=100_000, help="one user's memories")

@@ -56,6 +56,7 @@ class Bench:
 
     def store(self, system: str, memories: int, users: int = 1) -> Path:
         """A store with that many memories for each user."""
+        system = system.removesuffix("-history")
         tables = f"-{_schema_digest()}" if system.startswith("memline") else ""
         store = self.folder / f"{system}-{users}x{memories}{tables}"
         if not store.exists():

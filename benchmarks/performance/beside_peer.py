@@ -24,7 +24,7 @@ def ingest(bench: Bench, sizes: list[int], conversations: int, runs: int) -> Res
         with bench.scratch(system, size) as store:
             return bench.trial(system, store, "ingest", conversations)
 
-    return _in_turns(bench, trial, sizes, runs)
+    return _in_turns(bench.systems(), trial, sizes, runs)
 
 
 def recall(bench: Bench, sizes: list[int], questions: int, runs: int) -> Results:
@@ -33,14 +33,17 @@ def recall(bench: Bench, sizes: list[int], questions: int, runs: int) -> Results
         asked = questions if system.startswith("memline") else questions // 5
         return bench.trial(system, bench.store(system, size), "recall", asked)
 
-    return _in_turns(bench, trial, [size for size in sizes if size], runs)
+    systems = [each for each in bench.systems() if each != "memline-history"]
+    return _in_turns(systems, trial, [size for size in sizes if size], runs)
 
 
-def _in_turns(bench: Bench, trial: Callable[[str, int], Figures], sizes: list[int], runs: int) -> Results:
+def _in_turns(
+    systems: list[str], trial: Callable[[str, int], Figures], sizes: list[int], runs: int
+) -> Results:
     """The systems take turns, so that a machine whose speed drifts favours none of them."""
     for size in sizes:
-        rounds = [{system: trial(system, size) for system in bench.systems()} for _ in range(runs)]
-        for system in bench.systems():
+        rounds = [{system: trial(system, size) for system in systems} for _ in range(runs)]
+        for system in systems:
             yield f"{system} {size}", medians([each[system] for each in rounds])
 
 

@@ -9,12 +9,13 @@ from matplotlib.ticker import NullFormatter, StrMethodFormatter
 _SERIES = {
     "mem0": ("mem0, default store", "#c2571a", "s"),
     "mem0-faiss": ("mem0, FAISS store", "#e0a030", "D"),
+    "memline-history": ("memline, with history", "#3f9b7a", "v"),
     "memline-default": ("memline, default model", "#6aa5d8", "^"),
     "memline": ("memline", "#17548f", "o"),
 }
 _PANELS = (
     ("Ingest: CPU for one conversation", ("ingest",), "cpu_ms"),
-    ("Warm recall: median time", ("recall", "large"), "median_ms"),
+    ("Warm recall: median CPU", ("recall", "large"), "median_ms"),
 )
 
 
@@ -38,5 +39,7 @@ def draw(log: Path, image: Path) -> None:
         axes.set_ylim(1, 1000)
         axes.grid(alpha=0.25)
         axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
+    figure.legend(
+        *figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False
+    )
     figure.savefig(image, dpi=130)

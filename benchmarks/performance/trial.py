@@ -51,23 +51,23 @@ def ingest(system: System, number: str) -> Figures:
 
 
 def recall(system: System, number: str, active_users: str = "1") -> Figures:
+    """In CPU time."""
     questions, users = workload.questions(), [f"u{n}" for n in range(int(active_users))]
     for user in users:
         system.search("What did we decide?", user)
     for question in islice(questions, _WARM_UP):
         system.search(question, users[0])
     floor = _floor(system) if isinstance(system, Ours) else None
-    times, floors, hits, cpu = [], [], 0, 0.0
+    times, floors, hits = [], [], 0
     for turn, question in enumerate(islice(questions, int(number))):
-        began, used = time.perf_counter(), time.process_time()
+        began = time.process_time()
         hits += system.search(question, users[turn % len(users)])
-        times.append((time.perf_counter() - began) * 1000)
-        cpu += time.process_time() - used
+        times.append((time.process_time() - began) * 1000)
         floors += [floor(question)] if floor else []
     if not hits:
         sys.exit("nothing was found")
     figures = {"median_ms": statistics.median(times), "p95_ms": float(np.percentile(times, 95))}
-    figures |= {"cpu_ms": cpu * 1000 / len(times), "hits": hits / len(times)}
+    figures["hits"] = hits / len(times)
     return figures | ({"floor_ms": statistics.median(floors)} if floors else {})
 
 
@@ -84,9 +84,9 @@ def _floor(system: Ours) -> Callable[[str], float]:
 
     def milliseconds(question: str) -> float:
         runtime.embedder.drop_recent()
-        began = time.perf_counter()
+        began = time.process_time()
         vectors @ runtime.embedder.embed([question])[0]
-        return (time.perf_counter() - began) * 1000
+        return (time.process_time() - began) * 1000
 
     return milliseconds
 
