@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 import pytest
 
 from memline.integrations.hooks import line
-from memline.integrations.hooks.state import State
+from memline.integrations.hooks.state import HookState
 from tests.support.chats import contents
 from tests.support.claude_code import ClaudeCode, dismiss, residents
 from tests.support.commands import run, run_json
@@ -109,7 +109,7 @@ def test_a_handover_is_kept_while_the_settings_are_broken(code, home):
     (home / "memline.toml").write_text("broken =")
     code.hook("PreCompact", trigger="auto")
     code.settle()
-    assert [handover.transcript for _, handover in State(home).spool()] == [str(code.transcript("s1"))]
+    assert [handover.transcript for _, handover in HookState(home).spool()] == [str(code.transcript("s1"))]
 
 
 def modules_of(code, event, **fields):
@@ -171,4 +171,4 @@ def test_a_frozen_store_is_given_up_on_and_nothing_counts_as_shown(code, store, 
         patch.setenv("MEMLINE_HOOK_SECONDS", "2")
         assert code.ask() == ""
     assert "did not answer in 2 s" in code.failures()[0]
-    assert State(home).visit("s1").shown == []
+    assert HookState(home).visit("s1").shown == []

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from memline.domain.extraction import Passage, Turn
 from memline.domain.memory import MemoryType
-from memline.domain.verdicts import Pair, Statement
+from memline.domain.verdicts import JudgedStatement, Pair
 
 AT = datetime(2023, 5, 24, 9, 30, tzinfo=UTC)
 
@@ -33,4 +33,4 @@ def said(*texts):
 
 
 def pair(earlier, later):
-    return Pair(Statement(earlier, MemoryType.FACT, AT), Statement(later, MemoryType.FACT, AT))
+    return Pair(JudgedStatement(earlier, MemoryType.FACT, AT), JudgedStatement(later, MemoryType.FACT, AT))

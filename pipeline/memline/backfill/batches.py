@@ -168,7 +168,7 @@ class Batching:
         decision = retry.decide(
             error, job.attempts, now, self._runtime.settings, others_succeed=others_succeed
         )
-        if isinstance(decision, retry.Failed):
+        if isinstance(decision, retry.GivenUp):
             ledger.fail(connection, job, decision.reason, now)
         else:
             refund = isinstance(decision, retry.Outage)

@@ -19,7 +19,7 @@ from memline.text.tokens import Scale
 
 if TYPE_CHECKING:
     from memline.backends.llm.costs import Estimate
-    from memline.client.background import Background
+    from memline.client.background import BackgroundWorker
     from memline.monitoring.doctor import Finding
     from memline.monitoring.evaluation import Evaluation
 
@@ -48,10 +48,10 @@ class Admin:
         return self._runtime.once(Gate)
 
     @property
-    def background(self) -> "Background":
-        from memline.client.background import Background
+    def background(self) -> "BackgroundWorker":
+        from memline.client.background import BackgroundWorker
 
-        return self._runtime.once(Background)
+        return self._runtime.once(BackgroundWorker)
 
     def examine(self, timeout: float) -> Iterator["Finding"]:
         """Check the store, broker, workers, beat, models and key. It changes nothing."""

@@ -16,7 +16,7 @@ _MAINTAIN_SECONDS = 60
 _STOP_SECONDS = 5
 
 
-class Background:
+class BackgroundWorker:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._starting = threading.Lock()

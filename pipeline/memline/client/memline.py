@@ -598,7 +598,7 @@ class Memline:
         """
         if all(each is None for each in (content, type, tags, reason)):
             raise InvalidInputError("there is nothing to change; give new text, a type, tags or a reason")
-        change = corrections.Edit(
+        change = corrections.Amendment(
             content=None if content is None else statement(content),
             type=None if type is None else choice(MemoryType, type),
             tags=None if tags is None else given_tags(tags),

@@ -10,7 +10,7 @@ from memline.context.deadline import Deadline
 from memline.context.handoffs import EARLIER, handoff_lines
 from memline.context.layout import Layout
 from memline.context.lines import Line, memory_line
-from memline.context.overview import Standing
+from memline.context.overview import Overview
 from memline.context.request import Request
 from memline.context.result import Context
 from memline.domain.memory import Hit, MemoryType
@@ -50,7 +50,7 @@ def assemble(runtime: Runtime, request: Request, search: Search, deadline: Deadl
     layout, about_the_user = Layout(request.style, scale), asks_about_the_user(query.text)
 
     with database.read() as connection:
-        standing = Standing(connection, request, runtime.timeline)
+        standing = Overview(connection, request, runtime.timeline)
         pinned = standing.pinned()
         profile = standing.profile(query) if request.profile else []
         # Without history there are no new hand-offs, and an old one would pass for the latest.
@@ -127,10 +127,10 @@ def _quoted(runtime: Runtime, request: Request, memories: list[Line]) -> list[Li
 
 
 def _background(runtime: Runtime, request: Request) -> tuple[list[Line], list[Line], list[Line]]:
-    from memline.context.background import Background
+    from memline.context.background import RelatedMaterial
 
     query = request.query
     vector = runtime.embedder.embed([query.text])[0] if query.text and not request.keywords_only else None
     with runtime.database.read() as connection:
-        background = Background(connection, query, vector)
+        background = RelatedMaterial(connection, query, vector)
         return background.entities(), *background.document(request.document)

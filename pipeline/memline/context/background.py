@@ -13,7 +13,7 @@ from memline.models.graph import Floats
 from memline.recall.keywords import telling_keywords
 from memline.recall.query import Query
 from memline.store import Connection, references
-from memline.store.references import Entry
+from memline.store.references import ReferenceRow
 from memline.text.names import Mentions, phrase
 from memline.text.terms import keywords
 from memline.text.words import fold, normalise
@@ -34,7 +34,7 @@ _NAMED_CONCLUSION = re.compile(
 )
 
 
-class Background:
+class RelatedMaterial:
     """`vector` is the question's. Without it, names and keywords decide."""
 
     def __init__(self, connection: Connection, query: Query, vector: Floats | None) -> None:
@@ -94,7 +94,7 @@ class Background:
             return lines[:early], lines[early:]
         return [], []
 
-    def _fitting(self, document: Document, document_id: int, drawn: list[Entry]) -> list[Conclusion]:
+    def _fitting(self, document: Document, document_id: int, drawn: list[ReferenceRow]) -> list[Conclusion]:
         """Those that answer the question, best first. If none does, it is about the whole document."""
         behind = references.passage_entries(self._connection, document_id)
         own, of_passage = (
@@ -115,14 +115,14 @@ class Background:
         stem = phrase(PurePath(name).stem)
         return self._mentions.of(name, stem if len(stem.split()) > 1 else phrase(name))
 
-    def _similarities(self, entries: Sequence[Entry]) -> list[float]:
+    def _similarities(self, entries: Sequence[ReferenceRow]) -> list[float]:
         if self._vector is None or not entries:
             return [0.0] * len(entries)
         vectors = np.frombuffer(b"".join(entry.vector or b"" for entry in entries), "<f4")
         similarities: list[float] = (vectors.reshape(len(entries), -1) @ self._vector).tolist()
         return similarities
 
-    def _matches(self, entries: Sequence[Entry]) -> list[float]:
+    def _matches(self, entries: Sequence[ReferenceRow]) -> list[float]:
         """Nearness in meaning, or the share of the question's keywords if that is more."""
         asked = set(telling_keywords(self._query.text))
         shared = (len(asked.intersection(keywords(entry.text))) for entry in entries)
@@ -145,7 +145,7 @@ def _number(written: str) -> int:
     )
 
 
-def _called(name: str, entries: list[Entry], project: str | None) -> list[Entry]:
+def _called(name: str, entries: list[ReferenceRow], project: str | None) -> list[ReferenceRow]:
     entries = [entry for entry in entries if normalise(entry.name) == normalise(name)]
     if not entries:
         raise NotFoundError("there is no such document; `memline documents list` shows their names")

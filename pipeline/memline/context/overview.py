@@ -18,7 +18,7 @@ _PAGE = 24
 _LEAST_LINE_TOKENS = 10
 
 
-class Standing:
+class Overview:
     def __init__(self, connection: Connection, request: Request, timeline: Timeline) -> None:
         self._connection = connection
         self._request = request

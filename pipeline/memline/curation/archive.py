@@ -57,7 +57,7 @@ def write(out: IO[str], header: Header, rows: Iterable[tuple[str, Values]]) -> i
     return memories
 
 
-class Reader:
+class ArchiveReader:
     """Holds one line at a time. `rows` raises at the end if the file is not whole."""
 
     def __init__(self, stream: IO[str]) -> None:

@@ -13,7 +13,7 @@ from memline.text.words import is_respelling
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Edit:
+class Amendment:
     """None leaves a part as it is. `vector` comes with `content`, and an empty `reason` removes it."""
 
     content: str | None = None
@@ -23,7 +23,7 @@ class Edit:
     reason: str | None = None
 
 
-def edit(editor: Editor, record: Record, change: Edit) -> list[Record] | None:
+def edit(editor: Editor, record: Record, change: Amendment) -> list[Record] | None:
     """Only words that mean something else count as saying it.
 
     If the judge has to see it again, returns the memories whose verdicts no longer hold.
@@ -187,7 +187,7 @@ def _merged_in(record: Record) -> list[list[Wording]]:
     return [each for each in groups.values() if each][1:]
 
 
-def _relabel(editor: Editor, record: Record, change: Edit) -> None:
+def _relabel(editor: Editor, record: Record, change: Amendment) -> None:
     """A type, tags and a reason are worked out from all that was said, so all of it is changed."""
     record.reviewed_at = editor.now
     for wording in record.wordings.values():

@@ -31,7 +31,7 @@ def apply(
 
 
 def edit(
-    runtime: Runtime, user: str, memory_id: str, change: corrections.Edit, versions: Collection[str]
+    runtime: Runtime, user: str, memory_id: str, change: corrections.Amendment, versions: Collection[str]
 ) -> Memory:
     memory_id, event_id = lookup.get(runtime, user, memory_id).id, None
     if change.content:

@@ -62,7 +62,7 @@ def load(runtime: Runtime, file: File) -> Loaded:
 
     try:
         with _read(file) as stream:
-            reader = archive.Reader(stream)
+            reader = archive.ArchiveReader(stream)
             model = reader.header.embedding_model
             if model not in (None, runtime.settings.embedding_model):
                 raise InvalidInputError(

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from memline.domain.verdicts import Pair, Relation, Statement, Verdict
+from memline.domain.verdicts import JudgedStatement, Pair, Relation, Verdict
 from memline.text.terms import keywords
 from memline.text.words import fold, has_cjk
 
@@ -44,13 +44,13 @@ def guarded(pair: Pair, verdict: Verdict) -> Verdict:
     return verdict
 
 
-def _may_give_way(fact: Statement, other: Statement) -> bool:
+def _may_give_way(fact: JudgedStatement, other: JudgedStatement) -> bool:
     if _is_named(fact):
         return _names_all_of(_text(fact), _text(other))
     return _TAGS.isdisjoint(fact.tags) or _share_a_word(fact, other)
 
 
-def _is_named(statement: Statement) -> bool:
+def _is_named(statement: JudgedStatement) -> bool:
     return speaks_of_health(_text(statement))
 
 
@@ -61,7 +61,7 @@ def speaks_of_health(text: str) -> bool:
     return any(each.search(text) for each in marks)
 
 
-def _share_a_word(one: Statement, other: Statement) -> bool:
+def _share_a_word(one: JudgedStatement, other: JudgedStatement) -> bool:
     ours, theirs = _text(one), _text(other)
     shared = _particulars(ours) & _particulars(theirs)
     return bool(shared) or any(each.search(ours) and each.search(theirs) for each in _vocabulary().conditions)
@@ -95,7 +95,7 @@ def _particulars(text: str) -> set[str]:
     }
 
 
-def _text(statement: Statement) -> str:
+def _text(statement: JudgedStatement) -> str:
     return fold(statement.content.removeprefix(f"{statement.person}: "))
 
 

@@ -9,7 +9,7 @@ from memline.domain.memory import MemoryType
 
 
 @dataclass(frozen=True, slots=True)
-class Statement:
+class JudgedStatement:
     content: str
     type: MemoryType
     said_at: datetime
@@ -21,8 +21,8 @@ class Statement:
 class Pair:
     """Two statements in the order they were said, whichever arrived first."""
 
-    earlier: Statement
-    later: Statement
+    earlier: JudgedStatement
+    later: JudgedStatement
 
 
 class Relation(StrEnum):

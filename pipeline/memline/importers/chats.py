@@ -19,7 +19,7 @@ _GREETING_WORDS = 2
 
 
 @dataclass(frozen=True)
-class Chat:
+class ImportedChat:
     """A conversation of any length. Fields typed `object` are as the file has them, not yet validated."""
 
     turns: Sequence[object]  # Each in the shape of an event's message.
@@ -49,7 +49,9 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, default=plain).encode()).hexdigest()[:24]
 
 
-def to_events(chat: Chat, where: str, format_name: str, default_time: datetime | None) -> Iterator[Result]:
+def to_events(
+    chat: ImportedChat, where: str, format_name: str, default_time: datetime | None
+) -> Iterator[Result]:
     """Raises InvalidInputError, before yielding anything, if a field of the chat is not valid."""
     messages = _spoken(chat)
     if not any(message.role == "user" for message in messages):
@@ -84,7 +86,7 @@ def to_events(chat: Chat, where: str, format_name: str, default_time: datetime |
             yield Found(event.model_copy(update=update), where, format_name)
 
 
-def _spoken(chat: Chat) -> list[Message]:
+def _spoken(chat: ImportedChat) -> list[Message]:
     """What the user and the assistant said. Ids made from positions count the dropped turns too."""
     messages: list[Message] = []
     at = chat.started_at

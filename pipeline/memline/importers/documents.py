@@ -8,9 +8,9 @@ from typing import IO
 from memline.domain.events import Conversation
 from memline.errors import InvalidInputError
 from memline.importers import formats
-from memline.importers.chats import Chat, Skip, to_events
+from memline.importers.chats import ImportedChat, Skip, to_events
 from memline.importers.formats.fields import Json, as_object, first
-from memline.importers.json_stream import Broken, Entry, Place, read_records
+from memline.importers.json_stream import Broken, Place, PlacedValue, read_records
 from memline.importers.owners import by_person
 from memline.importers.results import (
     EMPTY_FILE,
@@ -56,7 +56,7 @@ def read_events(stream: IO[bytes], name: str) -> Iterator[Found | Failed]:
         yield Failed(name, 'there are no events in it; an event is an object with a "messages" list')
 
 
-def _event(record: Entry | Broken, where: str) -> Found | Failed:
+def _event(record: PlacedValue | Broken, where: str) -> Found | Failed:
     if isinstance(record, Broken):
         return Failed(where, record.reason)
     try:
@@ -74,7 +74,7 @@ def unreadable(where: str, error: OSError) -> Failed:
     return Failed(where, f"cannot be read ({error.strerror or error}); check the path and its permissions")
 
 
-class Document:
+class InputFile:
     """One file or zip member, in any format."""
 
     def __init__(self, where: str, file_name: str, default_time: datetime | None) -> None:
@@ -84,7 +84,7 @@ class Document:
 
     def read(self, stream: IO[bytes]) -> Iterator[Result]:
         records = _gather_turns(read_records(stream, formats.is_turn))
-        leading: list[Entry | Broken] = []
+        leading: list[PlacedValue | Broken] = []
         for record in records:
             if _opens_an_export(record):
                 yield Failed(self._where, OWN_EXPORT)
@@ -102,10 +102,10 @@ class Document:
         else:
             yield Failed(self._where, UNKNOWN_FORMAT)
 
-    def _at(self, record: Entry | Broken) -> str:
+    def _at(self, record: PlacedValue | Broken) -> str:
         return f"{self._where}, {record.place}"
 
-    def _read_records(self, records: Iterator[Entry | Broken]) -> Iterator[Result]:
+    def _read_records(self, records: Iterator[PlacedValue | Broken]) -> Iterator[Result]:
         """A transcript is often empty. An export in which every chat is empty has been misread."""
         were_empty: set[bool] = set()
         for record in records:
@@ -127,7 +127,7 @@ class Document:
             yield Failed(self._where, ALL_EMPTY)
 
     def _read_transcript(
-        self, known: formats.TranscriptFormat, records: Iterable[Entry | Broken]
+        self, known: formats.TranscriptFormat, records: Iterable[PlacedValue | Broken]
     ) -> Iterator[Result]:
         failures = []
 
@@ -141,7 +141,9 @@ class Document:
         yield from self._convert(known.read(readable(), self._file_name), self._where, known.name)
         yield from failures
 
-    def _convert(self, chats: Iterable[Chat | Skip], where: str, format_name: str) -> Iterator[Result]:
+    def _convert(
+        self, chats: Iterable[ImportedChat | Skip], where: str, format_name: str
+    ) -> Iterator[Result]:
         try:
             for chat in chats:
                 if isinstance(chat, Skip):
@@ -152,28 +154,28 @@ class Document:
             yield Failed(where, str(error))
 
 
-def _opens_an_export(record: Entry | Broken) -> bool:
-    return isinstance(record, Entry) and as_object(record.value).get("format") == "memline-export"
+def _opens_an_export(record: PlacedValue | Broken) -> bool:
+    return isinstance(record, PlacedValue) and as_object(record.value).get("format") == "memline-export"
 
 
-def _format_of(record: Entry | Broken) -> formats.Export | formats.TranscriptFormat | None:
-    return formats.recognise(record.value) if isinstance(record, Entry) else None
+def _format_of(record: PlacedValue | Broken) -> formats.Export | formats.TranscriptFormat | None:
+    return formats.recognise(record.value) if isinstance(record, PlacedValue) else None
 
 
-def _without_value(record: Entry | Broken) -> Entry | Broken:
-    return Entry(record.place, None) if isinstance(record, Entry) else record
+def _without_value(record: PlacedValue | Broken) -> PlacedValue | Broken:
+    return PlacedValue(record.place, None) if isinstance(record, PlacedValue) else record
 
 
-def _gather_turns(records: Iterator[Entry | Broken]) -> Iterator[Entry | Broken]:
+def _gather_turns(records: Iterator[PlacedValue | Broken]) -> Iterator[PlacedValue | Broken]:
     """Make chats of bare messages: one for each array, or each conversation and person they name."""
     gathered: dict[str | None, tuple[Place, list[object]]] = {}
     failures: list[Broken] = []
     array = 0
 
-    def finished() -> Iterator[Entry | Broken]:
+    def finished() -> Iterator[PlacedValue | Broken]:
         for chat_id, (place, turns) in gathered.items():
             people = by_person(turns, one_chat=chat_id is not None)
-            yield from (Entry(Place(place.line), formats.chat_of(theirs, chat_id)) for theirs in people)
+            yield from (PlacedValue(Place(place.line), formats.chat_of(theirs, chat_id)) for theirs in people)
         yield from failures
         gathered.clear()
         failures.clear()
@@ -192,7 +194,7 @@ def _gather_turns(records: Iterator[Entry | Broken]) -> Iterator[Entry | Broken]
             if not gathered:
                 yield from finished()
         elif isinstance(record.value, list) and any(map(formats.is_turn, record.value)):
-            yield Entry(record.place, formats.chat_of(record.value))
+            yield PlacedValue(record.place, formats.chat_of(record.value))
         elif formats.is_turn(record.value):
             gathered.setdefault(_chat_id(record.value), (record.place, []))[1].append(record.value)
         else:

@@ -13,7 +13,7 @@ from datetime import datetime
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, TYPE_CHECKING
 
-from memline.importers.documents import OWN_EXPORT, UNKNOWN_FORMAT, Document, unreadable
+from memline.importers.documents import OWN_EXPORT, UNKNOWN_FORMAT, InputFile, unreadable
 from memline.importers.formats.chatgpt import INSTRUCTIONS_ID
 from memline.importers.results import EMPTY_FILE, EMPTY_FOLDER, SIDE_FILE, Failed, Found, Result, Skipped
 
@@ -226,7 +226,7 @@ class _Reader:
         if not must_be_json and not _starts_like_json(head):
             yield Failed(where, UNKNOWN_FORMAT) if must_be_chat else Skipped(where, SIDE_FILE)
             return
-        results = Document(where, name.name, self._default_time).read(stream)
+        results = InputFile(where, name.name, self._default_time).read(stream)
         opening = next(results)
         if not must_be_chat and _is_side_file(opening, must_be_json=must_be_json):
             following = next(results, None)

@@ -40,7 +40,7 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Entry:
+class PlacedValue:
     place: Place
     value: object
 
@@ -51,7 +51,7 @@ class Broken:
     reason: str
 
 
-def read_records(stream: IO[bytes], is_turn: Callable[[object], bool]) -> Iterator[Entry | Broken]:
+def read_records(stream: IO[bytes], is_turn: Callable[[object], bool]) -> Iterator[PlacedValue | Broken]:
     """Yield each top-level value, or each item if it is an array. The stream need not be seekable.
 
     `is_turn` tells a ShareGPT chat, whose `conversations` are its turns, from a list of conversations.
@@ -74,7 +74,7 @@ def read_records(stream: IO[bytes], is_turn: Callable[[object], bool]) -> Iterat
             yield cursor.take(Place(cursor.line))
 
 
-def _items(cursor: "_Cursor", array: int) -> Iterator[Entry | Broken]:
+def _items(cursor: "_Cursor", array: int) -> Iterator[PlacedValue | Broken]:
     first_line, count = cursor.line, 0
     while (next_character := cursor.peek()) != "]":
         if not next_character:
@@ -126,7 +126,7 @@ class _Cursor:
         self.skip(len(space[0]))
         return self._text[self._at : self._at + 1] or (self.peek() if self._read_more() else "")
 
-    def take(self, place: Place) -> Entry | Broken:
+    def take(self, place: Place) -> PlacedValue | Broken:
         """Read one value. After a bad one, move to the next line that could start a record."""
         while True:
             try:
@@ -192,14 +192,14 @@ class _Cursor:
             return not _ran_out(error)
         return True
 
-    def _accept(self, place: Place, value: object, end: int) -> Entry | Broken:
+    def _accept(self, place: Place, value: object, end: int) -> PlacedValue | Broken:
         source = self._text[self._at : end]
         self.skip(len(source))
         try:
             source.encode()
         except UnicodeEncodeError:
             return Broken(place, "the text is not UTF-8; save the file as UTF-8")
-        return Entry(place, value)
+        return PlacedValue(place, value)
 
     def _diagnose(self, error: json.JSONDecodeError) -> str | None:
         """Why the value cannot be read, or None if more text has arrived and it is worth another try."""

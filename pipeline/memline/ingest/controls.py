@@ -2,7 +2,7 @@
 
 from memline.domain.extraction import Passage, Turn
 from memline.domain.memory import MemoryType
-from memline.domain.verdicts import Pair, Statement
+from memline.domain.verdicts import JudgedStatement, Pair
 from memline.domain.work import Stage
 from memline.errors import PermanentError, TransientError, UnavailableError
 from memline.runtime.parts import Runtime
@@ -15,7 +15,7 @@ def succeed(runtime: Runtime, stage: Stage, times: int, run_id: str | None) -> b
     """Whether so many calls in a row, of the kind that the stage makes, all get a proper answer."""
     backend, now = runtime.backend, runtime.clock()
     passage = Passage((Turn(role="user", text=_TEXTS[0], position=0, at=now, new=True),))
-    pair = Pair(*(Statement(text, MemoryType.FACT, now, None) for text in _TEXTS))
+    pair = Pair(*(JudgedStatement(text, MemoryType.FACT, now, None) for text in _TEXTS))
     try:
         with spend.charged_to(run_id):
             for _ in range(times):

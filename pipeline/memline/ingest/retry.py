@@ -32,11 +32,11 @@ class Outage:
 
 
 @dataclass(frozen=True, slots=True)
-class Failed:
+class GivenUp:
     reason: str
 
 
-Decision = Later | Outage | Failed
+Decision = Later | Outage | GivenUp
 
 
 def decide(
@@ -52,13 +52,13 @@ def decide(
     else:
         reason = describe(error)
     if isinstance(error, PermanentError) or attempts >= settings.max_attempts:
-        return Failed(reason)
+        return GivenUp(reason)
     return Later(reason, now + timedelta(seconds=_doubling(settings, attempts, LONGEST_WAIT_SECONDS)))
 
 
-def decide_at_claim(attempts: int, settings: Settings) -> Failed | None:
+def decide_at_claim(attempts: int, settings: Settings) -> GivenUp | None:
     """A row is claimed past its last attempt only if none of them reported back."""
-    return Failed("each worker that took it died or froze") if attempts > settings.max_attempts else None
+    return GivenUp("each worker that took it died or froze") if attempts > settings.max_attempts else None
 
 
 def controls_needed(error: Exception, attempts: int, settings: Settings) -> int:

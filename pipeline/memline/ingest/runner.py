@@ -164,7 +164,7 @@ class Runner:
         )
         return retry.decide(error, attempts, runtime.clock(), settings, others_succeed=others_succeed)
 
-    def _give_up_or_wait(self, stage: Stage, job: WorkItem, decision: retry.Later | retry.Failed) -> None:
+    def _give_up_or_wait(self, stage: Stage, job: WorkItem, decision: retry.Later | retry.GivenUp) -> None:
         with self._runtime.database.write() as connection:
             if isinstance(decision, retry.Later):
                 ledger.postpone(connection, job, decision.at, decision.reason, refund=False)
@@ -172,7 +172,7 @@ class Runner:
                 ledger.fail(connection, job, decision.reason, self._runtime.clock())
         self._report(stage, job, decision)
 
-    def _report(self, stage: Stage, job: WorkItem, decision: retry.Later | retry.Failed) -> None:
+    def _report(self, stage: Stage, job: WorkItem, decision: retry.Later | retry.GivenUp) -> None:
         later = isinstance(decision, retry.Later)
         self._runtime.recorder.count(STAGE_OUTCOMES, stage, "retry" if later else "failed")
         report, what = (log.warning, "will retry") if later else (log.error, "event failed")

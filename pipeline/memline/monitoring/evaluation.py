@@ -17,7 +17,7 @@ from memline.backends.protocols import Backend
 from memline.domain.extraction import Passage, Turn
 from memline.domain.memory import MemoryType
 from memline.domain.usage import Meter, Usage
-from memline.domain.verdicts import Pair, Relation, Statement
+from memline.domain.verdicts import JudgedStatement, Pair, Relation
 from memline.errors import PermanentError, TransientError
 from memline.ingest.stages.extract import locate
 from memline.runtime.parts import Runtime
@@ -129,7 +129,8 @@ def evaluate(runtime: Runtime, confirm: Callable[[Estimate], bool]) -> Evaluatio
 
 def _pair(earlier: str, later: str) -> Pair:
     return Pair(
-        Statement(earlier, MemoryType.FACT, _AT), Statement(later, MemoryType.FACT, _AT + timedelta(days=30))
+        JudgedStatement(earlier, MemoryType.FACT, _AT),
+        JudgedStatement(later, MemoryType.FACT, _AT + timedelta(days=30)),
     )
 
 

@@ -13,7 +13,7 @@ from memline.text.words import normalise
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class ReferenceRow:
     """An entity, summary, conclusion or passage, as far as matching needs it."""
 
     id: int
@@ -63,12 +63,14 @@ def list_entities(
     }
 
 
-def entity_entries(connection: Connection, user: str, project: str | None, *, vectors: bool) -> list[Entry]:
+def entity_entries(
+    connection: Connection, user: str, project: str | None, *, vectors: bool
+) -> list[ReferenceRow]:
     vector = entities.c.vector if vectors else null()
     query = select(
         entities.c.id, entities.c.name, func.nullif(entities.c.scope, ""), vector, entities.c.phrase
     )
-    return [Entry(*row) for row in connection.execute(query.where(_in_reach(entities, user, project)))]
+    return [ReferenceRow(*row) for row in connection.execute(query.where(_in_reach(entities, user, project)))]
 
 
 def remove_entities(connection: Connection, user: str, project: str | None, names: Iterable[str]) -> int:
@@ -134,7 +136,9 @@ def list_documents(
     return list(found.values())
 
 
-def document_entries(connection: Connection, user: str, project: str | None, *, vectors: bool) -> list[Entry]:
+def document_entries(
+    connection: Connection, user: str, project: str | None, *, vectors: bool
+) -> list[ReferenceRow]:
     """Every summary and then every conclusion, the latest document's first."""
     entries = []
     for table, source in ((documents, documents), (conclusions, conclusions.join(documents))):
@@ -144,15 +148,17 @@ def document_entries(connection: Connection, user: str, project: str | None, *, 
         query = query.select_from(source).where(_in_reach(documents, user, project))
         rows = connection.execute(query.order_by(documents.c.added_at.desc(), documents.c.id.desc()))
         entries += [
-            Entry(document_id, name, scope or None, vector, text=text, number=n or 0)
+            ReferenceRow(document_id, name, scope or None, vector, text=text, number=n or 0)
             for document_id, name, scope, vector, text, n in rows
         ]
     return entries
 
 
-def passage_entries(connection: Connection, document_id: int) -> list[Entry]:
+def passage_entries(connection: Connection, document_id: int) -> list[ReferenceRow]:
     rows = connection.execute(select(passages).where(passages.c.document_id == document_id))
-    return [Entry(document_id, "", None, row.vector, text=row.content, number=row.number) for row in rows]
+    return [
+        ReferenceRow(document_id, "", None, row.vector, text=row.content, number=row.number) for row in rows
+    ]
 
 
 def remove_document(connection: Connection, user: str, project: str | None, name: str) -> bool:

@@ -47,20 +47,20 @@ _EDGE = 1000
 _ACKNOWLEDGEMENT_WORDS = 8
 
 
-class Request(NamedTuple):
+class ForgetRequest(NamedTuple):
     start: int
     end: int
     claims: list[str]
     """What it takes back. There is none if it points at something that cannot be told."""
 
 
-def requests_in(text: str, *, reply: str = "", earlier: str = "") -> list[Request]:
+def requests_in(text: str, *, reply: str = "", earlier: str = "") -> list[ForgetRequest]:
     """Those in a user's message, which follows their `earlier` one and the assistant's `reply` to that."""
     if not CUE.search(text):
         return []
     searched = _without_quotations(text)
     matches = [found for pattern in _patterns(has_cjk(text)) for found in pattern.finditer(searched)]
-    requests: list[Request] = []
+    requests: list[ForgetRequest] = []
     for found in sorted(matches, key=lambda each: each.start()):
         start, end = found.span()
         reached = requests[-1].end if requests else 0
@@ -69,7 +69,7 @@ def requests_in(text: str, *, reply: str = "", earlier: str = "") -> list[Reques
             continue
         claim = text[slice(*found.span("claim"))].strip() if "claim" in found.re.groupindex else None
         if claim and not _POINTS_BACK.fullmatch(claim):
-            requests.append(Request(start, end, re.split(r" and (?:that |(?=(?:I|my) ))", claim)))
+            requests.append(ForgetRequest(start, end, re.split(r" and (?:that |(?=(?:I|my) ))", claim)))
         elif requests and not text[reached:start].strip(" ,.;，。"):
             # `It's no longer true that …, so forget that` is one request.
             requests[-1] = requests[-1]._replace(end=end)
@@ -119,17 +119,17 @@ def _without_quotations(text: str) -> str:
     return re.sub(quoted, lambda found: "\0" * len(found[0]), text, flags=re.DOTALL | re.MULTILINE)
 
 
-def _pointing_back(text: str, reached: int, start: int, end: int, reply: str, earlier: str) -> Request:
+def _pointing_back(text: str, reached: int, start: int, end: int, reply: str, earlier: str) -> ForgetRequest:
     """It means the sentence before it, or else what the assistant recalled, or else the last remark."""
     before = [each for each in _SENTENCE.finditer(text, reached, start) if key_words(each[0])]
     if before and (claim := _own_claim(before[-1][0])):
-        return Request(before[-1].start(), end, [claim])
+        return ForgetRequest(before[-1].start(), end, [claim])
     recalled = list(_recalled(reply))
     if recalled or len(key_words(reply)) > _ACKNOWLEDGEMENT_WORDS:
-        return Request(start, end, recalled if len(recalled) == 1 else [])
+        return ForgetRequest(start, end, recalled if len(recalled) == 1 else [])
     remarks = _SENTENCE.findall(earlier)
     claim = _own_claim(remarks[0]) if len(remarks) == 1 else None
-    return Request(start, end, [claim] if claim else [])
+    return ForgetRequest(start, end, [claim] if claim else [])
 
 
 def _own_claim(sentence: str) -> str | None:

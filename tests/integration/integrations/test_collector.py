@@ -5,7 +5,7 @@ import pytest
 
 from memline.integrations.hooks.collector import Collector
 from memline.integrations.hooks.resident import reside
-from memline.integrations.hooks.state import EVERY_PROJECT, ONE_PROJECT, Handover, State, Visit
+from memline.integrations.hooks.state import EVERY_PROJECT, ONE_PROJECT, Handover, HookState, Visit
 from tests.support.chats import contents
 from tests.support.claude_code import ClaudeCode
 from tests.support.commands import run
@@ -18,7 +18,7 @@ def code(tmp_path, home):
 
 @pytest.fixture
 def state(home):
-    return State(home)
+    return HookState(home)
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 
 from memline import Context, UnavailableError
 from memline.integrations.hooks.responder import Responder
-from memline.integrations.hooks.state import State
+from memline.integrations.hooks.state import HookState
 from memline.text import injected
 from tests.support.claude_code import ClaudeCode
 
@@ -14,7 +14,7 @@ DATABASE = "The orders database is PostgreSQL."
 @pytest.fixture
 def code(tmp_path, home, store, monkeypatch):
     monkeypatch.setenv("MEMLINE_HOOK_SECONDS", "300")
-    code, responder = ClaudeCode(tmp_path, home), Responder(State(home), lambda: store)
+    code, responder = ClaudeCode(tmp_path, home), Responder(HookState(home), lambda: store)
     code.hook = lambda *event, **fields: responder.respond(code.call(*event, **fields)).text
     return code
 

@@ -10,7 +10,7 @@ import pytest
 
 from memline import UnavailableError
 from memline.integrations.hooks import footing, launcher, line, resident
-from memline.integrations.hooks.state import Handover, State
+from memline.integrations.hooks.state import Handover, HookState
 from tests.support.chats import contents, everything_stored
 from tests.support.claude_code import ClaudeCode
 from tests.support.commands import run
@@ -50,7 +50,7 @@ def residing(home):
 
 
 def end(code, session):
-    State(code.home).hand_over(Handover(str(code.transcript(session)), "default"))
+    HookState(code.home).hand_over(Handover(str(code.transcript(session)), "default"))
     code.hook("SessionEnd", session)
 
 
@@ -101,7 +101,7 @@ def test_there_is_one_for_a_home_and_it_answers_only_who_can_read_its_file(code,
 
 def test_when_idle_it_finishes_its_work_and_leaves(code, store, home, monkeypatch):
     monkeypatch.setenv("MEMLINE_RESIDENT_MINUTES", "0.01")
-    State(home).hand_over(Handover(str(code.say("s1", EDITOR)), "default"))
+    HookState(home).hand_over(Handover(str(code.say("s1", EDITOR)), "default"))
     resident.reside(home)
     assert (contents(store.memories()), line.address_of(home), code.failures()) == ([EDITOR], None, [])
 
@@ -132,7 +132,7 @@ def test_no_prompt_goes_to_a_program_that_has_taken_its_port(code, home, monkeyp
     monkeypatch.setattr(line, "KNOCK_SECONDS", 0.05)
     with socket.create_server((line.LOOPBACK, 0)) as other:
         address = line.Address(os.getpid(), other.getsockname()[1], "knock", "reply")
-        State(home).path("resident.json").write_text(json.dumps(address._asdict()))
+        HookState(home).path("resident.json").write_text(json.dumps(address._asdict()))
         with pytest.raises(UnavailableError, match="did not answer"):
             code.ask("private words")
         with other.accept()[0] as connection:

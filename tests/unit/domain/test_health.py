@@ -4,14 +4,16 @@ import pytest
 
 from memline.domain.health import guarded
 from memline.domain.memory import MemoryType
-from memline.domain.verdicts import Pair, Relation, Statement, Verdict
+from memline.domain.verdicts import JudgedStatement, Pair, Relation, Verdict
 
 REPLACES, REPEATS = Verdict(Relation.REPLACES, "judged"), Verdict(Relation.REPEATS, "judged")
 
 
 def pair(earlier, later, tags=()):
     at = datetime(2026, 1, 1, tzinfo=UTC)
-    return Pair(Statement(earlier, MemoryType.FACT, at, tags=tags), Statement(later, MemoryType.FACT, at))
+    return Pair(
+        JudgedStatement(earlier, MemoryType.FACT, at, tags=tags), JudgedStatement(later, MemoryType.FACT, at)
+    )
 
 
 @pytest.mark.parametrize(

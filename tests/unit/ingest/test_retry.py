@@ -18,11 +18,11 @@ def decide(error, attempts=1, **evidence):
 def test_the_wait_doubles_until_the_attempts_are_used_up():
     waits = [retry.Later("odd", NOW + timedelta(seconds=seconds)) for seconds in (1, 2, 4, 8)]
 
-    assert [decide(TransientError("odd"), n) for n in range(1, 6)] == [*waits, retry.Failed("odd")]
+    assert [decide(TransientError("odd"), n) for n in range(1, 6)] == [*waits, retry.GivenUp("odd")]
 
 
 def test_a_permanent_error_fails_at_once():
-    assert decide(PermanentError("no")) == retry.Failed("no")
+    assert decide(PermanentError("no")) == retry.GivenUp("no")
 
 
 @pytest.mark.parametrize("kind", [UnavailableError, ConfigError, SuspectError])
@@ -33,7 +33,7 @@ def test_an_outage_never_fails_an_event(kind):
 def test_a_server_error_is_the_events_own_while_other_calls_succeed():
     error = SuspectError("away", symptom="HTTP 500")
 
-    assert decide(error, 5, others_succeed=True) == retry.Failed(
+    assert decide(error, 5, others_succeed=True) == retry.GivenUp(
         "HTTP 500 for this event, while other calls succeed"
     )
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from memline.backends.claude.failures import batch_error, translated, unreadable_response
-from memline.backends.claude.reply import Reply
+from memline.backends.claude.reply import ClaudeReply
 from memline.backends.claude.transport import ClaudeTransport
 from memline.backends.llm.caller import worst_cost
 from memline.backends.llm.extractor import ExtractionAnswer, extraction_question
@@ -87,7 +87,7 @@ class Batches:
     def _read(self, message: object) -> BatchResult:
         usage = None
         try:
-            reply = Reply.read(message)
+            reply = ClaudeReply.read(message)
             # The model setting may have changed since the batch began.
             priced = reply.model in self._settings.claude_prices
             model = reply.model if priced else self._settings.claude_model

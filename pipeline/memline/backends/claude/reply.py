@@ -24,7 +24,7 @@ class _Tokens(BaseModel):
     cache_creation_input_tokens: NonNegativeInt | None = None
 
 
-class Reply(BaseModel):
+class ClaudeReply(BaseModel):
     model: str
     content: list[_Block]
     stop_reason: str | None

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from memline.backends.claude.connection import claude_connection
 from memline.backends.claude.failures import translated, unreadable_response
 from memline.backends.claude.prices import price_of
-from memline.backends.claude.reply import Reply
+from memline.backends.claude.reply import ClaudeReply
 from memline.backends.llm.prices import dollars
 from memline.config.settings import Settings
 from memline.domain.usage import Meter, Usage
@@ -34,7 +34,7 @@ class BusyError(UnavailableError):
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class StreamedReply:
     blocks: list[Block]
     """As they are sent back, thinking included, while a tool is in use."""
     stop_reason: str
@@ -66,7 +66,9 @@ class Streamer:
             raise unreadable_response()
         return tokens
 
-    def ask(self, model: str, request: Block, on_text: Callable[[str], object], *, patience: float) -> Answer:
+    def ask(
+        self, model: str, request: Block, on_text: Callable[[str], object], *, patience: float
+    ) -> StreamedReply:
         """Stream a reply that must begin within `patience` seconds. One that breaks off is still paid for."""
         settings, began = self._settings, time.monotonic()
         size = estimate_tokens(json.dumps(request, ensure_ascii=False))
@@ -82,12 +84,14 @@ class Streamer:
         if stream.message is None or stream.message.stop_reason is None:
             raise BusyError(f"{model} broke off its reply")
         blocks = [_as_sent(block.to_dict()) for block in stream.message.content]
-        return Answer([each for each in blocks if each.get("text", ".").strip()], stream.message.stop_reason)
+        return StreamedReply(
+            [each for each in blocks if each.get("text", ".").strip()], stream.message.stop_reason
+        )
 
     def _usage(self, message: "Message | None", model: str, seconds: float) -> Usage | None:
         if message is None:
             return None
-        reply = Reply.read(message)
+        reply = ClaudeReply.read(message)
         if reply.stop_reason is None:  # The count of the output comes only at the end.
             reply.usage.output_tokens += estimate_tokens("".join(block.text for block in reply.content))
         return reply.charge(self._settings, model, "chat", seconds=seconds)

@@ -8,9 +8,9 @@ from pydantic import BaseModel
 from memline.backends.claude.connection import claude_connection
 from memline.backends.claude.failures import translated, unreadable_response
 from memline.backends.claude.prices import price_of
-from memline.backends.claude.reply import Reply
+from memline.backends.claude.reply import ClaudeReply
 from memline.backends.llm.caller import Completion
-from memline.backends.llm.question import Purpose, Question, schema_of
+from memline.backends.llm.question import ModelQuestion, Purpose, schema_of
 from memline.config.claude import Price
 from memline.config.settings import Settings
 
@@ -30,11 +30,13 @@ class ClaudeTransport:
     def price(self, purpose: Purpose) -> Price:
         return price_of(self._settings, self._model(purpose))
 
-    def send(self, question: Question[BaseModel]) -> Completion:
+    def send(self, question: ModelQuestion[BaseModel]) -> Completion:
         client, model, started = self.connection.client(), self._model(question.purpose), time.monotonic()
         with translated(model, self.backend):
-            # `Reply` checks the message itself, and the SDK's own objects are a third of a call's CPU.
-            reply = Reply.read(client.messages.with_raw_response.create(**self.request(question)).json())
+            # `ClaudeReply` checks the message itself, and the SDK's own objects are a third of a call's CPU.
+            reply = ClaudeReply.read(
+                client.messages.with_raw_response.create(**self.request(question)).json()
+            )
         seconds = time.monotonic() - started
         return reply.completion(reply.charge(self._settings, model, question.purpose, seconds=seconds))
 
@@ -49,7 +51,7 @@ class ClaudeTransport:
                 raise unreadable_response()
         return models
 
-    def request(self, question: Question[BaseModel]) -> "MessageCreateParamsNonStreaming":
+    def request(self, question: ModelQuestion[BaseModel]) -> "MessageCreateParamsNonStreaming":
         request: MessageCreateParamsNonStreaming = {
             "model": self._model_id(self._model(question.purpose)),
             "max_tokens": self.max_tokens,

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from memline.backends.llm.failures import TimedOutError
 from memline.backends.llm.prices import CACHE_WRITE, dollars
-from memline.backends.llm.question import Purpose, Question, Shape, read_answer
+from memline.backends.llm.question import ModelQuestion, Purpose, Shape, read_answer
 from memline.config.claude import Price
 from memline.domain.usage import Meter, Usage
 from memline.errors import MemlineError
@@ -34,13 +34,15 @@ class Transport(Protocol):
     def price(self, purpose: Purpose) -> Price | None:
         """Found offline. None if it is not known."""
 
-    def send(self, question: Question[BaseModel]) -> Completion: ...
+    def send(self, question: ModelQuestion[BaseModel]) -> Completion: ...
 
     def check(self) -> list[str]:
         """The models that answer. It is free, sends nobody's text, and raises as a real call would."""
 
 
-def worst_cost(transport: Transport, question: Question[BaseModel], *, batch: bool = False) -> float | None:
+def worst_cost(
+    transport: Transport, question: ModelQuestion[BaseModel], *, batch: bool = False
+) -> float | None:
     """All of the input at its dearest rate, and the longest answer."""
     price, read = transport.price(question.purpose), round(CACHE_WRITE * question.input_tokens())
     return dollars(price, read, transport.max_tokens, batch=batch) if price else None
@@ -51,7 +53,7 @@ class Caller:
     transport: Transport
     meter: Meter
 
-    def ask(self, question: Question[Shape]) -> Shape:
+    def ask(self, question: ModelQuestion[Shape]) -> Shape:
         """An answer that turns out useless is still paid for, so it is settled before it is read."""
         reservation = self.meter.reserve(worst_cost(self.transport, question))
         try:

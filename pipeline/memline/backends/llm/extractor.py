@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, FiniteFloat
 
 from memline.backends.llm.caller import Caller
 from memline.backends.llm.failures import CutOffError, OversizedError
-from memline.backends.llm.question import FilledText, Question, Text, json_lines, one_of
+from memline.backends.llm.question import FilledText, ModelQuestion, Text, json_lines, one_of
 from memline.backends.llm.split import smaller_passages
 from memline.domain import handoff
 from memline.domain.extraction import Candidate, Extraction, Passage, Turn
@@ -114,13 +114,13 @@ class ExtractionAnswer(BaseModel):
         return Extraction((*memories, *findings[:_MOST_FINDINGS]), told if told.texts else None)
 
 
-def extraction_question(passage: Passage) -> Question[ExtractionAnswer]:
+def extraction_question(passage: Passage) -> ModelQuestion[ExtractionAnswer]:
     # A project is often a path, of which the model needs only the name.
     project = passage.project and PureWindowsPath(passage.project).name
     about = {"title": passage.title, "project": project}
     heading = {name: clip(text, _MAX_LINE_LENGTH) for name, text in about.items() if text}
     data = json_lines([*([heading] if heading else []), *map(_row, passage.turns)])
-    return Question(purpose="extract", instructions=_INSTRUCTIONS, shape=ExtractionAnswer, data=data)
+    return ModelQuestion(purpose="extract", instructions=_INSTRUCTIONS, shape=ExtractionAnswer, data=data)
 
 
 def _row(turn: Turn) -> dict[str, object]:

@@ -8,8 +8,8 @@ from pydantic import BaseModel
 
 from memline.backends.llm.caller import Caller
 from memline.backends.llm.failures import CutOffError, OversizedError
-from memline.backends.llm.question import Question, Text, json_lines, one_of
-from memline.domain.verdicts import Pair, Relation, Statement, Verdict
+from memline.backends.llm.question import ModelQuestion, Text, json_lines, one_of
+from memline.domain.verdicts import JudgedStatement, Pair, Relation, Verdict
 from memline.errors import TransientError
 from memline.text.clock import day_of
 
@@ -55,15 +55,15 @@ class _Answer(BaseModel):
     verdicts: list[_Judgement]
 
 
-def judging_question(pairs: Sequence[Pair]) -> Question[_Answer]:
+def judging_question(pairs: Sequence[Pair]) -> ModelQuestion[_Answer]:
     statements = dict.fromkeys(statement for pair in pairs for statement in (pair.earlier, pair.later))
     ids = {statement: f"s{number}" for number, statement in enumerate(statements, 1)}
     numbered = [[number, ids[pair.earlier], ids[pair.later]] for number, pair in enumerate(pairs, 1)]
     data = json_lines([*(_row(name, statement) for statement, name in ids.items()), numbered])
-    return Question(purpose="judge", instructions=_INSTRUCTIONS, shape=_Answer, data=data)
+    return ModelQuestion(purpose="judge", instructions=_INSTRUCTIONS, shape=_Answer, data=data)
 
 
-def _row(name: str, statement: Statement) -> list[str]:
+def _row(name: str, statement: JudgedStatement) -> list[str]:
     row = [name, day_of(statement.said_at), statement.type, statement.content]
     return [*row, statement.person] if statement.person else row
 

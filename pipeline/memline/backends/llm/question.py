@@ -39,7 +39,7 @@ def json_lines(rows: Iterable[object]) -> str:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Question(Generic[Shape]):
+class ModelQuestion(Generic[Shape]):
     """`instructions` and `shape` never vary within a purpose. Users' text is only ever in `data`."""
 
     purpose: Purpose

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from memline.backends.llm.caller import Caller
 from memline.backends.llm.failures import CutOffError, OversizedError
-from memline.backends.llm.question import FilledText, Question, json_lines
+from memline.backends.llm.question import FilledText, ModelQuestion, json_lines
 from memline.backends.llm.split import SENTENCE_END
 from memline.errors import TransientError
 from memline.text.words import word_count
@@ -51,7 +51,7 @@ class LlmSummariser:
         if not statements:
             return ""
         data = json_lines([{"topic": topic, "max_words": max_words}, *statements])
-        question = Question(purpose="summarise", instructions=_SUMMARISE, shape=_Summary, data=data)
+        question = ModelQuestion(purpose="summarise", instructions=_SUMMARISE, shape=_Summary, data=data)
         try:
             return _within(self._caller.ask(question).summary, max_words)
         except (CutOffError, OversizedError):
@@ -64,7 +64,7 @@ class LlmSummariser:
 
     def _conclude(self, passages: Sequence[str], span: range, limit: int) -> list[tuple[str, list[int]]]:
         data = json_lines([{"limit": limit}, *({"passage": i, "text": passages[i]} for i in span)])
-        question = Question(purpose="conclude", instructions=_CONCLUDE, shape=_Conclusions, data=data)
+        question = ModelQuestion(purpose="conclude", instructions=_CONCLUDE, shape=_Conclusions, data=data)
         try:
             found = self._caller.ask(question).conclusions[:limit]
         except (CutOffError, OversizedError):

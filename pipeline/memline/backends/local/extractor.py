@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from memline.backends.local.claims import Claim, claims_in
 from memline.backends.local.groups import LEAST_CONFIDENCE, Group, group, refers_back
 from memline.backends.local.heads import Features, Weights, load_weights
-from memline.backends.local.messages import Message, new_messages
+from memline.backends.local.messages import SplitMessage, new_messages
 from memline.backends.local.scores import Reading, Setting, confidences, read, texts_to_read
 from memline.backends.local.sentences import Sentence
 from memline.backends.local.standalone import stands_alone
@@ -60,7 +60,7 @@ class LocalExtractor:
         return dict(zip(unique, found, strict=True))
 
     def _candidates(
-        self, message: Message, features: Mapping[str, Features], weights: Weights
+        self, message: SplitMessage, features: Mapping[str, Features], weights: Weights
     ) -> Iterator[Candidate]:
         groups = _groups(message, features, weights) if message.sentences else []
         if not groups and (lead_in := message.short_reply_to):
@@ -69,7 +69,7 @@ class LocalExtractor:
             for claim, reading in self._claims(each, message, weights):
                 yield _candidate(claim, reading, each.confidence, message, weights)
 
-    def _claims(self, found: Group, message: Message, weights: Weights) -> list[tuple[Claim, Reading]]:
+    def _claims(self, found: Group, message: SplitMessage, weights: Weights) -> list[tuple[Claim, Reading]]:
         """A group is parted if each claim makes sense alone. One that plainly does not last is left out."""
         start, end = found.readings[0].sentence.start, found.readings[-1].sentence.end
         said = _joined([each.sentence.text for each in found.readings])
@@ -89,7 +89,7 @@ class LocalExtractor:
         return kept if kept and all(stands_alone(claim.text) for claim, _ in kept) else whole
 
 
-def _groups(message: Message, features: Mapping[str, Features], weights: Weights) -> list[Group]:
+def _groups(message: SplitMessage, features: Mapping[str, Features], weights: Weights) -> list[Group]:
     lead_in = features[message.lead_in.text] if message.lead_in else None
     setting = Setting(message.turn.text, message.chat, message.earlier, lead_in)
 
@@ -140,7 +140,7 @@ def _completed_reply(
 
 
 def _candidate(
-    claim: Claim, main: Reading, confidence: float, message: Message, weights: Weights
+    claim: Claim, main: Reading, confidence: float, message: SplitMessage, weights: Weights
 ) -> Candidate:
     turn, said = message.turn, claim.text
     kind = MemoryType(

@@ -15,7 +15,7 @@ _WORDS_BESIDE_A_SECRET = 12
 
 
 @dataclass(frozen=True, slots=True)
-class Message:
+class SplitMessage:
     turn: Turn
     sentences: list[Sentence]
     before: str
@@ -49,7 +49,7 @@ class Message:
         return texts_to_read(self.sentences) + whole + reply
 
 
-def new_messages(passage: Passage) -> list[Message]:
+def new_messages(passage: Passage) -> list[SplitMessage]:
     chat = len({turn.name for turn in passage.turns if turn.role == "user" and turn.name}) > 1
     messages, sources = [], passage.sources
     for at, turn in enumerate(passage.turns):
@@ -59,7 +59,7 @@ def new_messages(passage: Passage) -> list[Message]:
             before = recent[-1].text if replies else ""
             earlier = "\n".join(each.text for each in recent)
             sentences = own_sentences(turn) if turn in sources else []
-            messages.append(Message(turn, sentences, before, earlier, lead_in_of(before), chat))
+            messages.append(SplitMessage(turn, sentences, before, earlier, lead_in_of(before), chat))
     return messages
 
 

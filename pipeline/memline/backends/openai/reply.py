@@ -4,7 +4,7 @@ from pydantic import BaseModel, Field, NonNegativeInt
 
 from memline.backends.llm.failures import CutOffError, OversizedError
 from memline.backends.llm.prices import dollars
-from memline.backends.llm.question import Question
+from memline.backends.llm.question import ModelQuestion
 from memline.config.claude import Price
 from memline.domain.usage import Usage
 from memline.errors import MemlineError, PermanentError, TransientError
@@ -50,7 +50,9 @@ class ChatCompletion(BaseModel):
         content = self.choices[0].message.content or ""
         return content if isinstance(content, str) else "".join(p.text for p in content if p.type == "text")
 
-    def charge(self, question: Question[BaseModel], model: str, price: Price | None, seconds: float) -> Usage:
+    def charge(
+        self, question: ModelQuestion[BaseModel], model: str, price: Price | None, seconds: float
+    ) -> Usage:
         """Tokens that the server does not count are estimated, so that a cap still holds."""
         counts = self.usage or _Counts()
         read = counts.prompt_tokens or question.input_tokens()
@@ -66,7 +68,7 @@ class ChatCompletion(BaseModel):
             seconds=seconds,
         )
 
-    def error(self, question: Question[BaseModel]) -> MemlineError | None:
+    def error(self, question: ModelQuestion[BaseModel]) -> MemlineError | None:
         """None if the model read the whole question and ended its answer."""
         [first, *_] = self.choices
         if self.usage and self.usage.prompt_tokens and _was_cut(question, self.usage.prompt_tokens):
@@ -82,7 +84,7 @@ class ChatCompletion(BaseModel):
         return None
 
 
-def _was_cut(question: Question[BaseModel], tokens_read: int) -> bool:
+def _was_cut(question: ModelQuestion[BaseModel], tokens_read: int) -> bool:
     """Ollama drops what does not fit without a word, and only the count of tokens gives it away.
 
     That count is then too low for the text, or is the size of a window. A prompt that has such a size

@@ -23,7 +23,7 @@ from memline.backends.llm.failures import (
     error_for,
     translated,
 )
-from memline.backends.llm.question import Purpose, Question, schema_of
+from memline.backends.llm.question import ModelQuestion, Purpose, schema_of
 from memline.backends.openai.reply import ChatCompletion
 from memline.config.choice import Choice
 from memline.config.claude import Price
@@ -68,7 +68,7 @@ class _Dialect:
             return replace(self, formats=self.formats[1:])
         return self
 
-    def parameters(self, question: Question[BaseModel], max_tokens: int) -> dict[str, Any]:
+    def parameters(self, question: ModelQuestion[BaseModel], max_tokens: int) -> dict[str, Any]:
         parameters: dict[str, Any] = {self.length: max_tokens}
         if self.temperature:
             parameters["temperature"] = _TEMPERATURE
@@ -95,7 +95,7 @@ class OpenAITransport:
         except ConfigError:
             return None  # A shell that estimates for workers need not know their server.
 
-    def send(self, question: Question[BaseModel]) -> Completion:
+    def send(self, question: ModelQuestion[BaseModel]) -> Completion:
         (choice, client), started = self._connection.open(), time.monotonic()
         try:
             reply = ChatCompletion.model_validate(self._post(client, choice.model, question))
@@ -120,7 +120,7 @@ class OpenAITransport:
             raise ConfigError(f"the server does not list the model {choice.model}; check {_ADVICE.models}")
         return list(names) if len(names) == 1 else [choice.model]
 
-    def _post(self, client: "OpenAI", model: str, question: Question[BaseModel]) -> object:
+    def _post(self, client: "OpenAI", model: str, question: ModelQuestion[BaseModel]) -> object:
         from openai import APIStatusError
 
         # Most servers hold the model to a schema without showing it, and some ignore it.
@@ -184,7 +184,7 @@ def _rejection(error: "APIStatusError") -> Rejection:
     )
 
 
-def _unless_hopeless(error: MemlineError, question: Question[BaseModel]) -> MemlineError:
+def _unless_hopeless(error: MemlineError, question: ModelQuestion[BaseModel]) -> MemlineError:
     if isinstance(error, OversizedError) and len(question.data) < _LITTLE_CHARACTERS:
         return UnavailableError(
             "the model's context window is too small for memline's instructions and an answer; give it "

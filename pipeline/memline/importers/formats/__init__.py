@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from memline.importers.chats import Chat, Skip
+from memline.importers.chats import ImportedChat, Skip
 from memline.importers.formats import (
     chatgpt,
     claude_ai,
@@ -23,7 +23,7 @@ class Export:
 
     name: str
     recognises: Callable[[Json], bool]
-    read: Callable[[Json], Iterable[Chat | Skip]]
+    read: Callable[[Json], Iterable[ImportedChat | Skip]]
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class TranscriptFormat:
 
     name: str
     recognises: Callable[[Json], bool]
-    read: Callable[[Iterable[Json], str], Iterable[Chat | Skip]]
+    read: Callable[[Iterable[Json], str], Iterable[ImportedChat | Skip]]
 
 
 EXPORTS = (

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from memline.importers.chats import Chat, Skip
+from memline.importers.chats import ImportedChat, Skip
 from memline.importers.formats.fields import Json, as_object, as_text, first, join, role_of, surviving_branch
 from memline.importers.results import DO_NOT_REMEMBER
 
@@ -20,7 +20,7 @@ def recognises(record: Json) -> bool:
     )
 
 
-def read(record: Json) -> Iterator[Chat | Skip]:
+def read(record: Json) -> Iterator[ImportedChat | Skip]:
     if record.get("is_do_not_remember"):
         yield Skip(DO_NOT_REMEMBER)
         return
@@ -37,11 +37,11 @@ def read(record: Json) -> Iterator[Chat | Skip]:
         at = message.get("create_time") or at
         for field, text in _instructions(message):
             turn = {"id": field, "role": "user", "content": text, "at": at}
-            yield Chat([turn], id=INSTRUCTIONS_ID, title="Custom instructions")
+            yield ImportedChat([turn], id=INSTRUCTIONS_ID, title="Custom instructions")
         role = role_of(as_object(message.get("author")).get("role"))
         if role and _is_shown(message):
             turns.append({"id": key, "role": role, "content": _text(message), "at": at})
-    yield Chat(turns, id=first(record, "conversation_id", "id"), title=record.get("title"))
+    yield ImportedChat(turns, id=first(record, "conversation_id", "id"), title=record.get("title"))
 
 
 def _is_shown(message: Json) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from memline.errors import InvalidInputError
-from memline.importers.chats import Chat
+from memline.importers.chats import ImportedChat
 from memline.importers.formats.fields import (
     Json,
     as_objects,
@@ -27,7 +27,7 @@ def is_manifest(record: Json) -> bool:
     return isinstance(record.get("data_files"), list) and "chat_messages" not in record
 
 
-def read(record: Json) -> Iterator[Chat]:
+def read(record: Json) -> Iterator[ImportedChat]:
     if is_manifest(record):
         raise InvalidInputError(
             "this is the manifest of a claude.ai export, which only points to the downloads; "
@@ -38,7 +38,9 @@ def read(record: Json) -> Iterator[Chat]:
         for message in _surviving(record)
         if (role := role_of(message.get("sender")))
     ]
-    yield Chat(turns, id=record.get("uuid"), title=record.get("name"), started_at=record.get("created_at"))
+    yield ImportedChat(
+        turns, id=record.get("uuid"), title=record.get("name"), started_at=record.get("created_at")
+    )
 
 
 def _surviving(record: Json) -> list[Json]:

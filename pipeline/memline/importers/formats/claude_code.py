@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
 
-from memline.importers.chats import Chat, Skip, digest
+from memline.importers.chats import ImportedChat, Skip, digest
 from memline.importers.entry_points import is_program
 from memline.importers.formats.claude_code_tools import ToolCalls
 from memline.importers.formats.fields import (
@@ -68,7 +68,7 @@ def recognises(record: Json) -> bool:
     return kind == "file-history-snapshot" or (bool(kind) and ("sessionId" in record or "leafUuid" in record))
 
 
-def read(records: Iterable[Json], file_name: str) -> Iterator[Chat | Skip]:
+def read(records: Iterable[Json], file_name: str) -> Iterator[ImportedChat | Skip]:
     """Records are taken in file order: parent links fork, loop, and break at every compaction."""
     if fnmatch(file_name, "agent-*.jsonl"):
         yield Skip(SUBAGENT)
@@ -99,8 +99,8 @@ def read(records: Iterable[Json], file_name: str) -> Iterator[Chat | Skip]:
         yield Skip(SUBAGENT if has_sidechain else NO_TYPED_MESSAGE)
 
 
-def _chat(session_id: str, session: _Session, titles: list[Json]) -> Chat:
-    return Chat(
+def _chat(session_id: str, session: _Session, titles: list[Json]) -> ImportedChat:
+    return ImportedChat(
         list(session.turns.values()),
         id=session_id or next(iter(session.turns)),
         project=project_of(session.cwd, branch=session.branch) if session.cwd else None,

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from memline.importers.chats import Chat, Skip
+from memline.importers.chats import ImportedChat, Skip
 from memline.importers.formats.codex_tools import FunctionCalls
 from memline.importers.formats.fields import (
     Json,
@@ -52,7 +52,7 @@ def _is_bare_header(record: Json) -> bool:
     return {"id", "timestamp", "instructions"} <= record.keys() and "type" not in record
 
 
-def read(records: Iterable[Json], file_name: str) -> Iterator[Chat | Skip]:
+def read(records: Iterable[Json], file_name: str) -> Iterator[ImportedChat | Skip]:
     meta: Json = {}
     copies, calls, title = [], FunctionCalls(), None
     for record in records:
@@ -74,7 +74,7 @@ def read(records: Iterable[Json], file_name: str) -> Iterator[Chat | Skip]:
     scripted = meta.get("source") == "exec"
     turns = [turn | {"scripted": scripted and turn["role"] == "user"} for turn in _turns(copies)]
     calls.log.branch = branch
-    yield Chat(
+    yield ImportedChat(
         turns,
         id=meta.get("id"),
         title=title,

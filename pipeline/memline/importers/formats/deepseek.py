@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from memline.importers.chats import Chat
+from memline.importers.chats import ImportedChat
 from memline.importers.formats.fields import Json, as_object, as_objects, as_text, join, surviving_branch
 
 # Other fragments hold reasoning and search results.
@@ -14,7 +14,7 @@ def recognises(record: Json) -> bool:
     return any("fragments" in as_object(as_object(node).get("message")) for node in nodes)
 
 
-def read(record: Json) -> Iterator[Chat]:
+def read(record: Json) -> Iterator[ImportedChat]:
     nodes = {key: as_object(node) for key, node in record["mapping"].items()}
     messages = {key: as_object(node.get("message")) for key, node in nodes.items()}
     branch = surviving_branch(
@@ -28,7 +28,9 @@ def read(record: Json) -> Iterator[Chat]:
         for kind, role in _ROLES.items()
         if (text := _text(messages[key], kind))
     ]
-    yield Chat(turns, id=record.get("id"), title=record.get("title"), started_at=record.get("inserted_at"))
+    yield ImportedChat(
+        turns, id=record.get("id"), title=record.get("title"), started_at=record.get("inserted_at")
+    )
 
 
 def _text(message: Json, kind: str) -> str:

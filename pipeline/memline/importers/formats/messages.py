@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from memline.importers.chats import Chat
+from memline.importers.chats import ImportedChat
 from memline.importers.formats.fields import Json, as_objects, first
 from memline.importers.owners import owner
 
@@ -18,8 +18,8 @@ def recognises(record: Json) -> bool:
     return listed == [] or any(map(is_turn, as_objects(listed)))
 
 
-def read(record: Json) -> Iterator[Chat]:
-    yield Chat(
+def read(record: Json) -> Iterator[ImportedChat]:
+    yield ImportedChat(
         turns(record),
         id=record.get("id"),
         user=owner(record),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from memline.errors import InvalidInputError
-from memline.importers.chats import Chat
+from memline.importers.chats import ImportedChat
 from memline.importers.formats import messages
 from memline.importers.formats.fields import Json, as_objects, first
 from memline.importers.owners import owner
@@ -16,14 +16,14 @@ def recognises(record: Json) -> bool:
     return "messages" in record and any(field in record for field in _OWN_FIELDS)
 
 
-def read(record: Json) -> Iterator[Chat]:
+def read(record: Json) -> Iterator[ImportedChat]:
     if not isinstance(record["messages"], list):
         raise InvalidInputError("messages: must be a list")
     # An application's log can have a `conversation_id` too, and its own names for times.
     is_log = not (
         record.get("completed_at") or any(turn.get("at") for turn in as_objects(record["messages"]))
     )
-    yield Chat(
+    yield ImportedChat(
         messages.turns(record) if is_log else record["messages"],
         started_at=first(record, *messages.TIME_FIELDS) if is_log else None,
         id=record.get("conversation_id"),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from memline.errors import InvalidInputError
-from memline.importers.chats import Chat
+from memline.importers.chats import ImportedChat
 from memline.importers.formats import messages
 from memline.importers.formats.fields import Json, as_objects, as_text, first
 
@@ -25,7 +25,7 @@ def recognises(record: Json) -> bool:
     return any(is_turn(turn) or messages.is_turn(turn) for turn in as_objects(record.get("conversations")))
 
 
-def read(record: Json) -> Iterator[Chat]:
+def read(record: Json) -> Iterator[ImportedChat]:
     turns = [_turn(turn) if isinstance(turn, dict) else turn for turn in record["conversations"]]
     yield from messages.read({**record, "id": first(record, "id", "conversation_id"), "messages": turns})
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from memline.backends.protocols import Backend
 from memline.domain.health import guarded
-from memline.domain.verdicts import Pair, Statement
+from memline.domain.verdicts import JudgedStatement, Pair
 from memline.domain.work import Nomination, Stage, WorkItem
 from memline.store import Connection
 from memline.store.database import Database
@@ -33,7 +33,7 @@ def _pairs(connection: Connection, job: WorkItem) -> list[tuple[Nomination, Pair
     """The unjudged pairs, but for any whose stored side has been forgotten or edited since."""
     unjudged = job.work.unjudged
     statements = {
-        draft.digest: Statement(
+        draft.digest: JudgedStatement(
             draft.candidate.content,
             draft.candidate.type,
             draft.said_at,
@@ -52,7 +52,7 @@ def _pairs(connection: Connection, job: WorkItem) -> list[tuple[Nomination, Pair
         for wording in record.wordings.values():
             if wording.digest in stored:
                 said_at = record.first_saying(wording).said_at
-                statements[wording.digest] = Statement(
+                statements[wording.digest] = JudgedStatement(
                     wording.content, record.type, said_at, wording.person, tuple(wording.tags)
                 )
     pairs = []
@@ -63,7 +63,7 @@ def _pairs(connection: Connection, job: WorkItem) -> list[tuple[Nomination, Pair
     return pairs
 
 
-def _under_one_name(pair: Pair, introducing: Statement | None) -> Pair:
+def _under_one_name(pair: Pair, introducing: JudgedStatement | None) -> Pair:
     """A judge sees only the pair, so `Mei` is put to it as `my sister`."""
     if not (person := introducing and introduction_in(introducing.content)):
         return pair

@@ -16,7 +16,7 @@ from memline.text.words import normalise_tags
 _MOST_TAGS = 16
 
 
-class Filing:
+class Filer:
     def __init__(self, editor: Editor, job: WorkItem) -> None:
         self._editor = editor
         self._job = job

@@ -3,7 +3,7 @@
 from memline.domain.work import Nomination, Stage, Work, WorkItem
 from memline.errors import LeaseLostError
 from memline.index.cache import IndexCache
-from memline.ingest.stages.filing import Filing
+from memline.ingest.stages.filing import Filer
 from memline.ingest.stages.neighbours import nominate
 from memline.store import users
 from memline.store.database import Database
@@ -32,7 +32,7 @@ def _store(job: WorkItem, editor: Editor, indexes: IndexCache, embedding_model: 
         if editor.user.changes != work.seen_changes:
             work.nominations += _late_neighbours(job, editor, indexes)
     _date_by_arrival(job, editor)
-    filing = Filing(editor, job)
+    filing = Filer(editor, job)
     unjudged = filing.run()
     editor.save()
     for record in editor.open([job.memory_id] if job.memory_id else []):

@@ -11,7 +11,7 @@ from memline.integrations.assistants import hook_entries, mcp_entries
 from memline.integrations.assistants.invocation import Invocation
 from memline.integrations.assistants.settings_file import Alteration, read
 from memline.integrations.hooks import launcher
-from memline.integrations.hooks.state import EVERY_PROJECT, State
+from memline.integrations.hooks.state import EVERY_PROJECT, HookState
 
 CLAUDE_CODE, CODEX = "claude", "codex"
 
@@ -54,11 +54,11 @@ class Assistant:
     def watch(self, home: Path, user: str) -> None:
         """From now on, pick up conversations in which no hook ran. Codex's wait until it trusts the hooks."""
         if self.program == CLAUDE_CODE and self.everywhere:
-            State(home).watch(self.transcripts[0], EVERY_PROJECT, user)
+            HookState(home).watch(self.transcripts[0], EVERY_PROJECT, user)
 
     def stop_watching(self, home: Path) -> None:
         """What is said while the hooks are out must not be picked up, now or when they come back."""
-        State(home).stop_watching(everywhere=self.program == CLAUDE_CODE and self.everywhere)
+        HookState(home).stop_watching(everywhere=self.program == CLAUDE_CODE and self.everywhere)
         launcher.stop(home)
 
     def installed_user(self) -> str | None:

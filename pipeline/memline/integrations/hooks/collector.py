@@ -9,7 +9,7 @@ from memline import Conversation, Memline
 from memline.importers import Failed, Found, read_paths
 from memline.importers.json_stream import CUT_OFF
 from memline.ingest.message_times import on_this_machine
-from memline.integrations.hooks.state import State
+from memline.integrations.hooks.state import HookState
 from memline.telemetry import hook_log
 
 _FOLLOWED_SECONDS = 12 * 3600
@@ -30,7 +30,7 @@ class _Wanted:
 class Collector:
     """A transcript that fails is tried again later, and holds up no other."""
 
-    def __init__(self, memline: Memline, state: State) -> None:
+    def __init__(self, memline: Memline, state: HookState) -> None:
         self._memline = memline
         self._state = state
         self._published = {

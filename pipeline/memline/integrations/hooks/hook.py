@@ -56,11 +56,11 @@ def run(home: Path, call: Call, say: Callable[[Answer], None]) -> None:
 
 
 def _hand_over(home: Path, call: Call) -> None:
-    from memline.integrations.hooks.state import Handover, State
+    from memline.integrations.hooks.state import Handover, HookState
 
     if not call.transcript:
         raise InvalidInputError('the payload had no "transcript_path"')
-    State(home).hand_over(Handover(call.transcript, call.user, call.keep_history))
+    HookState(home).hand_over(Handover(call.transcript, call.user, call.keep_history))
 
 
 def _stand_in(home: Path, call: Call, say: Callable[[Answer], None]) -> None:

@@ -11,7 +11,7 @@ from memline.config.home import DEFAULT_RESIDENT_MINUTES, HOOKS_FOLDER, unchecke
 from memline.errors import UnavailableError
 from memline.integrations.hooks import line
 from memline.integrations.hooks.call import PROMPT, Call
-from memline.integrations.hooks.state import State
+from memline.integrations.hooks.state import HookState
 
 # Neither a module in the person's project nor their PYTHON* variables may change what is run.
 PYTHON = (sys.executable, "-E", "-P")
@@ -61,7 +61,7 @@ def _start(home: Path, settings: dict[str, str]) -> None:
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
-        cwd=State(home).path("."),
+        cwd=HookState(home).path("."),
         env={name: value for name, value in os.environ.items() if name not in _OF_ONE_CALL} | settings,
         start_new_session=True,
         creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),

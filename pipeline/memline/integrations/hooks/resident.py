@@ -23,7 +23,7 @@ from memline.integrations.hooks.footing import Footing
 from memline.integrations.hooks.injection import Asker
 from memline.integrations.hooks.launcher import LOCK
 from memline.integrations.hooks.responder import Responder
-from memline.integrations.hooks.state import State, Visit
+from memline.integrations.hooks.state import HookState, Visit
 from memline.integrations.hooks.switchboard import answering
 from memline.telemetry import hook_log
 
@@ -50,7 +50,7 @@ def main() -> None:
 
 def reside(home: Path, *, sealing: bool = False) -> None:
     """Return at once if another has the home. After a failure, the spool and the ledger keep the work."""
-    state = State(home)
+    state = HookState(home)
     try:
         with _turn(state) as ours:
             if ours:
@@ -66,7 +66,7 @@ def reside(home: Path, *, sealing: bool = False) -> None:
 
 
 @contextmanager
-def _turn(state: State) -> Iterator[bool]:
+def _turn(state: HookState) -> Iterator[bool]:
     """One process works, and one may wait while that one is starting or leaving. Any more can go."""
     waiting, working = FileLock(state.path(f"next-{LOCK}")), FileLock(state.path(LOCK))
     with suppress(Timeout), waiting.acquire(blocking=False):
@@ -93,7 +93,7 @@ def _is_taken_over(home: Path) -> bool:
 
 
 class Resident:
-    def __init__(self, memline: "Memline", state: State, footing: Footing) -> None:
+    def __init__(self, memline: "Memline", state: HookState, footing: Footing) -> None:
         from memline.integrations.hooks.collector import Collector
 
         self._memline = memline

@@ -10,7 +10,7 @@ from memline.context.deadline import Deadline
 from memline.errors import MemlineError, UnavailableError
 from memline.integrations.hooks.call import PROMPT, START, Answer, Call
 from memline.integrations.hooks.injection import Asker, Injection, fits
-from memline.integrations.hooks.state import ONE_PROJECT, State, Visit
+from memline.integrations.hooks.state import ONE_PROJECT, HookState, Visit
 from memline.telemetry import hook_log
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _NOTICE_SHARE = 1 / 4
 class Responder:
     """`store` is called within the hook's time, and only if it is needed."""
 
-    def __init__(self, state: State, store: "Callable[[], Memline]") -> None:
+    def __init__(self, state: HookState, store: "Callable[[], Memline]") -> None:
         self._state = state
         self._store = store
         self.by_meaning = False
@@ -108,4 +108,4 @@ def respond_alone(home: Path, call: Call) -> Answer:
 
         return Memline(home=home)
 
-    return Responder(State(home), store).respond(call)
+    return Responder(HookState(home), store).respond(call)

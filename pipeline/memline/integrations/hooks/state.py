@@ -51,7 +51,7 @@ class Visit(NamedTuple):
 Entry = TypeVar("Entry", Handover, Watch, Visit)
 
 
-class State:
+class HookState:
     def __init__(self, home: Path) -> None:
         self.home = home
         self._folder = home / HOOKS_FOLDER

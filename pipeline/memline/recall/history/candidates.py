@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from memline.domain.history import Bounds
 from memline.index.arrays import Mask, Scores, best_rows
-from memline.recall.history.question import Question
+from memline.recall.history.question import HistoryQuestion
 from memline.recall.history.vector_cache import Ids, Likeness
 from memline.store import Connection
 from memline.store.history import excerpt_rows, full_text
@@ -48,9 +48,9 @@ class Candidates:
     total: int
 
 
-class Nomination:
+class CandidateSearch:
     def __init__(
-        self, connection: Connection, user: User, question: Question, likeness: Likeness | None
+        self, connection: Connection, user: User, question: HistoryQuestion, likeness: Likeness | None
     ) -> None:
         self._connection = connection
         self._user = user

@@ -49,7 +49,7 @@ _FRAME = frozenset(
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class HistoryQuestion:
     text: str
     """Without the words that name its periods."""
     terms: list[str]
@@ -74,7 +74,7 @@ class Question:
         ]
 
 
-def read(query: Query) -> Question:
+def read(query: Query) -> HistoryQuestion:
     now = in_zone(query.now, query.timezone)
     periods = [each for each in periods_in(query.text, now) if each.start <= now][:_MOST_PERIODS]
     text = " ".join(without_periods(query.text, now).split()) if periods else query.text
@@ -87,7 +87,7 @@ def read(query: Query) -> Question:
     # In a long Chinese question the pairs of characters say enough.
     if len(telling) > _MOST_TERMS:
         telling.sort(key=lambda each: len(each) == 1 or is_everyday(each))
-    return Question(
+    return HistoryQuestion(
         text=text or query.text,
         terms=list(dict.fromkeys([*named, *telling]))[:_MOST_TERMS],
         identifiers=named,

@@ -11,7 +11,7 @@ import numpy as np
 from memline.domain.history import Bounds, Excerpt
 from memline.recall.history.candidates import rarity
 from memline.recall.history.outdated import marked
-from memline.recall.history.question import Question, read
+from memline.recall.history.question import HistoryQuestion, read
 from memline.recall.history.shortlist import Shortlist, shortlist
 from memline.recall.query import Query
 from memline.runtime.parts import Runtime
@@ -71,21 +71,21 @@ def reminders(
     return marked(runtime, query.user, [listed.excerpts[row] for row in chosen][:_MOST])
 
 
-def _has_a_subject(question: Question) -> bool:
+def _has_a_subject(question: HistoryQuestion) -> bool:
     if question.points:
         return question.subject >= _SUBJECT_OF_AN_ORDER
     least = _SUBJECT_OF_A_QUESTION if question.asks else _SUBJECT_OF_AN_ORDER
     return question.subject >= least or bool(question.identifiers)
 
 
-def _informs(listed: Shortlist, row: int, question: Question) -> bool:
+def _informs(listed: Shortlist, row: int, question: HistoryQuestion) -> bool:
     """An announcement tells nothing. An old request resembles a new one, and could be taken for it."""
     excerpt = listed.excerpts[row]
     request = excerpt.role == "user" and _REQUEST.search(excerpt.text) and not _RULE.search(excerpt.text)
     return bool(listed.found.weights[row]) and (question.asks_own_words or not request)
 
 
-def _strong(listed: Shortlist, rows: list[int], question: Question) -> list[int]:
+def _strong(listed: Shortlist, rows: list[int], question: HistoryQuestion) -> list[int]:
     found, scores, signals = listed.found, listed.scores, listed.signals
     worth = rarity(found.counts, found.total)
     bar = _STRONG + _IF_ALL_NEW * worth[found.counts == 0].sum() / (worth.sum() or 1)
@@ -100,7 +100,7 @@ def _strong(listed: Shortlist, rows: list[int], question: Question) -> list[int]
     return [row for row in rows if scores[row] >= scores[rows[0]] - _BEHIND]
 
 
-def _naming_something_rare(listed: Shortlist, rows: list[int], question: Question) -> list[int]:
+def _naming_something_rare(listed: Shortlist, rows: list[int], question: HistoryQuestion) -> list[int]:
     """However long the prompt, `PAY4417` in it is enough."""
     found = listed.found
     rare = np.isin(question.terms, question.identifiers) & (found.counts <= _RARE)

@@ -9,7 +9,7 @@ from memline.domain.history import Excerpt
 from memline.errors import UnavailableError
 from memline.index.arrays import Scores
 from memline.models.classifier import PairClassifier
-from memline.recall.history.question import Question
+from memline.recall.history.question import HistoryQuestion
 from memline.recall.history.shortlist import Shortlist
 from memline.recall.history.signals import best_of, nearby
 from memline.runtime.parts import Runtime
@@ -41,7 +41,7 @@ class Reranker:
         self._wanted = settings.rerank
         self._model = PairClassifier(RERANKER, settings.model_cache, settings.model_threads)
 
-    def scores(self, user: str, question: Question, listed: Shortlist) -> Scores:
+    def scores(self, user: str, question: HistoryQuestion, listed: Shortlist) -> Scores:
         """The model knows English. What it cannot read keeps its place among what it can."""
         if not self._wanted or len(question.terms) < _FEWEST_TERMS or not _is_readable(question.text):
             return listed.scores

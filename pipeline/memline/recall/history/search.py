@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from memline.domain.history import Bounds, Excerpt
 from memline.index.arrays import Scores
-from memline.recall.history.question import Question, read
+from memline.recall.history.question import HistoryQuestion, read
 from memline.recall.history.reranker import Reranker
 from memline.recall.history.shortlist import Shortlist, shortlist
 from memline.recall.query import Query
@@ -53,7 +53,7 @@ def _spread(listed: Shortlist, scores: Scores) -> Scores:
     return spread
 
 
-def _openings(runtime: Runtime, query: Query, question: Question, bounds: Bounds) -> list[Excerpt]:
+def _openings(runtime: Runtime, query: Query, question: HistoryQuestion, bounds: Bounds) -> list[Excerpt]:
     """`What did we do last week?` names no subject, so it gets the start of each conversation."""
     found: dict[int, Excerpt] = {}
     with runtime.database.read() as connection:

@@ -8,8 +8,8 @@ import numpy as np
 
 from memline.domain.history import Bounds, Excerpt
 from memline.index.arrays import Mask, Scores, best_rows
-from memline.recall.history.candidates import Candidates, Nomination
-from memline.recall.history.question import Question
+from memline.recall.history.candidates import Candidates, CandidateSearch
+from memline.recall.history.question import HistoryQuestion
 from memline.recall.history.signals import Signals, signals_of
 from memline.recall.history.vector_cache import Likeness, VectorCache
 from memline.recall.retracted import Retracted
@@ -75,7 +75,7 @@ class Shortlist:
 def shortlist(
     runtime: Runtime,
     user_id: str,
-    question: Question,
+    question: HistoryQuestion,
     bounds: Bounds,
     *,
     length: int,
@@ -92,7 +92,9 @@ def shortlist(
         runtime.check_embedding_model(user.embedding_model)
         likeness = Likeness(blocks, runtime.embedder.embed([question.text])[0])
     with runtime.database.read() as connection:
-        if (found := Nomination(connection, user, question, likeness).candidates(bounds, but_not)) is None:
+        if (
+            found := CandidateSearch(connection, user, question, likeness).candidates(bounds, but_not)
+        ) is None:
             return None
         signals = signals_of(found, question)
         rows = best_rows(_weighed(signals), _bears_on_it(found, signals), length)

@@ -8,7 +8,7 @@ import numpy as np
 
 from memline.index.arrays import Scores
 from memline.recall.history.candidates import Candidates, rarity
-from memline.recall.history.question import Question
+from memline.recall.history.question import HistoryQuestion
 from memline.recall.history.vector_cache import Ids
 
 Signals = dict[str, Scores]
@@ -25,7 +25,7 @@ _PASSAGE = 6
 _FADE = 0.87
 
 
-def signals_of(found: Candidates, question: Question) -> Signals:
+def signals_of(found: Candidates, question: HistoryQuestion) -> Signals:
     """Each runs from about 0 to 1. Keywords count as a share of what all the question's would."""
     worth = rarity(found.counts, found.total).astype(np.float32)
     worth /= worth.sum() or 1

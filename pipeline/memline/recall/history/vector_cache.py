@@ -25,21 +25,21 @@ _OVERHEAD_IN_EXCERPTS = 16
 _NO_PROJECT = hash(None)
 
 
-class _Block(NamedTuple):
+class _VectorBlock(NamedTuple):
     ids: Ids
     said_at: NDArray[np.float64]
     projects: Ids
     lengths: Scores
     vectors: NDArray[np.int8]
 
-    def only(self, rows: Mask) -> "_Block":
-        return self if rows.all() else _Block._make(column[rows] for column in self)
+    def only(self, rows: Mask) -> "_VectorBlock":
+        return self if rows.all() else _VectorBlock._make(column[rows] for column in self)
 
 
 class Likeness:
     """The cosine of one question with each of a user's excerpts that has a vector."""
 
-    def __init__(self, blocks: Sequence[_Block], vector: Scores) -> None:
+    def __init__(self, blocks: Sequence[_VectorBlock], vector: Scores) -> None:
         self.ids = np.concatenate([block.ids for block in blocks])
         self.cosines: Scores = np.concatenate(
             [block.vectors.astype(np.float32) @ vector / block.lengths for block in blocks]
@@ -66,7 +66,7 @@ class Likeness:
 
 @dataclass(slots=True)
 class _Held:
-    blocks: list[_Block] = field(default_factory=list)
+    blocks: list[_VectorBlock] = field(default_factory=list)
     newest: int = 0
     awaited: Ids = field(default_factory=lambda: np.zeros(0, np.int64))
     changes: int = 0
@@ -105,7 +105,7 @@ class VectorCache:
         self._sizes: dict[tuple[str, bytes, str | None], int] = {}
         self._lock = threading.Lock()
 
-    def current(self, connection: Connection, user: User) -> list[_Block]:
+    def current(self, connection: Connection, user: User) -> list[_VectorBlock]:
         """Blocks never change, so any number of threads can search them."""
         key = (user.id, user.salt, user.embedding_model)
         with self._lock:
@@ -136,11 +136,11 @@ class VectorCache:
             self.current(connection, user)
 
 
-def _blocks(pages: Iterable[Sequence[Any]]) -> Iterator[_Block]:
+def _blocks(pages: Iterable[Sequence[Any]]) -> Iterator[_VectorBlock]:
     for page in pages:
         ids, times, projects, packed = zip(*page, strict=True)
         vectors = np.frombuffer(b"".join(packed), np.int8).reshape(len(page), -1)
-        yield _Block(
+        yield _VectorBlock(
             np.array(ids, np.int64),
             np.array([each.timestamp() for each in times]),
             np.array(list(map(hash, projects)), np.int64),
@@ -149,10 +149,10 @@ def _blocks(pages: Iterable[Sequence[Any]]) -> Iterator[_Block]:
         )
 
 
-def _append(blocks: list[_Block], block: _Block) -> None:
+def _append(blocks: list[_VectorBlock], block: _VectorBlock) -> None:
     if blocks and len(blocks[-1].ids) + len(block.ids) <= _BLOCK_ROWS:
         columns: Iterable[Any] = zip(blocks[-1], block, strict=True)
-        blocks[-1] = _Block._make(map(np.concatenate, columns))
+        blocks[-1] = _VectorBlock._make(map(np.concatenate, columns))
     elif len(block.ids):
         blocks.append(block)
 

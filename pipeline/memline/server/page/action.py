@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import Depends, Form, Request, Response
 
 from memline import Memline
-from memline.server.page.addresses import Outcome
+from memline.server.page.addresses import ActionResult
 from memline.server.page.visitor import Guest, Visitor
 
 MOST_CHOSEN = 100
@@ -36,7 +36,7 @@ class Underway:
 
     def done(self, kind: str, ids: Iterable[str] = (), **more: Any) -> Response:
         """Return to where the person was, and say what happened."""
-        outcome = Outcome(
+        outcome = ActionResult(
             done=kind, ids=list(ids), since=self.since, until=_last_change(self.visitor), **more
         )
         return self.visitor.return_to(self.back, outcome)

@@ -11,7 +11,7 @@ _LONGEST = 4000
 _MOST_IDS = 200
 
 
-class Outcome(BaseModel):
+class ActionResult(BaseModel):
     """It holds no memory's text, because a browser keeps addresses where forgetting cannot reach."""
 
     done: str
@@ -24,11 +24,11 @@ class Outcome(BaseModel):
     """After a move, each former project, behind the places in `ids` of those that left it."""
 
     @staticmethod
-    def of(request: Request) -> "Outcome | None":
+    def of(request: Request) -> "ActionResult | None":
         query = request.query_params
         try:
             lists = {"ids": query.get("ids", "").split(), "was": query.getlist("was")}
-            return Outcome.model_validate({**query, **lists}) if "done" in query else None
+            return ActionResult.model_validate({**query, **lists}) if "done" in query else None
         except ValidationError:
             return None
 
@@ -40,7 +40,7 @@ def address(path: str, **query: object) -> str:
 
 def here(request: Request, root: str) -> str:
     """The page's own address, without what belongs to one visit."""
-    passing = {*Outcome.model_fields, "used", "all", "edit"}
+    passing = {*ActionResult.model_fields, "used", "all", "edit"}
     kept = urlencode([each for each in request.query_params.multi_items() if each[0] not in passing])
     return str(request.scope["path"]).removeprefix(root) + (f"?{kept}" if kept else "")
 
@@ -50,7 +50,7 @@ def within_the_page(back: str) -> str:
     return back if back.startswith("/") and len(back) <= _LONGEST else "/"
 
 
-def with_outcome(back: str, outcome: Outcome) -> str:
+def with_outcome(back: str, outcome: ActionResult) -> str:
     page, _, place = back.partition("#")
     path, _, query = page.partition("?")
     told = outcome.model_dump() | {"ids": " ".join(outcome.ids)}

@@ -10,7 +10,7 @@ from functools import cache
 
 from memline import InvalidInputError, LoggedChange, Memory, NotFoundError, Status
 from memline.client.arguments import MAX_HITS
-from memline.server.page.addresses import Outcome
+from memline.server.page.addresses import ActionResult
 from memline.server.page.display import counted
 from memline.server.page.visitor import Guest
 
@@ -69,7 +69,7 @@ class Notice:
     undo: Undo | None = None
 
 
-def notice(visitor: Guest, outcome: Outcome | None) -> Notice | None:
+def notice(visitor: Guest, outcome: ActionResult | None) -> Notice | None:
     if outcome is None:
         return None
     if outcome.done in _PROBLEMS:
@@ -78,7 +78,7 @@ def notice(visitor: Guest, outcome: Outcome | None) -> Notice | None:
 
 
 class _Aftermath:
-    def __init__(self, visitor: Guest, outcome: Outcome) -> None:
+    def __init__(self, visitor: Guest, outcome: ActionResult) -> None:
         self._visitor, self._outcome = visitor, outcome
         self._get = cache(self._find)
         named = () if outcome.done == "forgotten" else map(self._get, outcome.ids)

@@ -44,7 +44,7 @@ _templates.filters |= {
 def render(request: Request, template: str, *, status: int = 200, **values: Any) -> Response:
     visitor: Guest = request.state.visitor
     framed = {
-        "notice": notices.notice(visitor, addresses.Outcome.of(request)),
+        "notice": notices.notice(visitor, addresses.ActionResult.of(request)),
         "to_review": visitor.memline.review_count(user=visitor.user),
         "zone": visitor.display.zone(visitor.memline.admin.now()),
         "display": visitor.display,

@@ -18,7 +18,7 @@ from memline import ChangedError, Memline, NotFoundError
 from memline.client.gate import SignIn
 from memline.server.bodies import SMALL_BODY_BYTES, limited
 from memline.server.page import addresses
-from memline.server.page.addresses import Outcome
+from memline.server.page.addresses import ActionResult
 from memline.server.page.display import Display
 from memline.server.page.repeats import Repeats
 from memline.server.site import Site
@@ -62,7 +62,7 @@ class Guest:
     def url(self, path: str, **query: object) -> str:
         return self.root + addresses.address(path, **query)
 
-    def return_to(self, back: str, outcome: Outcome) -> Response:
+    def return_to(self, back: str, outcome: ActionResult) -> Response:
         return addresses.go_to(self.root + addresses.with_outcome(back, outcome))
 
 
@@ -114,9 +114,9 @@ class _SignedInRoute(_OpenRoute):
             try:
                 return await handle(request)
             except ChangedError:
-                return visitor.return_to(back, Outcome(done="stale"))
+                return visitor.return_to(back, ActionResult(done="stale"))
             except NotFoundError:
-                return visitor.return_to(back, Outcome(done="gone"))
+                return visitor.return_to(back, ActionResult(done="gone"))
 
         return await (_repeats.once(request.url.path.encode() + body, act) if "drawn" in form else act())
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from memline.backends.claude.reply import Reply
+from memline.backends.claude.reply import ClaudeReply
 from memline.errors import ConfigError, PermanentError, TransientError, UnavailableError
 from tests.support.fake_claude import ApiError, FakeClaude
 from tests.support.fake_claude_inputs import said
@@ -147,7 +147,9 @@ def test_a_call_is_charged_at_its_price_within_its_reservation(backend, meter):
 def test_cached_tokens_have_their_own_prices(settings):
     tokens = {"input_tokens": 1, "output_tokens": 0}
     cache = {"cache_read_input_tokens": 1000, "cache_creation_input_tokens": 100}
-    reply = Reply.read({"model": "m", "content": [], "stop_reason": "end_turn", "usage": tokens | cache})
+    reply = ClaudeReply.read(
+        {"model": "m", "content": [], "stop_reason": "end_turn", "usage": tokens | cache}
+    )
 
     usage = reply.charge(settings, "claude-sonnet-5-6", "extract")
 
@@ -158,7 +160,7 @@ def test_cached_tokens_have_their_own_prices(settings):
 @pytest.mark.parametrize(("cached", "cost"), [(99_000, 0.00159), (99_001, 0.00795005)])
 def test_haiku_costs_five_times_as_much_once_the_whole_prompt_is_long(settings, cached, cost):
     tokens = {"input_tokens": 1000, "output_tokens": 1000, "cache_read_input_tokens": cached}
-    reply = Reply.read({"model": "m", "content": [], "stop_reason": "end_turn", "usage": tokens})
+    reply = ClaudeReply.read({"model": "m", "content": [], "stop_reason": "end_turn", "usage": tokens})
     assert reply.charge(settings, "claude-haiku-5-5", "chat").cost == pytest.approx(cost)
 
 

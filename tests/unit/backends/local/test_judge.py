@@ -7,7 +7,7 @@ from memline.backends.local.judge import LocalJudge
 from memline.backends.local.judge.reader import PairReader
 from memline.config.settings import load_settings
 from memline.domain.memory import MemoryType
-from memline.domain.verdicts import Pair, Relation, Statement
+from memline.domain.verdicts import JudgedStatement, Pair, Relation
 
 REPLACED = [
     ("I work at Norvik", "I've started at Halden"),
@@ -39,8 +39,8 @@ MERGED = {Relation.REPEATS, Relation.REFINES}
 
 def pair(earlier, later, person=None):
     return Pair(
-        Statement(earlier, MemoryType.FACT, datetime(2023, 5, 20, tzinfo=UTC), person),
-        Statement(later, MemoryType.FACT, datetime(2023, 9, 20, tzinfo=UTC), person),
+        JudgedStatement(earlier, MemoryType.FACT, datetime(2023, 5, 20, tzinfo=UTC), person),
+        JudgedStatement(later, MemoryType.FACT, datetime(2023, 9, 20, tzinfo=UTC), person),
     )
 
 

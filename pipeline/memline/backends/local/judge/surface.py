@@ -10,7 +10,7 @@ import Stemmer
 
 from memline.backends.local.judge.people import Person, people_in
 from memline.backends.local.judge.tense import CALENDAR, Tense, tense_of
-from memline.domain.verdicts import Statement
+from memline.domain.verdicts import JudgedStatement
 from memline.text.lexicon import mentions, words_of
 from memline.text.negation import is_negated
 from memline.text.numbers import numbers_in
@@ -88,7 +88,7 @@ class Surface:
     """Its terms, less those of asides such as `by the way`."""
 
 
-def surface_of(statement: Statement) -> Surface:
+def surface_of(statement: JudgedStatement) -> Surface:
     return read(statement.content, statement.person)
 
 
