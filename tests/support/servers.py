@@ -35,12 +35,14 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def eventually(condition, seconds=90):
+def eventually(condition, seconds=180):
     """Wait for something that must happen. The limit only keeps a broken test from hanging."""
-    deadline = time.monotonic() + seconds
+    began = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, f"still false after {seconds} s"
-        time.sleep(0.05)
+        waited = time.monotonic() - began
+        assert waited < seconds, f"still false after {seconds} s"
+        # Less often as time passes, or asking would take the processor from what is waited for.
+        time.sleep(min(0.05 + waited / 20, 0.5))
     return result
 
 

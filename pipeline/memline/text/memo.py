@@ -4,7 +4,7 @@ import hashlib
 import secrets
 from collections.abc import Callable
 
-_MOST_BYTES = 4 * 2**20
+MOST_BYTES = 4 * 2**20
 _ENTRY_BYTES = 200
 _NAME_BYTES = 32
 _LOSSLESS = "surrogatepass"
@@ -34,9 +34,9 @@ class Memo:
         if (known := self._results.get(name)) is not None:
             return toggled(known).decode(errors=_LOSSLESS)
         result = self._rule(text)
-        if len(data := result.encode(errors=_LOSSLESS)) < _MOST_BYTES:
+        if len(data := result.encode(errors=_LOSSLESS)) < MOST_BYTES:
             self._size += len(data) + _ENTRY_BYTES
-            if self._size > _MOST_BYTES:
+            if self._size > MOST_BYTES:
                 self._results, self._size = {}, len(data)
             self._results[name] = toggled(data)
         return result

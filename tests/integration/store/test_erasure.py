@@ -150,8 +150,8 @@ def test_a_reader_that_holds_the_old_pages_is_owned_up_to(keyless, monkeypatch):
 @pytest.fixture
 def large(keyless, monkeypatch):
     """Its store counts as too large to rewrite while a person waits."""
-    monkeypatch.setattr(free_pages, "_SMALL_BYTES", 0)
-    monkeypatch.setattr(wiper, "_QUIET_SECONDS", 0.05)
+    monkeypatch.setattr(free_pages, "SMALL_BYTES", 0)
+    monkeypatch.setattr(wiper, "QUIET_SECONDS", 0.05)
     return keyless
 
 
@@ -171,7 +171,7 @@ def test_a_large_store_is_zeroed_at_once_and_rewritten_by_another_process(large)
 
 
 def test_maintenance_finishes_a_wipe_whose_process_died(large, monkeypatch):
-    monkeypatch.setattr(wiper, "_start", (started := []).append)
+    monkeypatch.setattr(wiper, "start", (started := []).append)
     for text in ("I take quetiapine", "I keep bees"):
         large.forget(large.remember(text).id)
     assert len(started) == 1

@@ -22,7 +22,7 @@ def test_it_holds_nothing_readable():
 
 
 def test_old_results_make_room(monkeypatch):
-    monkeypatch.setattr(memo, "_MOST_BYTES", 1000)
+    monkeypatch.setattr(memo, "MOST_BYTES", 1000)
     seen = []
     rule = Memo(lambda given: seen.append(given) or given)
 

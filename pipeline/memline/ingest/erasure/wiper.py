@@ -17,7 +17,7 @@ from memline.store.database import Database
 from memline.store.erasure import free_pages
 
 # A rewrite keeps writers waiting, so it lets a person finish forgetting several things first.
-_QUIET_SECONDS = 5
+QUIET_SECONDS = 5
 _MOST_PAUSES = 12
 # An older request that is still open has lost its process.
 _ABANDONED = timedelta(minutes=2)
@@ -37,15 +37,15 @@ def clear_files(database: Database) -> Files:
         if free_pages.is_quick(database):
             return Files.CLEAN if free_pages.wipe(database) else Files.MAY_HOLD_IT
         if since_the_last is None or since_the_last > _ABANDONED:
-            _start(Path(database.name).absolute())
+            start(Path(database.name).absolute())
         return Files.BEING_WIPED if free_pages.empty_log(database) else Files.MAY_HOLD_IT
     except (StoreError, OSError):
         return Files.MAY_HOLD_IT
 
 
-def _start(file: Path) -> None:
+def start(file: Path) -> None:
     process = subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__, file, str(_QUIET_SECONDS)],
+        [sys.executable, "-P", "-m", __name__, file, str(QUIET_SECONDS)],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

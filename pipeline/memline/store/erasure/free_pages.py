@@ -18,7 +18,7 @@ from memline.text.clock import utc_now
 # Writers queue behind a checkpoint that is waiting for a reader.
 READER_PATIENCE_MS = 2000
 # Rewriting this much takes about a quarter of a second.
-_SMALL_BYTES = 16 * 2**20
+SMALL_BYTES = 16 * 2**20
 _REQUEST = "wipe requested at"
 _REQUESTED_AT = select(properties.c.value).filter_by(name=_REQUEST)
 _FILE = "SELECT pg_relation_filenode(%s::regclass)"
@@ -33,7 +33,7 @@ def is_quick(database: Database) -> bool:
     with database.read() as connection:
         pages: int = connection.exec_driver_sql("PRAGMA page_count").scalar_one()
         size: int = connection.exec_driver_sql("PRAGMA page_size").scalar_one()
-    return pages * size <= _SMALL_BYTES
+    return pages * size <= SMALL_BYTES
 
 
 def request(database: Database) -> timedelta | None:
