@@ -27,7 +27,7 @@ def tabs(url):
 @pytest.fixture
 def memline(database, claude, clock, open_memline):
     claude.judge = same_start_replaces
-    return open_memline(clock=clock, timezone="Asia/Shanghai", context_timeout_seconds=60)
+    return open_memline(clock=clock, timezone="Asia/Shanghai", context_timeout_seconds=60, rerank=False)
 
 
 @pytest.fixture
