@@ -60,6 +60,7 @@ def test_an_awkward_value_in_any_field_is_taken_or_refused(database, api, app, m
     schema, memory_id = app.openapi(), memline.remember("I like tea.", user="u1").id
     required = {"messages": chat("Hello.")["messages"], "query": "tea", "content": "I like tea."}
     required |= {"other_id": memory_id, "replaces": True, "project": "shop"}
+    required |= {"reply": "Tea.", "markers": {}, "name": "Tea", "text": "Tea.", "entities": {"Tea": "Hot."}}
     tried = 0
     for path, operations in schema["paths"].items():
         for method, operation in operations.items():
@@ -71,7 +72,7 @@ def test_an_awkward_value_in_any_field_is_taken_or_refused(database, api, app, m
                     for value in AWKWARD[database]:
                         text = json.dumps(usual | {name: "HERE"}).replace('"HERE"', value)
                         response = api.request(method, path.format(memory_id=memory_id), content=text)
-                        assert response.status_code in (200, 201, 202, 403, 404, 409, 422), (
+                        assert response.status_code in (200, 201, 202, 204, 403, 404, 409, 422), (
                             path,
                             name,
                             value[:20],
