@@ -17,8 +17,7 @@ from memline.ingest import controls, retry
 from memline.ingest.stages.extract import accept
 from memline.ingest.sweep import sweep
 from memline.runtime.parts import Runtime
-from memline.store import Connection
-from memline.store.operations import spend
+from memline.store import Connection, spend
 from memline.store.queue import batches, ledger, runs
 from memline.store.queue.batches import Batch
 from memline.telemetry.logs import log

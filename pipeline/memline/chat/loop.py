@@ -17,8 +17,8 @@ from memline.domain.events import Message
 from memline.domain.memory import Memory
 from memline.errors import InvalidInputError, LimitError, UnavailableError
 from memline.runtime.parts import Runtime
-from memline.store.operations.spend import StoreMeter
 from memline.store.queue.progress import EventState
+from memline.store.spend import StoreMeter
 from memline.text.redaction import redact
 from memline.text.tokens import estimate_tokens
 from memline.text.words import storable

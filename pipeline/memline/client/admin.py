@@ -14,7 +14,7 @@ from memline.store import schema
 from memline.store.database import Database
 from memline.store.erasure import free_pages
 from memline.store.operations import heartbeats, series
-from memline.store.operations.spend import StoreMeter
+from memline.store.spend import StoreMeter
 from memline.text.tokens import Scale
 
 if TYPE_CHECKING:

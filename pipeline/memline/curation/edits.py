@@ -13,8 +13,8 @@ from memline.recall import lookup
 from memline.runtime.parts import Runtime
 from memline.store.memories import lists, loader
 from memline.store.memories.editor import Editor
-from memline.store.projects.move import rescope
 from memline.store.queue.progress import Selection
+from memline.store.transfer.project_move import rescope
 
 
 def apply(

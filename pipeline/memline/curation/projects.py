@@ -7,8 +7,8 @@ from memline.ingest.drain import drain
 from memline.runtime import projects
 from memline.runtime.parts import Runtime
 from memline.store.projects import names
-from memline.store.projects.move import move
 from memline.store.queue.progress import Selection
+from memline.store.transfer.project_move import move
 
 
 def rename(runtime: Runtime, user: str, project: str, name: str) -> None:

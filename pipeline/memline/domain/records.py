@@ -85,7 +85,7 @@ class LinkKind(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Link:
+class MemoryLink:
     """A verdict between two memories. Their sayings decide which of two rivals is current."""
 
     first_id: str
@@ -95,10 +95,10 @@ class Link:
     specific_id: str | None = None
     """In a refinement, the end that says more."""
 
-    def moved(self, old_id: str, new_id: str) -> "Link":
+    def moved(self, old_id: str, new_id: str) -> "MemoryLink":
         first, second = sorted(new_id if end == old_id else end for end in (self.first_id, self.second_id))
         specific = new_id if self.specific_id == old_id else self.specific_id
-        return Link(first, second, self.kind, self.reason, specific)
+        return MemoryLink(first, second, self.kind, self.reason, specific)
 
 
 @dataclass(slots=True, kw_only=True, eq=False)

@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from memline.domain.memory import MemoryType, Origin, Status
-from memline.domain.records import Link, LinkKind, Moment, Record, Saying
+from memline.domain.records import LinkKind, MemoryLink, Moment, Record, Saying
 
-Links = Callable[[Record], Iterable[tuple[Link, Record]]]
+Links = Callable[[Record], Iterable[tuple[MemoryLink, Record]]]
 """A memory's links, each with the memory at its other end."""
 
 

@@ -6,7 +6,7 @@ from memline.domain.verdicts import JudgedStatement, Pair
 from memline.domain.work import Stage
 from memline.errors import PermanentError, TransientError, UnavailableError
 from memline.runtime.parts import Runtime
-from memline.store.operations import spend
+from memline.store import spend
 
 _TEXTS = ("The meeting room is on the second floor.", "The meeting room has a window.")
 

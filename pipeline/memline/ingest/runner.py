@@ -17,7 +17,7 @@ from memline.ingest.stages.embed import embed
 from memline.ingest.stages.extract import extract
 from memline.ingest.stages.write import warm_index, write
 from memline.runtime.parts import Runtime
-from memline.store.operations import spend
+from memline.store import spend
 from memline.store.queue import ledger, pauses, runs
 from memline.telemetry.logs import log
 from memline.telemetry.metrics import STAGE_MOVED, STAGE_OUTCOMES, STAGE_SECONDS

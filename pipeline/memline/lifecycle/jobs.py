@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from memline.config.settings import Settings
-from memline.lifecycle import housekeeping, retention, review, rules, summaries
+from memline.lifecycle import leftovers, retention, review, rules, summaries
 from memline.lifecycle.job_run import JobRun
 from memline.lifecycle.probe import probe_recall
 from memline.store.operations.jobs import JobState
@@ -38,7 +38,7 @@ JOBS = [
     Job("downgrade", rules.downgrade, lambda settings: settings.downgrade_every_hours),
     Job("prune", rules.prune, lambda settings: settings.prune_every_hours),
     Job("retention", retention.trim_history, lambda settings: settings.expire_every_hours),
-    Job("housekeeping", housekeeping.tidy, lambda settings: settings.housekeeping_every_hours),
+    Job("housekeeping", leftovers.tidy, lambda settings: settings.housekeeping_every_hours),
     Job("review", review.count_waiting, lambda settings: settings.review_every_hours),
     Job("summarise", summaries.summarise, lambda settings: settings.summarise_every_hours, asks_backend=True),
 ]

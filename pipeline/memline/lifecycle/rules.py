@@ -8,9 +8,9 @@ from datetime import datetime
 
 from memline.domain.records import Record
 from memline.lifecycle.job_run import JobRun
-from memline.store.memories import due as ageing
-from memline.store.memories.due import IdsByUser, Outcome
+from memline.store.memories import overdue
 from memline.store.memories.editor import Editor
+from memline.store.memories.overdue import IdsByUser, Outcome
 
 _LEAST_BATCH = 32
 
@@ -37,7 +37,7 @@ def prune(turn: JobRun) -> None:
         return len(doomed)
 
     with turn.runtime.database.read() as connection:
-        due = ageing.unused_since(connection, cutoff, below=below)
+        due = overdue.unused_since(connection, cutoff, below=below)
     _apply(turn, "pruned", due, delete)
 
 
@@ -49,8 +49,8 @@ def _prunable(record: Record, cutoff: datetime, below: float) -> bool:
 def _age(turn: JobRun, outcome: Outcome, days: float) -> None:
     cutoff, detail = turn.days_ago(days), f"not said for {days:g} days"
     with turn.runtime.database.read() as connection:
-        due = ageing.due(connection, outcome, cutoff, turn.now)
-    _apply(turn, outcome, due, lambda editor, ids: ageing.age(editor, ids, outcome, cutoff, detail))
+        due = overdue.find(connection, outcome, cutoff, turn.now)
+    _apply(turn, outcome, due, lambda editor, ids: overdue.age(editor, ids, outcome, cutoff, detail))
 
 
 def _apply(turn: JobRun, outcome: str, due: IdsByUser, change: Callable[[Editor, list[str]], int]) -> None:

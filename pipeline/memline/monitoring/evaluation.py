@@ -21,7 +21,7 @@ from memline.domain.verdicts import JudgedStatement, Pair, Relation
 from memline.errors import PermanentError, TransientError
 from memline.ingest.stages.extract import locate
 from memline.runtime.parts import Runtime
-from memline.store.operations.spend import StoreMeter
+from memline.store.spend import StoreMeter
 
 Result = TypeVar("Result")
 

@@ -10,12 +10,12 @@ from memline.domain.work import Stage, State
 from memline.monitoring.health import problems
 from memline.recall import lookup
 from memline.runtime.parts import Runtime
+from memline.store import spend
 from memline.store.history import reader, vectors
 from memline.store.memories import lists
-from memline.store.operations import spend
-from memline.store.operations.spend import Spend
 from memline.store.queue import pauses, progress, runs
 from memline.store.queue.progress import EventState, Selection
+from memline.store.spend import Spend
 from memline.telemetry import hook_log
 from memline.telemetry.hook_log import HookFailure
 

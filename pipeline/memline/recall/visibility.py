@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from memline.domain.memory import Status
-from memline.domain.records import Link, LinkKind, Record
+from memline.domain.records import LinkKind, MemoryLink, Record
 from memline.domain.timeline import Standing, Timeline, connected
 from memline.store import Connection
 from memline.store.memories import loader
@@ -32,7 +32,7 @@ class View:
         self._as_of = as_of
         self._project = project
         self._records: dict[str, Record | None] = {}
-        self._links: defaultdict[str, dict[str, Link]] = defaultdict(dict)
+        self._links: defaultdict[str, dict[str, MemoryLink]] = defaultdict(dict)
         self._linked: set[str] = set()
 
     def current(self, ids: Iterable[str]) -> list[Record]:
@@ -66,7 +66,7 @@ class View:
             record = found.get(each)
             self._records[each] = record.until(self._as_of) if record and self._as_of else record
 
-    def _links_of(self, record: Record) -> list[tuple[Link, Record]]:
+    def _links_of(self, record: Record) -> list[tuple[MemoryLink, Record]]:
         self._load_with_links([record.id])
         return [
             (link, other) for key, link in self._links[record.id].items() if (other := self._records[key])

@@ -212,7 +212,7 @@ def _default_embedder(runtime: Runtime) -> "SentenceEmbedder":
 def _backend(runtime: Runtime) -> Backend:
     settings = runtime.settings
     if (kind := runtime.backend_kind).remote:
-        from memline.store.operations.spend import StoreMeter
+        from memline.store.spend import StoreMeter
 
         return kind.connect(settings, StoreMeter(runtime.database, runtime.clock, runtime.daily_limit))
     from memline.backends import local

@@ -20,7 +20,7 @@ from memline.store import Connection, users
 from memline.store.database import Database
 from memline.store.memories.editor import Editor
 from memline.store.projects import marks, names
-from memline.store.projects.move import move
+from memline.store.transfer.project_move import move
 from memline.store.users import User
 
 if TYPE_CHECKING:

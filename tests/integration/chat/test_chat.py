@@ -8,7 +8,8 @@ import pytest
 
 from memline import InvalidInputError, MemlineError
 from memline.chat import messages
-from memline.store.operations import calibration, spend
+from memline.store import spend
+from memline.store.operations import calibration
 from memline.text import injected
 from memline.text.tokens import estimate_tokens
 from tests.support.chats import contents, same_start_replaces

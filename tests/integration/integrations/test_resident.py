@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 
 from memline import UnavailableError
-from memline.integrations.hooks import footing, launcher, line, resident
+from memline.integrations.hooks import launcher, line, resident, watched_files
 from memline.integrations.hooks.state import Handover, HookState
 from tests.support.chats import contents, everything_stored
 from tests.support.claude_code import ClaudeCode
@@ -110,7 +110,7 @@ def test_when_idle_it_finishes_its_work_and_leaves(code, store, home, monkeypatc
 def test_it_gives_way_when_what_it_stands_on_changes(code, store, home, tmp_path, monkeypatch, change):
     (module := tmp_path / "package" / "module.py").parent.mkdir()
     module.touch()
-    monkeypatch.setattr(footing, "INSTALLATION", str(module.parent))
+    monkeypatch.setattr(watched_files, "INSTALLATION", str(module.parent))
     call = code.call("UserPromptSubmit", prompt="Hello")
     with residing(home) as thread:
         assert line.ask(home, call) is not None

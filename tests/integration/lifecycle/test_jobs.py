@@ -11,8 +11,8 @@ from memline.domain.usage import Usage
 from memline.domain.work import Work
 from memline.lifecycle import jobs, rounds
 from memline.lifecycle.jobs import Job
-from memline.store.operations.spend import StoreMeter
 from memline.store.queue import ledger
+from memline.store.spend import StoreMeter
 from memline.store.tables.ledger import events
 from memline.store.tables.spend import usage
 from tests.support.chats import chat, ingest

@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import select
 
 from memline import InvalidInputError
-from memline.store.memories import due as ageing
+from memline.store.memories import overdue
 from memline.store.tables.memories import memories as table
 from tests.support.chats import chat, contents, everything_stored, ingest, same_start_replaces
 from tests.support.inside import runtime_of
@@ -140,7 +140,7 @@ def test_a_memory_that_changes_after_it_was_found_due_is_left_alone(memline, clo
             pin(memline, memory)
         else:
             memline.remember(memory.content, type=memory.type)
-    monkeypatch.setattr(ageing, "ids_by_user", lambda *_: due)
+    monkeypatch.setattr(overdue, "ids_by_user", lambda *_: due)
 
     assert counts(memline.maintain(), "expire", "downgrade", "prune") == {}
     assert sorted(each.type for each in memline.memories()) == ["decision", "fact", "temporary"]

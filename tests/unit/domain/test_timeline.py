@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from memline.domain.memory import MemoryType, Origin
-from memline.domain.records import Link, LinkKind, Record, Saying, Wording
+from memline.domain.records import LinkKind, MemoryLink, Record, Saying, Wording
 from memline.domain.timeline import Timeline
 from memline.text.end_dates import lasts_until
 
@@ -42,7 +42,7 @@ def standing(record, *links, on=5):
 
     def links_of(each):
         return [
-            (Link(one.id, other.id, kind, None, other.id if kind is REFINES else None), end)
+            (MemoryLink(one.id, other.id, kind, None, other.id if kind is REFINES else None), end)
             for one, other, kind in links
             for start, end in ((one, other), (other, one))
             if start is each

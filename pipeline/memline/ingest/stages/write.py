@@ -3,7 +3,7 @@
 from memline.domain.work import Nomination, Stage, Work, WorkItem
 from memline.errors import LeaseLostError
 from memline.index.cache import IndexCache
-from memline.ingest.stages.filing import Filer
+from memline.ingest.stages.filer import Filer
 from memline.ingest.stages.neighbours import nominate
 from memline.store import users
 from memline.store.database import Database
@@ -32,13 +32,13 @@ def _store(job: WorkItem, editor: Editor, indexes: IndexCache, embedding_model: 
         if editor.user.changes != work.seen_changes:
             work.nominations += _late_neighbours(job, editor, indexes)
     _date_by_arrival(job, editor)
-    filing = Filer(editor, job)
-    unjudged = filing.run()
+    filer = Filer(editor, job)
+    unjudged = filer.run()
     editor.save()
     for record in editor.open([job.memory_id] if job.memory_id else []):
         job.memory_id = record.refined_by or record.id
     job.outcome.superseded += editor.superseded
-    if work.account and job.conversation_id and not filing.met_forgotten:
+    if work.account and job.conversation_id and not filer.met_forgotten:
         handoffs.tell(editor.connection, job.user, job.conversation_id, work.account)
     # Whoever writes from here on sees these drafts, so further rounds bring only verdicts.
     job.work = Work(nominations=unjudged)

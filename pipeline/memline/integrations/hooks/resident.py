@@ -19,12 +19,12 @@ from memline.errors import UnavailableError
 from memline.integrations.environment import seal
 from memline.integrations.hooks import line
 from memline.integrations.hooks.call import PROMPT, START, Answer, Call
-from memline.integrations.hooks.footing import Footing
 from memline.integrations.hooks.injection import Asker
 from memline.integrations.hooks.launcher import LOCK
 from memline.integrations.hooks.responder import Responder
 from memline.integrations.hooks.state import HookState, Visit
 from memline.integrations.hooks.switchboard import answering
+from memline.integrations.hooks.watched_files import WatchedFiles
 from memline.telemetry import hook_log
 
 if TYPE_CHECKING:
@@ -54,13 +54,13 @@ def reside(home: Path, *, sealing: bool = False) -> None:
     try:
         with _turn(state) as ours:
             if ours:
-                footing = Footing(home)
+                watched = WatchedFiles(home)
                 if sealing:  # Again, as the owner may have chosen anew while this process waited.
                     seal(home)
                 from memline import Memline
 
                 with Memline(home=home) as memline:
-                    Resident(memline, state, footing).run()
+                    Resident(memline, state, watched).run()
     except Exception as error:  # noqa: BLE001 - logged for `memline status`
         hook_log.record(home, hook_log.BACKGROUND, hook_log.describe(error))
 
@@ -93,12 +93,12 @@ def _is_taken_over(home: Path) -> bool:
 
 
 class Resident:
-    def __init__(self, memline: "Memline", state: HookState, footing: Footing) -> None:
+    def __init__(self, memline: "Memline", state: HookState, watched: WatchedFiles) -> None:
         from memline.integrations.hooks.collector import Collector
 
         self._memline = memline
         self._state = state
-        self._footing = footing
+        self._watched = watched
         self._collector = Collector(memline, state)
         self._responder = Responder(state, lambda: memline)
         self._stay_seconds = memline.settings.resident_minutes * 60
@@ -112,9 +112,9 @@ class Resident:
     def run(self) -> None:
         store = self._memline.admin.store
         if self._memline.admin.is_sqlite:
-            self._footing.include(Path(store))
+            self._watched.include(Path(store))
         with answering(self._state.home, self._answer):
-            self._footing.include(line.address_file(self._state.home))
+            self._watched.include(line.address_file(self._state.home))
             if self._stay_seconds:
                 self._memline.admin.background.start()
                 self._in_thread(self._warm)
@@ -129,7 +129,7 @@ class Resident:
     def _answer(self, request: dict[str, Any]) -> Answer | None:
         """None has the hook answer by itself, and start another process."""
         with self._lock:
-            self._leaving |= request["installation"] != line.INSTALLATION or self._footing.has_changed()
+            self._leaving |= request["installation"] != line.INSTALLATION or self._watched.has_changed()
             if self._leaving:
                 self._woken.set()
                 return None
@@ -148,7 +148,7 @@ class Resident:
                 self._woken.set()
 
     def _stays(self) -> bool:
-        changed = self._footing.has_changed()
+        changed = self._watched.has_changed()
         with self._lock:
             self._leaving |= changed or self._finished_as_of > self._active_at
             return not self._leaving

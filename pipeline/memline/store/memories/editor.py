@@ -14,7 +14,7 @@ from typing import Any
 from sqlalchemy import Connection, or_
 
 from memline.domain.memory import Status
-from memline.domain.records import Link, LinkKind, Record, Saying, Wording, new_id
+from memline.domain.records import LinkKind, MemoryLink, Record, Saying, Wording, new_id
 from memline.domain.timeline import Timeline, connected
 from memline.store import users
 from memline.store.database import in_chunks
@@ -43,7 +43,7 @@ class Editor:
         self.actor = actor
         self.superseded = 0
         self._records: dict[str, Record] = {}
-        self._links: defaultdict[str, dict[str, Link]] = defaultdict(dict)
+        self._links: defaultdict[str, dict[str, MemoryLink]] = defaultdict(dict)
         self._opened: set[str] = set()
         self._unsettled: set[str] = set()
         self._merged_into: dict[str, str] = {}
@@ -88,13 +88,13 @@ class Editor:
             | {"detail": detail, "other_id": other_id, "wording_id": wording and wording.id}
         )
 
-    def link_between(self, one: Record, other: Record) -> Link | None:
+    def link_between(self, one: Record, other: Record) -> MemoryLink | None:
         return self._links[one.id].get(other.id)
 
     def link(self, one: Record, other: Record, kind: LinkKind, reason: str | None) -> None:
         """In a refinement, `other` is the one that says more."""
         specific_id = other.id if kind is LinkKind.REFINES else None
-        self._put_link(Link(min(one.id, other.id), max(one.id, other.id), kind, reason, specific_id))
+        self._put_link(MemoryLink(min(one.id, other.id), max(one.id, other.id), kind, reason, specific_id))
 
     def unlink(self, one: Record, other: Record) -> None:
         self._links[one.id].pop(other.id, None)
@@ -104,7 +104,7 @@ class Editor:
         """The records that it has a verdict with, ready to be changed."""
         return self.open(list(self._links[record.id]))
 
-    def links(self, record: Record) -> list[tuple[Link, Record]]:
+    def links(self, record: Record) -> list[tuple[MemoryLink, Record]]:
         """Its links, each with the record at the other end, for reading."""
         self._fetch_links([record.id])
         self._fetch(self._links[record.id])
@@ -219,12 +219,12 @@ class Editor:
                 self._before.add_link(link)
                 self._put_link(link)
 
-    def _put_link(self, link: Link, *, force: bool = False) -> None:
+    def _put_link(self, link: MemoryLink, *, force: bool = False) -> None:
         standing = self._links[link.first_id].get(link.second_id)
         if force or standing is None or link.kind in _OVERRIDDEN_BY.get(standing.kind, ()):
             self._links[link.first_id][link.second_id] = self._links[link.second_id][link.first_id] = link
 
-    def _remove(self, record: Record) -> dict[str, Link]:
+    def _remove(self, record: Record) -> dict[str, MemoryLink]:
         del self._records[record.id]
         linked = self._links.pop(record.id, {})
         for other_id in linked:

@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlalchemy import Connection, bindparam, select, union
 
 from memline.domain.memory import MemoryType, Origin, Status
-from memline.domain.records import Link, LinkKind, Record, Saying, Wording
+from memline.domain.records import LinkKind, MemoryLink, Record, Saying, Wording
 from memline.store.database import in_chunks
 from memline.store.tables.memories import links, memories, sources, wordings
 
@@ -73,9 +73,9 @@ def shown_texts(connection: Connection, ids: list[str]) -> dict[str, str]:
     return {row.digest: row.content for row in connection.execute(_SHOWN, {"ids": ids})} if ids else {}
 
 
-def links_of(connection: Connection, ids: Iterable[str]) -> list[Link]:
+def links_of(connection: Connection, ids: Iterable[str]) -> list[MemoryLink]:
     return [
-        Link(first, second, LinkKind(kind), reason, specific)
+        MemoryLink(first, second, LinkKind(kind), reason, specific)
         for chunk in in_chunks(ids)
         for first, second, kind, reason, specific in connection.execute(_LINKS, {"ids": chunk})
     ]

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, bindparam
 
-from memline.domain.records import Link, Record
+from memline.domain.records import MemoryLink, Record
 from memline.store.memories.loader import RECORD_COLUMNS, SAYING_COLUMNS, WORDING_COLUMNS
 from memline.store.tables.memories import links, memories, sources, wordings
 from memline.text.terms import packed_terms
@@ -38,7 +38,7 @@ class Rows:
         for saying in record.sayings.values():
             self.sources[saying.id,] = _values(saying, SAYING_COLUMNS)
 
-    def add_link(self, link: Link) -> None:
+    def add_link(self, link: MemoryLink) -> None:
         self.links[link.first_id, link.second_id] = _values(link, links.c.keys())
 
 

@@ -1,1 +1,1 @@
-"""What running the service records: spend, measures, heartbeats and maintenance jobs."""
+"""What running the service records: measures, heartbeats and maintenance jobs."""

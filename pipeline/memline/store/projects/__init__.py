@@ -1,1 +1,1 @@
-"""A user's projects: which there are, what leads to each, and moving one into another."""
+"""A user's projects: which there are, and what leads to each."""

@@ -8,8 +8,8 @@ from sqlalchemy import ColumnElement, Connection, func, or_, select
 
 from memline.config.settings import Settings
 from memline.domain.work import Stage, State, WorkItem
+from memline.store import spend
 from memline.store.database import in_chunks
-from memline.store.operations import spend
 from memline.store.queue import ledger
 from memline.store.queue.progress import Selection, last_event_id
 from memline.store.tables.ledger import events

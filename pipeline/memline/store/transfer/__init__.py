@@ -1,1 +1,1 @@
-"""Moving rows to a file, to another store, or to another embedding model."""
+"""Moving rows to a file, to another store, to another project, or to another embedding model."""

@@ -11,7 +11,7 @@ from memline.store.history import vectors as excerpt_vectors
 from memline.store.owners import owned_by
 from memline.store.tables import whole_schema
 from memline.store.tables.memories import memories
-from memline.store.tables.staging import staged_vectors
+from memline.store.tables.staged_vectors import staged_vectors
 from memline.store.tables.users import properties, users
 from memline.store.types import Vector
 

@@ -19,7 +19,7 @@ IdsByUser = dict[str, list[str]]
 Outcome = Literal["expired", "downgraded", "archived"]
 
 
-def due(connection: Connection, outcome: Outcome, cutoff: datetime, now: datetime) -> IdsByUser:
+def find(connection: Connection, outcome: Outcome, cutoff: datetime, now: datetime) -> IdsByUser:
     """The memories that `age` would change."""
     return ids_by_user(connection, _is_due(outcome, cutoff, now))
 

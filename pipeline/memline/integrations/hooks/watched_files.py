@@ -1,4 +1,4 @@
-"""What a resident process stands on. When any of it changes, a new process has to take over."""
+"""The files that a resident process depends on. When one changes, a new process has to take over."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from memline.config.home import SETTINGS_FILE
 from memline.integrations.hooks.line import INSTALLATION
 
 
-class Footing:
+class WatchedFiles:
     """memline's code, the owner's settings and choice, and the files named to `include`."""
 
     def __init__(self, home: Path) -> None:
