@@ -4,13 +4,14 @@ The NLI model's answer calls "likes Python" and "likes Rust" a contradiction, an
 blurs which word changed. Their inner layers still hold both things, so the judge reads those.
 """
 
+import threading
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Protocol
 from weakref import WeakSet
 
-from memline.models.cache import ensure_exported
+from memline.models.cache import Kind, ensure_exported
 from memline.models.graph import Floats, Graph
 
 NLI_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
@@ -33,7 +34,9 @@ class PairReader:
         self._embedding_model = embedding_model
         self._cache = cache
         self._threads = threads
-        self._recent = lru_cache(_RECENT_TEXTS)(lambda text: self._encoder.run([text])[0])
+        self._graphs: dict[Kind, Graph] = {}
+        self._loading = threading.Lock()
+        self._recent = lru_cache(_RECENT_TEXTS)(self._encode)
         _readers.add(self)
 
     def tokens(self, text: str) -> Floats:
@@ -42,17 +45,17 @@ class PairReader:
         return states[1:-1] if len(states) > 2 else states
 
     def inferences(self, pairs: Sequence[tuple[str, str]]) -> Floats:
-        return self._nli.run(pairs)
+        return self._graph("classifier", NLI_MODEL, "layer10").run(pairs)
 
-    @cached_property
-    def _encoder(self) -> Graph:
-        exported = ensure_exported(self._cache, "embedder", self._embedding_model)
-        return Graph(exported, self._threads, "layer6")
+    def _encode(self, text: str) -> Floats:
+        states: Floats = self._graph("embedder", self._embedding_model, "layer6").run([text])[0]
+        return states
 
-    @cached_property
-    def _nli(self) -> Graph:
-        exported = ensure_exported(self._cache, "classifier", NLI_MODEL)
-        return Graph(exported, self._threads, "layer10")
+    def _graph(self, kind: Kind, model: str, output: str) -> Graph:
+        with self._loading:
+            if kind not in self._graphs:
+                self._graphs[kind] = Graph(ensure_exported(self._cache, kind, model), self._threads, output)
+            return self._graphs[kind]
 
 
 _readers: WeakSet[PairReader] = WeakSet()
