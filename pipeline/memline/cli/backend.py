@@ -56,7 +56,7 @@ def backend(
 ) -> None:
     """Show or choose the store's back end. Hooks, the MCP server and every command then use it."""
     home = find_home()
-    if (model or price) and name != "openai":
+    if (model or price) and not (name in SERVICES and SERVICES[name].any_model):
         raise ConfigError("--model and --price go with `memline backend openai`")
     if name or base_url or daily_limit is not None:
         earlier = saved_choice(home) or Choice()
@@ -117,7 +117,7 @@ def decide(
     terms: dict[str, Any] = {"daily_limit": choice.daily_limit, "variables": choice.variables}
     if name in SERVICES:
         kept = earlier if earlier.backend == name else Choice()
-        named = _server(kept, url, model, price) if name == "openai" else _claude(name, kept, url)
+        named = _server(kept, url, model, price) if SERVICES[name].any_model else _claude(name, kept, url)
         return replace(named, **terms)
     if name:
         choice = Choice(backend=name, **terms)

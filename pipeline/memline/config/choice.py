@@ -29,6 +29,8 @@ class Service:
     key_variable: str
     account_variables: tuple[str, ...] = ()
     """Besides the key, they say who pays and where the model runs."""
+    any_model: bool = False
+    """The owner names the server's model and its price."""
 
 
 TOKEN_VARIABLE = "ANTHROPIC_AUTH_TOKEN"
@@ -57,7 +59,10 @@ SERVICES = {
     ),
     # Not OPENAI_API_KEY and OPENAI_BASE_URL, which many shells hold for other programs.
     "openai": Service(
-        default_url="", url_variable="MEMLINE_OPENAI_BASE_URL", key_variable="MEMLINE_OPENAI_API_KEY"
+        default_url="",
+        url_variable="MEMLINE_OPENAI_BASE_URL",
+        key_variable="MEMLINE_OPENAI_API_KEY",
+        any_model=True,
     ),
 }
 
