@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from memline.cli.options import Json, opened
-from memline.cli.output import complain, counted, print_json, printable
+from memline.cli.output import complain, print_json, printable
+from memline.text.numbers import counted
 
 commands = typer.Typer()
 

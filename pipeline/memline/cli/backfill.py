@@ -9,9 +9,10 @@ import typer
 
 from memline.cli import runs
 from memline.cli.options import Json, Project, User, Yes, opened, time_option
-from memline.cli.output import counted, remark
+from memline.cli.output import remark
 from memline.cli.progress import Bars
 from memline.errors import InvalidInputError
+from memline.text.numbers import counted
 
 if TYPE_CHECKING:
     from memline import Summary

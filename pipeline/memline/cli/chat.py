@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from memline.cli.options import Project, User, opened
-from memline.cli.output import complain, counted, memory_line, remark
+from memline.cli.output import complain, memory_line, remark
 from memline.config.choice import has_claude_key
 from memline.context.result import Style
 from memline.errors import ConfigError, MemlineError
+from memline.text.numbers import counted
 
 if TYPE_CHECKING:
     from memline.chat.loop import Chat, ChatReply

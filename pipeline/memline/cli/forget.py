@@ -8,8 +8,9 @@ import typer
 
 from memline.cli.corrections import in_reach
 from memline.cli.options import Json, Project, User, Yes, opened
-from memline.cli.output import counted, memory_line, print_json, printable, remark
+from memline.cli.output import memory_line, print_json, printable, remark
 from memline.errors import InvalidInputError, NotFoundError
+from memline.text.numbers import counted
 
 if TYPE_CHECKING:
     from memline import Erasure, Memline

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from memline.cli.options import Json, Project, User, opened, time_option
-from memline.cli.output import counted, dim, print_json, printable, remark
+from memline.cli.output import dim, print_json, printable, remark
+from memline.text.numbers import counted
 
 if TYPE_CHECKING:
     from memline import Excerpt, KeptConversation, KeptMessage, Memline

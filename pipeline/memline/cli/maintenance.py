@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from memline.cli.options import Json, Project, User, opened, time_option
-from memline.cli.output import complain, counted, print_fields, print_json, remark
+from memline.cli.output import complain, print_fields, print_json, remark
 from memline.errors import MemlineError
+from memline.text.numbers import counted
 
 if TYPE_CHECKING:
     from memline import JobResult, Memline

@@ -20,10 +20,6 @@ def dim(text: str) -> str:
     return typer.style(text, dim=True)
 
 
-def counted(count: int, singular: str, plural: str | None = None) -> str:
-    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
-
-
 def print_json(value: object) -> None:
     from pydantic_core import to_jsonable_python
 

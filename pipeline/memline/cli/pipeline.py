@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from memline.cli.options import Json, opened
-from memline.cli.output import complain, counted, print_fields, print_json
+from memline.cli.output import complain, print_fields, print_json
+from memline.text.numbers import counted
 
 commands = typer.Typer()
 

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from memline.cli.options import Json, User, Yes, here_if_dot, opened
-from memline.cli.output import counted, dim, print_json, printable, remark
+from memline.cli.output import dim, print_json, printable, remark
+from memline.text.numbers import counted
 
 commands = typer.Typer()
 projects = typer.Typer()

@@ -9,9 +9,10 @@ from typing import Annotated
 import typer
 
 from memline.cli.options import Json, Project, User, opened
-from memline.cli.output import counted, dim, print_json, printable, remark
+from memline.cli.output import dim, print_json, printable, remark
 from memline.domain.references import Document
 from memline.errors import InvalidInputError, LimitError, NotFoundError
+from memline.text.numbers import counted
 from memline.text.words import normalise
 
 entities = typer.Typer(help="Names and descriptions that explain a question.", no_args_is_help=True)

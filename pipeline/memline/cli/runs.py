@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import typer
 
 from memline.cli.maintenance import maintain_in_passing
-from memline.cli.output import complain, counted, print_fields, print_json, remark
+from memline.cli.output import complain, print_fields, print_json, remark
+from memline.text.numbers import counted
 
 if TYPE_CHECKING:
     from memline import Estimate, Memline, Summary

@@ -14,11 +14,12 @@ from memline.cli import backfill, history
 from memline.cli.backend import BACKEND_HELP, BaseUrl, DailyLimit, adopt, decide
 from memline.cli.integrations import remark_on_unseen_settings
 from memline.cli.options import User, opened
-from memline.cli.output import counted, printable, remark
+from memline.cli.output import printable, remark
 from memline.config.choice import LOCAL, SERVICES, Choice, saved_choice
 from memline.config.home import find_home
 from memline.errors import ConfigError, InvalidInputError
 from memline.integrations import environment
+from memline.text.numbers import counted
 
 if TYPE_CHECKING:
     from memline.integrations.assistants.catalogue import Assistant
@@ -124,7 +125,7 @@ def _ask_for_choice(url: str | None, limit: float | None) -> Choice:
         remark("Type one of the names on the left.")
     if name == LOCAL:
         return Choice()
-    if name != "openai":
+    if not SERVICES[name].any_model:
         return decide(Choice(), name, url, limit)
     url = url or typer.prompt("The server's address", default="http://localhost:11434/v1", err=True)
     model = typer.prompt("The model's name", err=True)

@@ -9,7 +9,8 @@ from typing import Annotated, Literal
 import typer
 
 from memline.cli.options import Json, Project, User, opened
-from memline.cli.output import counted, print_json, remark
+from memline.cli.output import print_json, remark
+from memline.text.numbers import counted
 
 commands = typer.Typer()
 

@@ -1,4 +1,4 @@
-"""The numbers in a statement, in digits, English or Chinese."""
+"""Reading the numbers in a statement, in digits, English or Chinese, and wording a count."""
 
 from itertools import pairwise
 
@@ -58,3 +58,7 @@ def _value(words: tuple[str, ...]) -> str:
         else:
             total, last = total + (last or 1) * _SCALES[word], 0
     return f"{total + last:.15g}"
+
+
+def counted(count: int, singular: str, plural: str | None = None) -> str:
+    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"

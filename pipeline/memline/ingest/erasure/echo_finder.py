@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
+from memline.domain.handoff import Said
 from memline.domain.health import speaks_of_health
 from memline.domain.history import FORGOTTEN
 from memline.recall.phrase import OF_THE_USER, Phrase
@@ -32,13 +33,7 @@ class Unsaid:
     fingerprint: str | None = None
 
 
-class Spoken(Protocol):
-    @property
-    def role(self) -> str: ...
-    @property
-    def text(self) -> str: ...
-    @property
-    def said_at(self) -> datetime: ...
+class Spoken(Said, Protocol):
     @property
     def fingerprint(self) -> str | None: ...
 

@@ -32,10 +32,6 @@ class Display:
         return self.projects.get(name, name)
 
 
-def counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
-
-
 def _short_names(projects: list[str]) -> dict[str, str]:
     """A folder is shown by as much of its end as tells it from the others."""
     endings = {name: _endings(name) for name in projects}

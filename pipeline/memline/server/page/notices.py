@@ -11,8 +11,8 @@ from functools import cache
 from memline import InvalidInputError, LoggedChange, Memory, NotFoundError, Status
 from memline.client.arguments import MAX_HITS
 from memline.server.page.addresses import ActionResult
-from memline.server.page.display import counted
 from memline.server.page.visitor import Guest
+from memline.text.numbers import counted
 
 _WORDS = {
     "reworded": "Saved. The earlier wording stays in its history.",

@@ -10,9 +10,9 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
 
 from memline.server.page import addresses, notices, prose
-from memline.server.page.display import counted
 from memline.server.page.visitor import Guest
 from memline.server.refusals import Refusal
+from memline.text.numbers import counted
 from memline.text.words import clip, storable
 
 _COMMAND_LINE_ADVICE = re.compile(r"; [^;]*`memline .*", re.DOTALL)

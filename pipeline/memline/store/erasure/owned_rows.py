@@ -14,13 +14,12 @@ from memline.store.queue import ledger
 from memline.store.queue.runs import NEXT_BATCH
 from memline.store.tables import whole_schema
 from memline.store.tables.derived import derived
-from memline.store.tables.ledger import events, fingerprints
+from memline.store.tables.ledger import EVENT_ID, events, fingerprints
 from memline.store.tables.memories import memories, sources, tombstones, wordings
 from memline.store.users import User
 
 # The first two hold only keyed hashes, and are what keeps the forgotten away. Memories need the editor.
 _NOT_CLEARED = (fingerprints, tombstones, memories)
-_EVENT_ID = func.coalesce(events.c.part_of, events.c.id)
 
 _UNFINISHED = (events.c.state.in_([State.PENDING, State.FAILED]), events.c.work.is_not(None))
 
@@ -89,7 +88,7 @@ def clear_memories(connection: Connection, user: User) -> None:
 def unfinished_events(connection: Connection, user: str, reach: Reach) -> int:
     [within] = _within(events, reach)
     unfinished = (events.c.user_id == user, events.c.work.is_not(None), *within)
-    return connection.scalar(select(func.count(_EVENT_ID.distinct())).where(*unfinished)) or 0
+    return connection.scalar(select(func.count(EVENT_ID.distinct())).where(*unfinished)) or 0
 
 
 def unfinished_rows(connection: Connection, user: str, now: datetime) -> Iterator[UnfinishedRow]:
@@ -99,7 +98,7 @@ def unfinished_rows(connection: Connection, user: str, now: datetime) -> Iterato
     """
     ids = select(events.c.id).where(events.c.user_id == user, *_UNFINISHED).order_by(events.c.id)
     columns = select(
-        events.c.id, _EVENT_ID, *events.c["conversation_id", "lease"], ledger.stored_work(connection)
+        events.c.id, EVENT_ID, *events.c["conversation_id", "lease"], ledger.stored_work(connection)
     )
     for row_id in connection.scalars(ids.with_for_update()).all():
         row = connection.execute(columns.where(events.c.id == row_id)).one()

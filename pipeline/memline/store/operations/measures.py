@@ -9,10 +9,10 @@ from sqlalchemy import ColumnElement, Connection, case, func, select
 
 from memline.domain.memory import Origin, Status
 from memline.domain.timeline import Expiry
-from memline.domain.work import Priority, State
+from memline.domain.work import Priority
 from memline.store.database import upsert
 from memline.store.memories.lists import status_given
-from memline.store.tables.ledger import events
+from memline.store.tables.ledger import IS_PENDING, events
 from memline.store.tables.memories import memories, wordings
 from memline.store.tables.monitoring import measures
 from memline.store.tables.spend import usage
@@ -79,7 +79,7 @@ def last_call_id(connection: Connection) -> int:
 
 
 def oldest_pending(connection: Connection) -> dict[Priority, datetime]:
-    oldest = select(events.c.priority, func.min(events.c.published_at)).where(events.c.state == State.PENDING)
+    oldest = select(events.c.priority, func.min(events.c.published_at)).where(IS_PENDING)
     return {Priority(row[0]): row[1] for row in connection.execute(oldest.group_by(events.c.priority))}
 
 

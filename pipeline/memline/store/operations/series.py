@@ -9,30 +9,27 @@ from sqlalchemy import Connection, func, or_, select
 
 from memline.domain.memory import Status
 from memline.domain.timeline import Expiry
-from memline.domain.work import Priority, State
+from memline.domain.work import Priority
 from memline.store.memories.lists import IS_MEMORY, status_given
-from memline.store.tables.ledger import events
+from memline.store.tables.ledger import EVENT_ID, IS_PENDING, events
 from memline.store.tables.memories import memories
 from memline.store.tables.spend import usage
 
 Wait = tuple[datetime, datetime | None]
 """Its start, and its end if it has one."""
 
-_EVENT_ID = func.coalesce(events.c.part_of, events.c.id)
-_PENDING = events.c.state == State.PENDING
-
 
 def live_backlog(connection: Connection, user: str | None = None) -> int:
     """Pending rows that are not backfill. A long event has several."""
-    query = select(func.count()).where(_PENDING, events.c.priority == Priority.LIVE)
+    query = select(func.count()).where(IS_PENDING, events.c.priority == Priority.LIVE)
     return connection.scalar(query if user is None else query.where(events.c.user_id == user)) or 0
 
 
 def waits(connection: Connection, user: str, since: datetime) -> list[list[Wait]]:
     """For each event that was pending after `since`, the waits of its parts. Lying failed is no wait."""
     rows = connection.execute(
-        select(_EVENT_ID, *events.c["published_at", "finished_at", "retries"]).where(
-            events.c.user_id == user, or_(_PENDING, events.c.finished_at >= since)
+        select(EVENT_ID, *events.c["published_at", "finished_at", "retries"]).where(
+            events.c.user_id == user, or_(IS_PENDING, events.c.finished_at >= since)
         )
     )
     found: defaultdict[int, list[Wait]] = defaultdict(list)

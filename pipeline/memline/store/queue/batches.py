@@ -8,14 +8,14 @@ from datetime import datetime
 from sqlalchemy import Connection, select
 
 from memline.domain.extraction import Passage
-from memline.domain.work import Stage, State, Work, WorkItem
+from memline.domain.work import Stage, Work, WorkItem
 from memline.store.database import in_chunks
 from memline.store.queue import ledger
 from memline.store.queue.runs import AT_CAP, NEXT_BATCH
-from memline.store.tables.ledger import events
+from memline.store.tables.ledger import IS_PENDING, events
 from memline.store.tables.spend import batches, usage
 
-_UNREAD = (events.c.state == State.PENDING, events.c.stage == Stage.EXTRACT)
+_UNREAD = (IS_PENDING, events.c.stage == Stage.EXTRACT)
 _AWAITING = (*_UNREAD, events.c.batch_id == NEXT_BATCH)
 
 

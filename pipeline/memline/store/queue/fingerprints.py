@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Insert, bindparam, func, select
 
 from memline.store.database import built_once, in_chunks, upsert
 from memline.store.erasure.tombstones import Tombstones
-from memline.store.tables.ledger import events, fingerprints
+from memline.store.tables.ledger import EVENT_ID, events, fingerprints
 from memline.store.tables.memories import tombstones
 from memline.store.users import User
 from memline.text.words import Span
@@ -32,7 +32,7 @@ _SEEN = (
     select(
         fingerprints.c.digest,
         events.c.id,
-        func.coalesce(events.c.part_of, events.c.id),
+        EVENT_ID,
         events.c.state,
         fingerprints.c.forgotten,
         _HAS_TOMBSTONE,

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, LargeBinary, Row, bindparam, c
 from memline.domain.memory import Origin
 from memline.domain.work import Outcome, Priority, Stage, State, Work, WorkItem
 from memline.store.database import built_once, in_chunks
-from memline.store.tables.ledger import events
+from memline.store.tables.ledger import IS_PENDING, events
 
 UNREADABLE = "its row in the ledger is damaged; import the conversation with `memline backfill --again`"
 
@@ -20,7 +20,7 @@ _ADD = events.insert().returning(events.c.id)
 _HELD = events.update().where(events.c.id == bindparam("row"), events.c.lease == bindparam("held"))
 _DUE = (
     select(events.c.id, events.c.user_id, events.c.priority, events.c.attempts)
-    .where(events.c.state == State.PENDING, events.c.stage == bindparam("stage"))
+    .where(IS_PENDING, events.c.stage == bindparam("stage"))
     .where(events.c.due_at <= bindparam("now"))
     .order_by(events.c.priority, events.c.id)
     .limit(bindparam("limit"))
@@ -165,12 +165,12 @@ def renew(connection: Connection, jobs: Collection[WorkItem], until: datetime) -
 
 
 def holders(connection: Connection) -> list[str]:
-    leased = select(events.c.holder).where(events.c.state == State.PENDING, events.c.holder.is_not(None))
+    leased = select(events.c.holder).where(IS_PENDING, events.c.holder.is_not(None))
     return list(connection.scalars(leased.distinct()))
 
 
 def end_leases(connection: Connection, holder: str, now: datetime, *, refund: bool) -> None:
-    held = events.update().where(events.c.state == State.PENDING, events.c.holder == holder)
+    held = events.update().where(IS_PENDING, events.c.holder == holder)
     connection.execute(held.values(due_at=now, attempts=events.c.attempts - int(refund), **_UNLEASED))
 
 
@@ -220,7 +220,7 @@ def adopt(connection: Connection, event_ids: Collection[int], run_id: str) -> No
 
 def hasten(connection: Connection, now: datetime) -> None:
     """End the wait of every row that is waiting out a failure."""
-    waiting = (events.c.state == State.PENDING, events.c.lease.is_(None), events.c.error.is_not(None))
+    waiting = (IS_PENDING, events.c.lease.is_(None), events.c.error.is_not(None))
     connection.execute(events.update().where(*waiting, events.c.batch_id.is_(None)).values(due_at=now))
 
 

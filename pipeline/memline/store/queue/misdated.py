@@ -5,11 +5,10 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, and_, bindparam, exists, or_, select
 
 from memline.config.settings import Settings
-from memline.domain.work import State
 from memline.store.queue.open_rows import OPEN, WAIT
 from memline.store.queue.runs import NEVER
 from memline.store.tables.jobs import jobs
-from memline.store.tables.ledger import events, pauses
+from memline.store.tables.ledger import IS_PENDING, events, pauses
 from memline.store.tables.monitoring import heartbeats
 from memline.store.tables.spend import batches, usage
 from memline.store.types import Time
@@ -20,10 +19,9 @@ SKEW = timedelta(seconds=30)
 _LONGEST_WAIT_SECONDS = 360
 
 _NOW, _PRESENT, _HORIZON = (bindparam(name, type_=Time) for name in ("now", "present", "horizon"))
-_PENDING = events.c.state == State.PENDING
 _WAITS_FOR_NOTHING = and_(events.c.lease.is_(None), events.c.error.is_(None))
 _EVENT = and_(
-    _PENDING,
+    IS_PENDING,
     events.c.due_at < NEVER,
     or_(events.c.error.is_distinct_from(OPEN), events.c.due_at > bindparam("open_until", type_=Time)),
     or_(events.c.due_at > _HORIZON, and_(_WAITS_FOR_NOTHING, events.c.due_at > _PRESENT)),
@@ -46,7 +44,7 @@ _KINDS = {
 _FIND = select(*(exists().where(condition) for condition in _KINDS.values()))
 _CORRECTIONS = (
     events.update().where(_EVENT).values(due_at=_NOW),
-    events.update().where(_PENDING, events.c.published_at > _PRESENT).values(published_at=_NOW),
+    events.update().where(IS_PENDING, events.c.published_at > _PRESENT).values(published_at=_NOW),
     pauses.update().where(_PAUSE).values(since=_NOW, until=_NOW),
     jobs.update().where(_JOB).values(lease=None, leased_until=None),
     heartbeats.delete().where(_HEARTBEAT),

@@ -5,14 +5,14 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, Row, bindparam, select
 
-from memline.domain.work import Stage, State, Work
-from memline.store.tables.ledger import events, fingerprints
+from memline.domain.work import Stage, Work
+from memline.store.tables.ledger import IS_PENDING, events, fingerprints
 from memline.store.tables.memories import tombstones
 
 OPEN = "its conversation is going on; `memline retry` has it read now"
 WAIT = timedelta(minutes=30)
 
-_IS_OPEN = (events.c.state == State.PENDING, events.c.stage == Stage.EXTRACT, events.c.error == OPEN)
+_IS_OPEN = (IS_PENDING, events.c.stage == Stage.EXTRACT, events.c.error == OPEN)
 _FIND = select(events.c.id, events.c.work).where(
     *_IS_OPEN,
     events.c.attempts == 0,

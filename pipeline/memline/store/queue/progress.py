@@ -9,10 +9,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, or_, select
 
 from memline.domain.work import Outcome, Stage, State
-from memline.store.tables.ledger import events
+from memline.store.tables.ledger import EVENT_ID, IS_PENDING, events
 
-_EVENT_ID = func.coalesce(events.c.part_of, events.c.id)
-_PENDING = events.c.state == State.PENDING
 _COUNTS = (events.c.added, events.c.merged, events.c.superseded, events.c.dropped)
 _LAST_ID = select(func.max(events.c.id))
 _BACKLOG = (
@@ -22,10 +20,9 @@ _BACKLOG = (
         func.count().filter(events.c.due_at <= bindparam("now")),
         func.count(events.c.lease).filter(events.c.due_at > bindparam("now")),
         func.count(events.c.batch_id),
-        func.min(events.c.published_at),
         func.min(events.c.due_at),
     )
-    .where(_PENDING)
+    .where(IS_PENDING)
     .group_by(events.c.stage)
 )
 
@@ -81,8 +78,8 @@ def counts(connection: Connection, selection: Selection = EVERYTHING) -> dict[st
     total, pending, unfinished = connection.execute(
         select(
             count(events.c.id, events.c.part_of.is_(None)),
-            count(_EVENT_ID.distinct(), _PENDING),
-            count(_EVENT_ID.distinct(), events.c.state.in_([State.PENDING, State.FAILED])),
+            count(EVENT_ID.distinct(), IS_PENDING),
+            count(EVENT_ID.distinct(), events.c.state.in_([State.PENDING, State.FAILED])),
         )
     ).one()
     return {"pending": pending, "done": total - unfinished, "failed": unfinished - pending}
@@ -102,12 +99,12 @@ def states(
     connection: Connection, selection: Selection, *, state: State | None = None, limit: int = 100
 ) -> list[EventState]:
     """The newest events, or the newest that have a part in `state`."""
-    chosen = select(_EVENT_ID).where(*selection.conditions(), *([events.c.state == state] if state else []))
-    ids = list(connection.scalars(chosen.distinct().order_by(_EVENT_ID.desc()).limit(limit)))
+    chosen = select(EVENT_ID).where(*selection.conditions(), *([events.c.state == state] if state else []))
+    ids = list(connection.scalars(chosen.distinct().order_by(EVENT_ID.desc()).limit(limit)))
     rows = connection.execute(
-        select(_EVENT_ID.label("event_id"), *(column for column in events.c if column.name != "work"))
+        select(EVENT_ID.label("event_id"), *(column for column in events.c if column.name != "work"))
         .where(or_(events.c.id.in_(ids), events.c.part_of.in_(ids)))
-        .order_by(_EVENT_ID.desc(), events.c.id)
+        .order_by(EVENT_ID.desc(), events.c.id)
     )
     return [_state_of(list(parts)) for _, parts in groupby(rows, lambda row: row.event_id)]
 
@@ -120,7 +117,6 @@ class Backlog:
     due: int
     leased: int
     batched: int
-    oldest_published_at: datetime
     next_due_at: datetime
 
 

@@ -7,12 +7,12 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, func, or_, select
 
 from memline.config.settings import Settings
-from memline.domain.work import Stage, State, WorkItem
+from memline.domain.work import Stage, WorkItem
 from memline.store import spend
 from memline.store.database import in_chunks
 from memline.store.queue import ledger
 from memline.store.queue.progress import Selection, last_event_id
-from memline.store.tables.ledger import events
+from memline.store.tables.ledger import EVENT_ID, IS_PENDING, events
 from memline.store.tables.spend import runs
 
 # The due time of a row that is held: it stays pending, and no worker takes it until it is released.
@@ -21,8 +21,7 @@ NEXT_BATCH = "next"
 AWAITING_BATCH: dict[str, Any] = {"batch_id": NEXT_BATCH, "due_at": NEVER}
 AT_CAP = "its backfill has reached --max-cost; run the backfill again to go on"
 
-_PENDING = events.c.state == State.PENDING
-_UNREAD = (_PENDING, events.c.stage == Stage.EXTRACT, events.c.lease.is_(None), events.c.batch_id.is_(None))
+_UNREAD = (IS_PENDING, events.c.stage == Stage.EXTRACT, events.c.lease.is_(None), events.c.batch_id.is_(None))
 
 
 def start(
@@ -42,7 +41,7 @@ def again_through(connection: Connection, user: str) -> int:
     """The last row whose reading is to be replaced. A run goes on from one that did not finish."""
     rereadings = select(runs).where(runs.c.user_id == user, runs.c.again_through.is_not(None))
     last = connection.execute(rereadings.order_by(runs.c.started_at.desc()).limit(1)).first()
-    if last and (not last.read_to_end or _any(connection, _PENDING, events.c.run_id == last.id)):
+    if last and (not last.read_to_end or _any(connection, IS_PENDING, events.c.run_id == last.id)):
         return int(last.again_through)
     return last_event_id(connection)
 
@@ -51,11 +50,11 @@ def finish_reading(connection: Connection, run_id: str, now: datetime, *, batch:
     """Put the rows that it took over from earlier runs on its own terms. Returns how many are now due."""
     connection.execute(runs.update().where(runs.c.id == run_id).values(read_to_end=True))
     own = events.update().where(events.c.run_id == run_id)
-    connection.execute(own.where(_PENDING, events.c.error == AT_CAP).values(error=None))
+    connection.execute(own.where(IS_PENDING, events.c.error == AT_CAP).values(error=None))
     if batch:
         connection.execute(own.where(*_UNREAD).values(AWAITING_BATCH))
     else:
-        connection.execute(own.where(_PENDING, events.c.batch_id == NEXT_BATCH).values(batch_id=None))
+        connection.execute(own.where(IS_PENDING, events.c.batch_id == NEXT_BATCH).values(batch_id=None))
     return release(connection, run_id, now)
 
 
@@ -74,13 +73,13 @@ def wait_at_cap(
 
 
 def release(connection: Connection, run_id: str, now: datetime) -> int:
-    held = (_PENDING, events.c.run_id == run_id, events.c.due_at == NEVER, events.c.batch_id.is_(None))
+    held = (IS_PENDING, events.c.run_id == run_id, events.c.due_at == NEVER, events.c.batch_id.is_(None))
     return connection.execute(events.update().where(*held).values(due_at=now, error=None)).rowcount
 
 
 def is_busy(connection: Connection, run_id: str) -> bool:
     """Whether it has rows that workers can move on."""
-    return _any(connection, _PENDING, events.c.run_id == run_id, events.c.due_at < NEVER)
+    return _any(connection, IS_PENDING, events.c.run_id == run_id, events.c.due_at < NEVER)
 
 
 def cost(connection: Connection, run_id: str) -> float:
@@ -89,9 +88,9 @@ def cost(connection: Connection, run_id: str) -> float:
 
 def waiting(connection: Connection, selection: Selection) -> tuple[int, int]:
     """How many pending events are held at a cap, and how many for batches."""
-    event = func.count(func.coalesce(events.c.part_of, events.c.id).distinct())
+    event = func.count(EVENT_ID.distinct())
     counts = select(event, event.filter(events.c.error == AT_CAP))
-    held = counts.where(_PENDING, events.c.due_at == NEVER, *selection.conditions())
+    held = counts.where(IS_PENDING, events.c.due_at == NEVER, *selection.conditions())
     total, at_cap = connection.execute(held).one()
     return at_cap, total - at_cap
 

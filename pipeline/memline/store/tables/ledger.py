@@ -1,7 +1,8 @@
 """The ledger: what was accepted, and how far it has come."""
 
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Index, Integer, Table, Text
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Index, Integer, Table, Text, func
 
+from memline.domain.work import State
 from memline.store.tables import metadata
 from memline.store.types import RowNumber, Time
 
@@ -41,6 +42,8 @@ events = Table(
     # Forgetting tells events from before and after by their ids, so an id is never used twice.
     sqlite_autoincrement=True,
 )
+EVENT_ID = func.coalesce(events.c.part_of, events.c.id)
+IS_PENDING = events.c.state == State.PENDING
 
 # The primary key is what makes overlapping events extract a message once.
 fingerprints = Table(
