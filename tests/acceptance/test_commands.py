@@ -75,7 +75,7 @@ def test_a_failed_event_is_shown_and_can_be_retried(claude, open_memline):
     ],
 )
 def test_bad_input_gets_a_message(arguments, status, message):
-    done = run(*arguments, expect=status)
+    done = commands.run(*arguments, expect=status)
 
     assert (done.stdout, message in done.stderr) == ("", True)
 
