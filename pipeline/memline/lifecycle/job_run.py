@@ -11,6 +11,8 @@ from memline.runtime.parts import Runtime
 
 T = TypeVar("T")
 
+# For a job that takes a user's lock for each batch.
+LEAST_LOCKED_BATCH = 32
 _BATCH_SECONDS = 0.04
 _LARGEST_BATCH = 1000
 # SQLite keeps no queue of writers. They poll, and would never find the lock free between batches.

@@ -15,7 +15,7 @@ _FIRST_RETRY = timedelta(minutes=5)
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """`run` counts what it does in its turn, changes nothing in a dry run, and raises to fail."""
+    """`run` counts what it does, changes nothing in a dry run, and raises to fail."""
 
     name: str
     run: Callable[[JobRun], None]

@@ -13,26 +13,26 @@ _SAMPLE = 20
 _SAME_VECTOR = 0.9
 
 
-def probe_recall(turn: JobRun) -> None:
+def probe_recall(run: JobRun) -> None:
     """It records no use of a memory, and adds nothing to the latency of recall."""
-    runtime = turn.runtime
+    runtime = run.runtime
     with runtime.database.read() as connection:
-        expiry = runtime.timeline.expiry(turn.now)
+        expiry = runtime.timeline.expiry(run.now)
         sample = measures.recallable_sample(connection, _SAMPLE, expiry, runtime.settings.min_confidence)
     for known in sample:
-        turn.keep_lease()
-        turn.counts.update(asked=1, found=int(_is_found(runtime, known, turn)))
-    result = {Series(PROBE_ASKED.name): turn.counts["asked"], Series(PROBE_FOUND.name): turn.counts["found"]}
+        run.keep_lease()
+        run.counts.update(asked=1, found=int(_is_found(runtime, known, run)))
+    result = {Series(PROBE_ASKED.name): run.counts["asked"], Series(PROBE_FOUND.name): run.counts["found"]}
     with runtime.database.write() as connection:
         measures.merge(connection, result, "replace")
 
 
-def _is_found(runtime: Runtime, known: Known, turn: JobRun) -> bool:
+def _is_found(runtime: Runtime, known: Known, run: JobRun) -> bool:
     query = Query(
         text=known.content[:MAX_QUERY_CHARACTERS],
         user=known.user,
         project=known.project,
-        now=turn.now,
+        now=run.now,
         min_confidence=runtime.settings.min_confidence,
     )
     hits = matching(runtime, query, keywords_only=False)

@@ -14,10 +14,10 @@ from memline.store.memories import loader, review_queue
 from memline.store.memories.editor import Editor
 
 
-def count_waiting(turn: JobRun) -> None:
+def count_waiting(run: JobRun) -> None:
     """The list is worked out when it is asked for, so the job only says how long it has grown."""
-    with turn.runtime.database.read() as connection:
-        turn.counts.update(review_queue.counts(connection, _criteria(turn.runtime.settings, turn.now)))
+    with run.runtime.database.read() as connection:
+        run.counts.update(review_queue.counts(connection, _criteria(run.runtime.settings, run.now)))
 
 
 def size(runtime: Runtime, user: str, project: str | None) -> int:

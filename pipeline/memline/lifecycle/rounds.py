@@ -106,7 +106,7 @@ class _Round:
             lease.release()
 
     def _attempt(self, job: Job, lease: _Lease) -> JobResult:
-        turn = JobRun(
+        run = JobRun(
             runtime=self._runtime,
             now=self._now,
             dry_run=self._dry_run,
@@ -115,13 +115,13 @@ class _Round:
         )
         started = time.perf_counter()
         try:
-            job.run(turn)
+            job.run(run)
         except LeaseLostError:
-            return JobResult(counts=dict(turn.counts), skipped=_ELSEWHERE)
+            return JobResult(counts=dict(run.counts), skipped=_ELSEWHERE)
         except Exception as error:  # noqa: BLE001 - it is recorded, and the other jobs still run
             reason = retry.describe(error)
             log.error("job failed", job=job.name, reason=reason)
-            return JobResult(counts=dict(turn.counts), error=reason)
+            return JobResult(counts=dict(run.counts), error=reason)
         seconds = round(time.perf_counter() - started, 3)
-        log.info("job done", job=job.name, seconds=seconds, dry_run=self._dry_run, counts=dict(turn.counts))
-        return JobResult(counts=dict(turn.counts))
+        log.info("job done", job=job.name, seconds=seconds, dry_run=self._dry_run, counts=dict(run.counts))
+        return JobResult(counts=dict(run.counts))

@@ -7,26 +7,24 @@ from collections.abc import Callable
 from datetime import datetime
 
 from memline.domain.records import Record
-from memline.lifecycle.job_run import JobRun
+from memline.lifecycle.job_run import LEAST_LOCKED_BATCH, JobRun
 from memline.store.memories import overdue
 from memline.store.memories.editor import Editor
 from memline.store.memories.overdue import IdsByUser, Outcome
 
-_LEAST_BATCH = 32
+
+def expire(run: JobRun) -> None:
+    _age(run, "expired", run.runtime.settings.temporary_days)
 
 
-def expire(turn: JobRun) -> None:
-    _age(turn, "expired", turn.runtime.settings.temporary_days)
+def downgrade(run: JobRun) -> None:
+    settings = run.runtime.settings
+    _age(run, "archived" if settings.old_decisions == "archive" else "downgraded", settings.decision_days)
 
 
-def downgrade(turn: JobRun) -> None:
-    settings = turn.runtime.settings
-    _age(turn, "archived" if settings.old_decisions == "archive" else "downgraded", settings.decision_days)
-
-
-def prune(turn: JobRun) -> None:
-    settings = turn.runtime.settings
-    cutoff, below = turn.days_ago(settings.prune_days), settings.prune_confidence
+def prune(run: JobRun) -> None:
+    settings = run.runtime.settings
+    cutoff, below = run.days_ago(settings.prune_days), settings.prune_confidence
 
     def delete(editor: Editor, ids: list[str]) -> int:
         doomed = [record for record in editor.open(ids) if _prunable(record, cutoff, below)]
@@ -36,9 +34,9 @@ def prune(turn: JobRun) -> None:
         editor.save()
         return len(doomed)
 
-    with turn.runtime.database.read() as connection:
+    with run.runtime.database.read() as connection:
         due = overdue.unused_since(connection, cutoff, below=below)
-    _apply(turn, "pruned", due, delete)
+    _apply(run, "pruned", due, delete)
 
 
 def _prunable(record: Record, cutoff: datetime, below: float) -> bool:
@@ -46,21 +44,21 @@ def _prunable(record: Record, cutoff: datetime, below: float) -> bool:
     return unused and record.confidence < below and not record.pinned
 
 
-def _age(turn: JobRun, outcome: Outcome, days: float) -> None:
-    cutoff, detail = turn.days_ago(days), f"not said for {days:g} days"
-    with turn.runtime.database.read() as connection:
-        due = overdue.find(connection, outcome, cutoff, turn.now)
-    _apply(turn, outcome, due, lambda editor, ids: overdue.age(editor, ids, outcome, cutoff, detail))
+def _age(run: JobRun, outcome: Outcome, days: float) -> None:
+    cutoff, detail = run.days_ago(days), f"not said for {days:g} days"
+    with run.runtime.database.read() as connection:
+        due = overdue.find(connection, outcome, cutoff, run.now)
+    _apply(run, outcome, due, lambda editor, ids: overdue.age(editor, ids, outcome, cutoff, detail))
 
 
-def _apply(turn: JobRun, outcome: str, due: IdsByUser, change: Callable[[Editor, list[str]], int]) -> None:
-    turn.counts[outcome] = 0
+def _apply(run: JobRun, outcome: str, due: IdsByUser, change: Callable[[Editor, list[str]], int]) -> None:
+    run.counts[outcome] = 0
     for user, ids in due.items():
-        if turn.dry_run:
-            turn.counts[outcome] += len(ids)
-            turn.retired.update(() if outcome == "downgraded" else ids)
+        if run.dry_run:
+            run.counts[outcome] += len(ids)
+            run.retired.update(() if outcome == "downgraded" else ids)
             continue
-        for batch in turn.batches(ids, least=_LEAST_BATCH):
-            with turn.runtime.editing(user, actor="maintain", now=turn.now) as editor:
+        for batch in run.batches(ids, least=LEAST_LOCKED_BATCH):
+            with run.runtime.editing(user, actor="maintain", now=run.now) as editor:
                 changed = change(editor, batch)
-            turn.counts[outcome] += changed
+            run.counts[outcome] += changed
