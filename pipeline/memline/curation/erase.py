@@ -30,10 +30,12 @@ def memories(runtime: Runtime, user: str, memory_ids: list[str], versions: Colle
 def within(
     runtime: Runtime, user: str, *, conversation_id: str | None = None, project: str | None = None
 ) -> Erasure:
+    with runtime.database.read() as connection:
+        was_erased = users.get(connection, user).id != user
     with runtime.editing(user, actor="person", durable=True) as editor:
-        if (
-            erasure := forget.forget_within(editor, Reach(conversation_id=conversation_id, project=project))
-        ) is None:
+        erasure = forget.forget_within(editor, Reach(conversation_id=conversation_id, project=project))
+        # Taking an erased user's lock gave their rows the id back, which raising undoes.
+        if erasure is None or was_erased:
             noun = "conversation" if project is None else "project"
             raise NotFoundError(f"this user has no {noun} by that name; `memline {noun}s` lists them")
     return _wiped(runtime, user, erasure)

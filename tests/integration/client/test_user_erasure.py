@@ -2,6 +2,7 @@
 
 import pytest
 
+from memline import NotFoundError
 from tests.support.chats import chat, contents, everything_stored, ingest
 
 USER = "quentin@example.org"
@@ -20,6 +21,12 @@ def test_the_id_is_in_no_table_even_after_a_second_import(erased):
     ingest(erased, EVENT)
     assert "quentin" not in everything_stored(erased)
     assert erased.memories(user=USER) == erased.conversations(user=USER) == []
+
+
+def test_a_later_request_to_forget_a_conversation_does_not_bring_the_id_back(erased):
+    with pytest.raises(NotFoundError):
+        erased.forget_conversation("c1", user=USER)
+    assert "quentin" not in everything_stored(erased)
 
 
 def test_someone_who_comes_back_starts_afresh_and_can_be_erased_again(erased):
