@@ -1,6 +1,8 @@
 """Opening a store."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -25,6 +27,14 @@ def test_the_migrations_build_the_schema_that_the_code_describes(memline):
 
         assert compare_metadata(MigrationContext.configure(connection, opts=described), whole_schema()) == []
         assert tuple(script.revision for script in scripts)[::-1] == schema.REVISIONS
+
+
+def test_no_migration_runs_code_that_is_written_for_a_later_schema():
+    scripts = Path(schema.__file__).with_name("migrations").glob("versions/*.py")
+    imported = {
+        name for each in scripts for name in re.findall(r"(?:from|import) (memline\S*)", each.read_text())
+    }
+    assert imported == {"memline.store.types"}
 
 
 def test_clients_that_start_together_create_one_store(database, open_memline):

@@ -59,6 +59,8 @@ def _migrate(database: Database) -> None:
     from alembic import command
     from sqlalchemy.exc import DBAPIError
 
+    from memline.store.memories import profiles, replacement_times
+
     if database.is_sqlite:
         with database.read() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode=WAL")
@@ -67,6 +69,9 @@ def _migrate(database: Database) -> None:
             connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
         try:
             command.upgrade(alembic_config(connection), "head")
+            # Today's code is written for today's tables, so it runs after every migration and in none.
+            profiles.rate_unrated(connection)
+            replacement_times.fill_in(connection)
         except DBAPIError as error:
             cause = str(error.orig).partition("\n")[0]
             raise StoreError(

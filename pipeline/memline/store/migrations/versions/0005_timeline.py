@@ -3,7 +3,6 @@
 import sqlalchemy as sa
 from alembic import op
 
-from memline.store.memories import replacement_times
 from memline.store.types import Time
 
 revision = "0005"
@@ -22,4 +21,3 @@ def upgrade() -> None:
     op.create_index(op.f("ix_memories_user_id_status"), "memories", ["user_id", "status"])
     op.create_index(op.f("ix_sources_conversation_id"), "sources", ["conversation_id"])
     op.create_index(op.f("ix_events_conversation_id"), "events", ["conversation_id"])
-    replacement_times.fill_in(op.get_bind())
