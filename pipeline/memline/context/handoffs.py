@@ -31,7 +31,7 @@ def handoff_lines(connection: Connection, request: Request, earlier: int) -> lis
     found = list(islice(_worth_showing(connection, request), 1 + earlier))
     if not found:
         return []
-    _, at, last = found[0]
+    *_, at, last = found[0]
     title = day_of(in_zone(at, request.query.timezone))
 
     def lines(label: str, *texts: str | None) -> list[Line]:
@@ -71,7 +71,7 @@ def _worth_showing(connection: Connection, request: Request) -> Iterator[Left]:
     for left in handoffs.latest(connection, query.user, query.project, _TRIED):
         if left.conversation_id != request.conversation_id:
             remembered = handoffs.remembered(connection, query.user, left.conversation_id)
-            handoff = _without_memories(retracted.shown_of(left.handoff), remembered)
+            handoff = _without_memories(retracted.shown_of(left.handoff, left.began, left.at), remembered)
             if (subject := handoff.asked or handoff.outcome) not in seen:
                 seen.add(subject)
                 yield left._replace(handoff=handoff)

@@ -44,6 +44,8 @@ class CleanConversation:
         self.off_the_record: set[int] = set()
         """The positions of what the user asked not to be remembered, and of replies to anything private."""
         self.wholly_off_the_record = False
+        self.has_private_part = False
+        """It may lie in a message that has no reply yet, or in an earlier event of the conversation."""
         self.takes_back_what_came_before: int | None = None
         """The position of the user's first message here, if it takes back the one before it."""
         self._confided: set[str] = set()
@@ -59,6 +61,7 @@ class CleanConversation:
             typed = injected.strip(messages[position].content)
             self._read(position, typed, following)
             if self._edition.hide(typed) != typed:
+                self.has_private_part = True
                 self.off_the_record.update(range(position + 1, following))
             if privacy.asks_not_to_be_remembered(typed):
                 looks_back = privacy.takes_back_the_last_message(typed)
@@ -112,7 +115,11 @@ class CleanConversation:
 
     def title(self, given: str) -> str:
         """A title is made from the messages, so there is none if any of them is off the record."""
-        return "" if self.off_the_record else self._without_repeats(cleaned(given), len(self._messages))
+        return "" if self.off_the_record or self.has_private_part else self.without_secrets(cleaned(given))
+
+    def without_secrets(self, text: str) -> str:
+        """For a text that comes with the messages, and may repeat a secret that they gave away."""
+        return self._without_repeats(text, len(self._messages))
 
     def _read(self, position: int, typed: str, following: int) -> None:
         text, secrets = _cleaning(typed, self._edition)

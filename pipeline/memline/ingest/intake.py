@@ -7,6 +7,7 @@ from typing import Any
 from memline.config.settings import Settings
 from memline.domain.events import MAX_ID_LENGTH, Conversation
 from memline.domain.extraction import Passage
+from memline.domain.metadata import is_prose
 from memline.domain.passages import Passages
 from memline.domain.work import MessageKey, Priority, Stage, State, Work
 from memline.errors import InvalidInputError
@@ -20,9 +21,10 @@ from memline.ingest.withdrawal import Withdrawal, is_closed
 from memline.runtime import projects
 from memline.runtime.parts import Runtime
 from memline.store import Connection, event_metadata, users
+from memline.store.erasure import tombstones
 from memline.store.queue import fingerprints, ledger, open_rows, runs, versions
 from memline.store.queue.fingerprints import Seen
-from memline.text.redaction import redact_id
+from memline.text.redaction import REDACTED, redact_id
 from memline.text.words import storable
 
 
@@ -59,6 +61,9 @@ class Intake:
             user = users.find(connection, self.user_id) or users.stranger(self.user_id)
             if is_closed(connection, user, conversation.conversation_id):
                 self._transcript.clean.take_off_the_record()
+            named = conversation.conversation_id
+            if named and tombstones.cover_labels(connection, user, named):
+                self._transcript.clean.has_private_part = True
             self._identity = Identity(user, self._transcript)
             self._look(connection)
 
@@ -130,9 +135,14 @@ class Intake:
 
         If it is `going_on` and reading it may cost money, its last passage waits for more.
         """
-        runtime = self._runtime
+        receipt = self._commit(priority, run_id, batch, going_on)
         if self._transcript.clean.off_the_record:
-            unrecorded_requests.queue(runtime, self._identity.user, self._transcript, self._conversation_id)
+            user = self._identity.user
+            unrecorded_requests.queue(self._runtime, user, self._transcript, self._conversation_id)
+        return receipt
+
+    def _commit(self, priority: Priority, run_id: str | None, batch: bool, going_on: bool) -> Receipt:
+        runtime = self._runtime
         adopting = self._events(State.PENDING) if run_id else set()
         known = len(self._seen) == len(self._positions) and not self._changes_metadata()
         # History is asked first, so that its cleaning is done before the lock is taken.
@@ -162,7 +172,11 @@ class Intake:
             if passages or not self._seen:
                 event_id = self._add(connection, passages, priority, run_id, batch, going_on)
             project = self._transcript.conversation.project
-            event_metadata.put(connection, user, self._conversation_id, project, self._metadata())
+            event_metadata.put(
+                connection, user, self._conversation_id, project, self._metadata(), self._clean
+            )
+            if self._transcript.clean.off_the_record or self._transcript.clean.has_private_part:
+                tombstones.bury_labels(connection, user, [self._conversation_id])
             self.messages_kept = self._history.apply(connection, user, self._found)
         if erased:
             runtime.drop_deleted(self.user_id)
@@ -183,6 +197,16 @@ class Intake:
         lives = self.new or not all(seen.forgotten for seen in self._seen.values())
         closed = self._transcript.clean.wholly_off_the_record
         return self._transcript.conversation.metadata if lives and not closed else {}
+
+    def _clean(self, value: str) -> str:
+        """An application may copy a message, or its start, into the metadata."""
+        clean, messages = self._transcript.clean, self._transcript.conversation.messages
+        forgotten = {self._positions[digest] for digest, seen in self._seen.items() if seen.forgotten}
+        withheld = (messages[n].content for n in clean.off_the_record | forgotten - {NO_MESSAGE})
+        piece = value.strip(" .…")
+        if is_prose(piece) and any(piece in text or (is_prose(text) and text in value) for text in withheld):
+            return REDACTED
+        return clean.without_secrets(value)
 
     def _changes_metadata(self) -> bool:
         if not (given := self._metadata()):

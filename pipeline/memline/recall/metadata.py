@@ -1,10 +1,13 @@
 """The metadata of conversations: filtering by it, and giving it to sources and excerpts."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, TypeVar
 
 from memline.domain.history import Excerpt, KeptConversation
 from memline.domain.memory import Memory, Source
+from memline.domain.metadata import without_prose
+from memline.recall.retracted import HiddenLabels
 from memline.runtime.parts import Runtime
 from memline.store import event_metadata, users
 
@@ -18,6 +21,8 @@ def attached(runtime: Runtime, user: str, found: list[Found]) -> list[Found]:
     if ids := [each.conversation_id for each in holders if each.conversation_id]:
         with runtime.database.read() as connection:
             stored = event_metadata.of(connection, user, ids)
+            hidden = HiddenLabels(connection, user, stored.keys())
+        stored = {name: without_prose(each, partial(hidden.hold, name)) for name, each in stored.items()}
         for holder in holders:
             holder.metadata.update(stored.get(holder.conversation_id or "", {}))
     return found

@@ -1,7 +1,7 @@
 """Keeping what a user has taken back out of history, until they restore or erase it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple, Self
@@ -11,6 +11,7 @@ from memline.domain.history import FORGOTTEN
 from memline.domain.memory import Status
 from memline.domain.records import LinkKind, Record
 from memline.store import Connection
+from memline.store.history import reader
 from memline.store.memories import lists, loader
 from memline.text.clock import UNDATED
 from memline.text.retractions import is_personal, key_words
@@ -50,9 +51,15 @@ class Retracted:
         ]
         return cls([claim for record in standing for claim in _claims(record) if claim.words])
 
-    def shown_of(self, handoff: Handoff) -> Handoff:
-        """None of it if it touches on a claim. Its parts have no times of their own."""
-        return Handoff() if self.hides(" ".join(handoff.texts), UNDATED) else handoff
+    def shown_of(self, handoff: Handoff, began: datetime, ended: datetime) -> Handoff:
+        """None of it if it touches on a claim."""
+        return Handoff() if self.hides_label(" ".join(handoff.texts), began, ended) else handoff
+
+    def hides_label(self, text: str, began: datetime, ended: datetime) -> bool:
+        """For a title or the like. It has no time of its own, so it counts as said all through a period."""
+        in_time = [each.words for each in self.claims if each.since <= ended and began <= each.until]
+        held = frozenset(key_words(text)) if in_time else frozenset()
+        return any(words <= held for words in in_time)
 
     def without(self, text: str, said_at: datetime) -> str:
         """The text with a mark in place of each sentence that it hides."""
@@ -61,9 +68,18 @@ class Retracted:
         return _SENTENCE.sub(lambda each: FORGOTTEN if self.hides(each[0], said_at) else each[0], text)
 
     def hides(self, text: str, said_at: datetime) -> bool:
-        in_time = [each.words for each in self.claims if each.since <= said_at <= each.until]
-        held = frozenset(key_words(text)) if in_time else frozenset()
-        return any(words <= held for words in in_time)
+        return self.hides_label(text, said_at, said_at)
+
+
+class HiddenLabels:
+    """Whether the title or metadata of one of some conversations repeats what was taken back."""
+
+    def __init__(self, connection: Connection, user: str, conversation_ids: Collection[str]) -> None:
+        self._retracted = Retracted.load(connection, user) if conversation_ids else Retracted([])
+        self._periods = reader.periods(connection, user, conversation_ids) if self._retracted.claims else {}
+
+    def hold(self, conversation_id: str, text: str) -> bool:
+        return self._retracted.hides_label(text, *self._periods.get(conversation_id, (UNDATED, UNDATED)))
 
 
 def _claims(record: Record) -> Iterator[_Claim]:

@@ -2,12 +2,13 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from sqlalchemy import Connection, Select, bindparam, func, select
 
-from memline.domain.metadata import MAX_METADATA_KEYS, redacted
+from memline.domain.history import FORGOTTEN
+from memline.domain.metadata import MAX_METADATA_KEYS, redacted, with_texts, without_prose
 from memline.errors import LimitError
 from memline.store.database import in_chunks
 from memline.store.tables.event_metadata import event_metadata as table
@@ -25,16 +26,24 @@ def has(connection: Connection, user: User, conversation_id: str, given: Mapping
 
 
 def put(
-    connection: Connection, user: User, conversation_id: str, project: str | None, given: Mapping[str, Any]
+    connection: Connection,
+    user: User,
+    conversation_id: str,
+    project: str | None,
+    given: Mapping[str, Any],
+    clean: Callable[[str], str],
 ) -> None:
     """A key that the conversation already has gets the new value, and its other keys stay."""
     if not given:
         return
     own = {"user_id": user.id, "conversation_id": conversation_id}
     kept = {
-        key: {"key": key, "value": value, "digest": digest}
+        key: {"key": key, "value": with_texts(value, clean), "digest": digest}
         for (key, value), digest in zip(map(redacted, given.items()), _digests(user, given), strict=True)
     }
+    for row in connection.execute(select(table).filter_by(**own).where(table.c.key.in_(kept))):
+        if row.digest == kept[row.key]["digest"] and FORGOTTEN in str(row.value):
+            kept[row.key]["value"] = row.value
     connection.execute(table.delete().filter_by(**own).where(table.c.key.in_(kept)))
     connection.execute(table.insert().values(**own, project=project), list(kept.values()))
     if (
@@ -42,6 +51,17 @@ def put(
         > MAX_METADATA_KEYS
     ):
         raise LimitError(f"metadata: a conversation is limited to {MAX_METADATA_KEYS} keys in all its events")
+
+
+def scrub(
+    connection: Connection, user: str, conversation_ids: Iterable[str], echoes: Callable[[str], bool]
+) -> None:
+    """A row keeps its digest, so filters still match, and `put` knows the value if it is sent again."""
+    for conversation_id, stored in of(connection, user, conversation_ids).items():
+        for key, value in stored.items():
+            if (left := without_prose(value, echoes)) != value:
+                row = table.update().filter_by(user_id=user, conversation_id=conversation_id, key=key)
+                connection.execute(row.values(value=left))
 
 
 def of(connection: Connection, user: str, conversation_ids: Iterable[str]) -> Mapping[str, dict[str, Any]]:

@@ -8,7 +8,7 @@ from itertools import chain
 
 from memline.ingest.erasure.echo_finder import LEAST_SHARE, EchoFinder, without
 from memline.recall.keywords import telling_keywords
-from memline.store import Connection
+from memline.store import Connection, event_metadata
 from memline.store.erasure import history_rows, tombstones
 from memline.store.history import full_text, writer
 from memline.store.history.writer import NewMessage
@@ -28,7 +28,8 @@ def erase(connection: Connection, user: User, echoes: EchoFinder) -> int:
         return 0
     places = {each.conversation_id for each in echoes.statements if each.conversation_id}
     changes, buried, touched = {}, [], set()
-    for conversation_id in places | _echoing_conversations(connection, user, echoes):
+    places |= _echoing_conversations(connection, user, echoes)
+    for conversation_id in places:
         messages = history_rows.messages_of(connection, user.id, conversation_id)
         for message, spans in zip(messages, echoes.spans(conversation_id, messages), strict=True):
             if (text := without(message.text, spans)) != message.text:
@@ -39,6 +40,7 @@ def erase(connection: Connection, user: User, echoes: EchoFinder) -> int:
     tombstones.bury_sentences(connection, user.id, buried)
     touched |= {row for row, label in history_rows.labels(connection, user.id) if echoes.in_label(label)}
     writer.mark_partial(connection, touched)
+    event_metadata.scrub(connection, user.id, places, echoes.in_label)
     return len(changes)
 
 

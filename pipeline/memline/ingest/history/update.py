@@ -87,7 +87,7 @@ class HistoryUpdate:
         changes.edited = _true_edits(connection, {held[m.key]: m for m in kept.values() if m.key in held})
         if (stored or changes.added) and not (stored and stored.partial):
             quoted = any(seen.forgotten_quotes for seen in found.seen.values())
-            changes.now_partial = bool(withheld or quoted or kept != fresh)
+            changes.now_partial = bool(withheld or quoted or clean.has_private_part or kept != fresh)
             outdated = stored and sent and max(each.said_at for each in sent.values()) < stored.ended_at
             wanted = {} if changes.now_partial else self._description(with_activity=not outdated)
             changes.described = {k: v for k, v in wanted.items() if v != getattr(stored, k, None)}

@@ -29,5 +29,6 @@ def read_conversation(
 
 
 def _described(kept: Kept, retracted: Retracted) -> Kept:
-    title = None if retracted.hides(kept.title or "", kept.started_at) else kept.title
-    return replace(kept, title=title, handoff=retracted.shown_of(kept.handoff))
+    period = kept.started_at, kept.ended_at
+    title = None if retracted.hides_label(kept.title or "", *period) else kept.title
+    return replace(kept, title=title, handoff=retracted.shown_of(kept.handoff, *period))

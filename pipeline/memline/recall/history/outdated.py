@@ -7,6 +7,7 @@ from typing import Any
 from memline.domain.history import Excerpt
 from memline.domain.memory import Memory, Status
 from memline.recall.phrase import Phrase
+from memline.recall.retracted import HiddenLabels
 from memline.runtime.parts import Runtime
 from memline.store import Connection
 from memline.store.memories import loader, superseded
@@ -19,11 +20,19 @@ _SHARE_WHERE_SAID = 0.5
 
 
 def marked(runtime: Runtime, user: str, excerpts: list[Excerpt]) -> list[Excerpt]:
-    """The note is part of the text, so that it goes wherever a program puts the excerpt."""
+    """The note is part of the text, so that it goes wherever a program puts the excerpt.
+
+    A title that repeats something taken back is left out.
+    """
     if not excerpts:
         return []
     terms = {term_of(keyword) for excerpt in excerpts for keyword in keywords(excerpt.text)}
     with runtime.database.read() as connection:
+        hidden = HiddenLabels(connection, user, {each.conversation_id for each in excerpts if each.title})
+        excerpts = [
+            replace(each, title=None) if hidden.hold(each.conversation_id, each.title or "") else each
+            for each in excerpts
+        ]
         rows = superseded.statements(connection, user, {excerpt.conversation_id for excerpt in excerpts})
         likely = [(row, Phrase.of(row.content)) for row in rows if row.quote or _may_be_among(row, terms)]
         return [_marked(connection, user, excerpt, likely) for excerpt in excerpts] if likely else excerpts

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, func, select
 
+from memline.store import users
 from memline.store.database import in_chunks
 from memline.store.erasure import tombstones
 from memline.store.erasure.owned_rows import Reach
@@ -22,7 +23,10 @@ def clear(connection: Connection, user: str, reach: Reach) -> int:
         query = query.where(conversations.c.conversation_id == reach.conversation_id)
     if reach.project:
         query = query.where(messages.c.project == reach.project)
-    return _delete(connection, user, connection.execute(query).all())
+    rows = connection.execute(query.add_columns(conversations.c.conversation_id)).all()
+    if reach != Reach():
+        tombstones.bury_labels(connection, users.get(connection, user), {row.conversation_id for row in rows})
+    return _delete(connection, user, rows)
 
 
 def clear_turns(connection: Connection, user: str, conversation_id: str, asked: Collection[str]) -> int:

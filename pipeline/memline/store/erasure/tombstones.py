@@ -100,6 +100,16 @@ def bury_digests(connection: Connection, user: str, digests: Iterable[str]) -> N
         connection.execute(tombstones.insert().values(user_id=user), rows)
 
 
+def bury_labels(connection: Connection, user: User, conversation_ids: Iterable[str]) -> None:
+    """History may have none of these conversations, and a later part must not bring their titles in."""
+    marks = {user.digest("labels", each) for each in conversation_ids}
+    bury_digests(connection, user.id, marks - among(connection, user.id, marks))
+
+
+def cover_labels(connection: Connection, user: User, conversation_id: str) -> bool:
+    return bool(among(connection, user.id, [user.digest("labels", conversation_id)]))
+
+
 def lift(connection: Connection, user: str, digest: str) -> None:
     connection.execute(tombstones.delete().filter_by(user_id=user, digest=digest))
 

@@ -30,6 +30,7 @@ class Left(NamedTuple):
     """A hand-off, with the conversation that left it and when."""
 
     conversation_id: str
+    began: datetime
     at: datetime
     handoff: Handoff
 
@@ -66,12 +67,12 @@ def texts(row: Row[Any]) -> list[str]:
 
 def latest(connection: Connection, user: str, project: str | None, limit: int) -> list[Left]:
     """Those of exactly this project that a person took part in, latest first."""
-    query = select(*conversations.c["conversation_id", "ended_at", "handoff"]).filter_by(
+    query = select(*conversations.c["conversation_id", "started_at", "ended_at", "handoff"]).filter_by(
         user_id=user, project=project
     )
     query = query.where(conversations.c.handoff.is_not(None), conversations.c.scripted.is_not(True))
     query = query.order_by(conversations.c.ended_at.desc(), conversations.c.id.desc()).limit(limit)
-    found = [Left(name, at, Handoff(**handoff)) for name, at, handoff in connection.execute(query)]
+    found = [Left(name, began, at, Handoff(**body)) for name, began, at, body in connection.execute(query)]
     found += _anchors(connection, user, project, limit)
     return sorted(found, key=lambda each: each.at, reverse=True)[:limit]
 
@@ -97,7 +98,7 @@ def _anchors(connection: Connection, user: str, project: str | None, limit: int)
     )
     query = query.where(derived.c.body.is_not(None), ~kept).order_by(derived.c.at.desc()).limit(limit)
     return [
-        Left(key, at, Handoff(asked=body["goal"], open=body["follow_ups"]))
+        Left(key, at, at, Handoff(asked=body["goal"], open=body["follow_ups"]))
         for key, at, body in connection.execute(query)
     ]
 

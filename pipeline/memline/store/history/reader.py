@@ -1,7 +1,8 @@
 """Listing conversations, and reading their messages."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import fields
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, Row, RowMapping, func, select
@@ -9,6 +10,7 @@ from sqlalchemy import Connection, Row, RowMapping, func, select
 from memline.domain.handoff import Handoff
 from memline.domain.history import Bounds, KeptConversation, KeptMessage, Transcript
 from memline.errors import InvalidInputError, NotFoundError
+from memline.store.database import in_chunks
 from memline.store.tables.history import conversations, messages
 
 MESSAGE_ID = func.coalesce(messages.c.message_id, func.substr(messages.c.key, 1, 12)).label("message_id")
@@ -20,6 +22,18 @@ def description(connection: Connection, user: str, conversation_id: str) -> Row[
     """A conversation's own row."""
     named = select(conversations).filter_by(user_id=user, conversation_id=conversation_id)
     return connection.execute(named).first()
+
+
+def periods(
+    connection: Connection, user: str, conversation_ids: Iterable[str]
+) -> dict[str, tuple[datetime, datetime]]:
+    """When each began and ended."""
+    query = select(*conversations.c["conversation_id", "started_at", "ended_at"]).filter_by(user_id=user)
+    return {
+        name: (began, ended)
+        for chunk in in_chunks(conversation_ids)
+        for name, began, ended in connection.execute(query.where(conversations.c.conversation_id.in_(chunk)))
+    }
 
 
 def size(connection: Connection, user: str | None) -> dict[str, int]:
