@@ -10,8 +10,7 @@ from itertools import takewhile
 from memline.domain.events import Message
 from memline.domain.passages import Passages
 from memline.ingest.identity import NO_MESSAGE, Recognition
-from memline.store import Connection
-from memline.store.queue import fingerprints
+from memline.store import Connection, fingerprints
 from memline.store.users import User
 from memline.text import gist
 from memline.text.words import Span, word_count

@@ -6,9 +6,8 @@ from functools import cache
 
 from memline.domain.clean_text import CleanConversation, cleaned
 from memline.domain.passages import Passages
-from memline.store import Connection
-from memline.store.queue import fingerprints
-from memline.store.queue.fingerprints import Seen
+from memline.store import Connection, fingerprints
+from memline.store.fingerprints import Seen
 from memline.store.users import User
 from memline.text.redaction.editions import EDITIONS
 

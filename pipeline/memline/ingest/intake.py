@@ -20,10 +20,10 @@ from memline.ingest.identity import NO_MESSAGE, Identity
 from memline.ingest.withdrawal import Withdrawal, is_closed
 from memline.runtime import projects
 from memline.runtime.parts import Runtime
-from memline.store import Connection, event_metadata, users
+from memline.store import Connection, event_metadata, fingerprints, users
 from memline.store.erasure import tombstones
-from memline.store.queue import fingerprints, ledger, open_rows, runs, versions
-from memline.store.queue.fingerprints import Seen
+from memline.store.fingerprints import Seen
+from memline.store.queue import ledger, open_rows, runs, versions
 from memline.text.redaction import REDACTED, redact_id
 from memline.text.words import storable
 

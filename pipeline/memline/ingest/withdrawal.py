@@ -4,10 +4,9 @@ from memline.domain.passages import Passages
 from memline.ingest import answers
 from memline.ingest.identity import NO_MESSAGE, Identity, Recognition
 from memline.runtime.parts import Runtime
-from memline.store import Connection
+from memline.store import Connection, fingerprints
 from memline.store.erasure import history_rows, tombstones
 from memline.store.erasure.owned_rows import Reach
-from memline.store.queue import fingerprints
 from memline.store.users import User
 
 

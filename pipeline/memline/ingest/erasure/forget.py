@@ -10,13 +10,12 @@ from memline.ingest.erasure.paraphrases import Paraphrases
 from memline.ingest.erasure.traces import Forgotten, Traces
 from memline.recall.keywords import telling_keywords
 from memline.runtime.parts import Runtime
-from memline.store import users
+from memline.store import fingerprints, users
 from memline.store.database import in_chunks
 from memline.store.erasure import echoes, history_rows, owned_rows, tombstones
 from memline.store.erasure.owned_rows import Reach
 from memline.store.memories import lists, loader
 from memline.store.memories.editor import Editor
-from memline.store.queue import fingerprints
 from memline.store.transfer import new_vectors
 from memline.text.terms import keywords
 from memline.text.words import blank
