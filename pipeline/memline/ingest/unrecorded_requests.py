@@ -18,7 +18,7 @@ from memline.domain.work import Draft, MessageKey, Stage, Work
 from memline.runtime.parts import Runtime
 from memline.store import Connection
 from memline.store.erasure import owned_rows
-from memline.store.memories import loader, substring
+from memline.store.memories import loader, wordings
 from memline.store.queue import ledger
 from memline.store.users import User
 from memline.text.retractions import is_meant, is_personal, key_words, requests_in
@@ -91,7 +91,7 @@ def _drafts(
 def _with_words_of(connection: Connection, user: User, claim: str) -> list[Record]:
     # A stem may end in an `i` that its word has as a `y`.
     words = [word.removesuffix("i") for word in key_words(claim)]
-    ids = substring.containing(connection, user.id, words) if words else ()
+    ids = wordings.containing(connection, user.id, words) if words else ()
     return list(loader.records(connection, user.id, ids).values())
 
 

@@ -1,6 +1,5 @@
 """Keeping what a user has taken back out of history, until they restore or erase it."""
 
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -15,6 +14,7 @@ from memline.store.history import reader
 from memline.store.memories import lists, loader
 from memline.text.clock import UNDATED
 from memline.text.retractions import is_personal, key_words
+from memline.text.words import WHOLE_SENTENCE
 
 # The reply to a request repeats it, a little later.
 _REPLY_TIME = timedelta(hours=1)
@@ -22,7 +22,6 @@ _EVER = UNDATED - _REPLY_TIME
 _LIGHT_WORDS = frozenset(
     key_words("take use work live like love go get keep own every day night daily 吃 住 每天 工作 喜欢")
 )
-_SENTENCE = re.compile(r"\S.*?(?:[。！？]+|[.!?]+(?=\s)|$)", re.MULTILINE)
 
 
 class _Claim(NamedTuple):
@@ -65,7 +64,7 @@ class Retracted:
         """The text with a mark in place of each sentence that it hides."""
         if not self.hides(text, said_at):
             return text
-        return _SENTENCE.sub(lambda each: FORGOTTEN if self.hides(each[0], said_at) else each[0], text)
+        return WHOLE_SENTENCE.sub(lambda each: FORGOTTEN if self.hides(each[0], said_at) else each[0], text)
 
     def hides(self, text: str, said_at: datetime) -> bool:
         return self.hides_label(text, said_at, said_at)

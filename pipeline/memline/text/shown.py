@@ -6,9 +6,8 @@ from collections.abc import Iterable
 
 from memline.text.replies import recalls
 from memline.text.terms import keywords
-from memline.text.words import Span, has_cjk
+from memline.text.words import WHOLE_SENTENCE, Span, has_cjk
 
-_SENTENCE = re.compile(r"\S.*?(?:[。！？]+|[.!?]+(?=\s)|$)", re.MULTILINE)
 _DATED_ASIDE = re.compile(r"[(（]\d{4}-\d\d-\d\d[^()（）]*[)）]")
 _ECHOED_SHARE = 0.6
 _LEAST_SHARED = 3
@@ -17,7 +16,7 @@ _MOST_SENTENCES = 5000
 
 class Shown:
     def __init__(self, blocks: Iterable[str]) -> None:
-        sentences = [each for block in blocks for each in _SENTENCE.findall(_DATED_ASIDE.sub("", block))]
+        sentences = [each for block in blocks for each in WHOLE_SENTENCE.findall(_DATED_ASIDE.sub("", block))]
         self._shown = [_telling(each) for each in list(dict.fromkeys(sentences))[-_MOST_SENTENCES:]]
         self._holding: defaultdict[str, list[int]] = defaultdict(list)
         for number, words in enumerate(self._shown):
@@ -27,7 +26,9 @@ class Shown:
     def echoed_in(self, answer: str) -> tuple[Span, ...]:
         """The sentences that are much like one that was shown, or that say they come from memory."""
         return tuple(
-            each.span() for each in _SENTENCE.finditer(answer) if recalls(each[0]) or self._repeats(each[0])
+            each.span()
+            for each in WHOLE_SENTENCE.finditer(answer)
+            if recalls(each[0]) or self._repeats(each[0])
         )
 
     def _repeats(self, sentence: str) -> bool:

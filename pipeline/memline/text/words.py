@@ -12,6 +12,8 @@ _SHORTEST_MISSPELT = 5
 Span = tuple[int, int]
 
 SENTENCE = re.compile(r"\S.*?(?:[。！？；]+|[.!?;]+(?=\s)|$)", re.MULTILINE)
+# A semicolon does not end it.
+WHOLE_SENTENCE = re.compile(r"\S.*?(?:[。！？]+|[.!?]+(?=\s)|$)", re.MULTILINE)
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _CJK_CHARACTER = re.compile(f"[{CJK}]")

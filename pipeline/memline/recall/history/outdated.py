@@ -10,7 +10,7 @@ from memline.recall.phrase import Phrase
 from memline.recall.retracted import HiddenLabels
 from memline.runtime.parts import Runtime
 from memline.store import Connection
-from memline.store.memories import loader, superseded
+from memline.store.memories import loader, wordings
 from memline.text.terms import CUE, keywords, term_of
 from memline.text.words import SENTENCE, normalise
 
@@ -33,7 +33,7 @@ def marked(runtime: Runtime, user: str, excerpts: list[Excerpt]) -> list[Excerpt
             replace(each, title=None) if hidden.hold(each.conversation_id, each.title or "") else each
             for each in excerpts
         ]
-        rows = superseded.statements(connection, user, {excerpt.conversation_id for excerpt in excerpts})
+        rows = wordings.of_superseded(connection, user, {excerpt.conversation_id for excerpt in excerpts})
         likely = [(row, Phrase.of(row.content)) for row in rows if row.quote or _may_be_among(row, terms)]
         return [_marked(connection, user, excerpt, likely) for excerpt in excerpts] if likely else excerpts
 

@@ -1,4 +1,4 @@
-"""The wordings and quotes of superseded memories, for recognising them in history."""
+"""Looking through the wordings of a user's memories."""
 
 from collections.abc import Collection, Iterable
 from typing import Any
@@ -9,8 +9,8 @@ from memline.domain.memory import Status
 from memline.store.tables.memories import memories, sources, wordings
 
 
-def statements(connection: Connection, user: str, conversation_ids: Collection[str]) -> Iterable[Row[Any]]:
-    """A row for each wording, with its quote from each of these conversations that has one."""
+def of_superseded(connection: Connection, user: str, conversation_ids: Collection[str]) -> Iterable[Row[Any]]:
+    """A row for each wording of a superseded memory, with its quote from each of these conversations."""
     said_there = and_(sources.c.wording_id == wordings.c.id, sources.c.conversation_id.in_(conversation_ids))
     query = (
         select(*memories.c["id", "project"], *wordings.c["content", "terms"])
@@ -19,3 +19,11 @@ def statements(connection: Connection, user: str, conversation_ids: Collection[s
         .where(memories.c.user_id == user, memories.c.status == Status.SUPERSEDED)
     )
     return connection.execute(query).all()
+
+
+def containing(connection: Connection, user: str, words: Iterable[str]) -> set[str]:
+    """The memories, whatever their status, that hold every word in one of their wordings."""
+    held = (wordings.c.content.icontains(word, autoescape=True) for word in words)
+    return set(
+        connection.scalars(select(memories.c.id).join(wordings).where(memories.c.user_id == user, *held))
+    )
