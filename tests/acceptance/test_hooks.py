@@ -140,7 +140,7 @@ def test_a_prompt_starts_the_resident_process_and_so_does_the_next_after_it_is_k
     code, store, home, monkeypatch
 ):
     store.remember("Our release train leaves on Thursdays.")
-    question = "我们星期几发布？"
+    question = "我们的发布列车星期几出发？"  # It shares no word, so only a model finds it.
     monkeypatch.setenv("MEMLINE_RESIDENT_MINUTES", "5")
     try:
         with monkeypatch.context() as project:
