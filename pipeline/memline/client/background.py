@@ -5,8 +5,6 @@ import threading
 from collections.abc import Callable
 
 from memline.errors import MemlineError
-from memline.ingest import drain
-from memline.ingest.runner import Runner
 from memline.runtime.parts import Runtime
 from memline.telemetry.logs import log
 
@@ -26,6 +24,8 @@ class BackgroundWorker:
 
     def start(self) -> None:
         """It does nothing if they are running."""
+        from memline.ingest.runner import Runner  # It brings NumPy, which publishing can spare.
+
         with self._starting:
             if self._threads:
                 return
@@ -56,6 +56,8 @@ class BackgroundWorker:
         _attempt("warm", lambda: self._runtime.embedder.embed(["ready"]))
 
     def _keep_draining(self) -> None:
+        from memline.ingest import drain
+
         while not self._stopping.is_set():
             if _attempt("drain", lambda: drain.drain(self._runtime, on_tick=self._heed_stop)):
                 self._woken.wait(LOOK_SECONDS)

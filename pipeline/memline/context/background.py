@@ -10,11 +10,11 @@ from memline.context.lines import Line, Section
 from memline.domain.references import Conclusion, Document
 from memline.errors import NotFoundError
 from memline.models.graph import Floats
-from memline.recall.keywords import telling_keywords
 from memline.recall.query import Query
 from memline.store import Connection, references
 from memline.store.references import ReferenceRow
 from memline.text.names import Mentions, phrase
+from memline.text.telling_words import telling_keywords
 from memline.text.terms import keywords
 from memline.text.words import fold, normalise
 

@@ -15,6 +15,7 @@ from memline.store.history import handoffs
 from memline.store.history.handoffs import Left
 from memline.text.clock import day_of, in_zone
 from memline.text.gist import shortened
+from memline.text.telling_words import telling_keywords
 
 EARLIER = 3
 # Conversations that left nothing are passed over, but only so far back.
@@ -81,8 +82,6 @@ def _without_memories(handoff: Handoff, remembered: list[tuple[str, str]]) -> Ha
     """Leave out what only repeats a memory, and anything that touches on one that has been reversed."""
     if not remembered:
         return handoff
-    from memline.recall.keywords import telling_keywords  # It brings NumPy, which a hook can mostly spare.
-
     quotes = [(set(telling_keywords(quote)), status) for quote, status in remembered]
     said = {keyword for keywords, _ in quotes for keyword in keywords}
     undone = {keyword for keywords, status in quotes if status not in _NOT_REVERSED for keyword in keywords}

@@ -6,9 +6,9 @@ from datetime import timedelta
 import numpy as np
 
 from memline.index.arrays import Index, Mask
-from memline.recall.keywords import is_everyday, is_telling
 from memline.text.dates import Period, period_labels
 from memline.text.identifiers import identifiers
+from memline.text.telling_words import is_everyday, is_telling
 from memline.text.terms import keywords
 from memline.text.words import has_cjk
 

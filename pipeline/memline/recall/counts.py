@@ -2,9 +2,9 @@
 
 import re
 
-from memline.recall.keywords import telling_keywords
 from memline.text.lexicon import words_of
 from memline.text.numbers import numbers_in
+from memline.text.telling_words import telling_keywords
 from memline.text.words import fold
 
 _HOW_MANY = re.compile(r"\b(?:how many|number of)((?: \w+){1,2})|(?:多少|几)(\w{1,3})")

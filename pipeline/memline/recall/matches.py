@@ -7,12 +7,12 @@ import numpy as np
 
 from memline.domain.memory import Status
 from memline.errors import InvalidInputError, NotFoundError
-from memline.recall.keywords import telling_keywords
 from memline.recall.query import Query
 from memline.recall.relevance import relevance
 from memline.runtime.parts import Runtime
 from memline.store import users
 from memline.store.memories import lists
+from memline.text.telling_words import telling_keywords
 from memline.text.terms import CUE, term_of
 from memline.text.words import fold, has_cjk
 

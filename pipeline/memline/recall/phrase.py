@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from memline.recall.keywords import distinctive_keywords, telling_keywords
+from memline.text.telling_words import distinctive_keywords, telling_keywords
 from memline.text.terms import keywords
 from memline.text.words import CJK, has_cjk
 

@@ -6,6 +6,7 @@ from fastapi.testclient import TestClient
 
 from memline.client import background
 from memline.errors import StoreError
+from memline.ingest import drain as draining
 from tests.support.chats import chat, contents
 from tests.support.servers import eventually
 from tests.support.serving import app_for
@@ -35,7 +36,7 @@ def test_what_another_process_publishes_is_finished_after_an_outage(api, open_me
 
 
 def test_draining_goes_on_after_the_store_fails(api, memline, monkeypatch):
-    drain, failed = background.drain.drain, threading.Event()
+    drain, failed = draining.drain, threading.Event()
 
     def fail_once(*arguments, **options):
         if not failed.is_set():
@@ -43,7 +44,7 @@ def test_draining_goes_on_after_the_store_fails(api, memline, monkeypatch):
             raise StoreError("the store is away")
         drain(*arguments, **options)
 
-    monkeypatch.setattr(background.drain, "drain", fail_once)
+    monkeypatch.setattr(draining, "drain", fail_once)
     with api:
         failed.wait()
         api.post("/v1/conversations", json=chat(SAID))

@@ -8,7 +8,6 @@ from memline.ingest.erasure import history, unfinished
 from memline.ingest.erasure.echo_finder import EchoFinder, Unsaid
 from memline.ingest.erasure.paraphrases import Paraphrases
 from memline.ingest.erasure.traces import Forgotten, Traces
-from memline.recall.keywords import telling_keywords
 from memline.runtime.parts import Runtime
 from memline.store import fingerprints, users
 from memline.store.database import in_chunks
@@ -17,6 +16,7 @@ from memline.store.erasure.owned_rows import Reach
 from memline.store.memories import lists, loader
 from memline.store.memories.editor import Editor
 from memline.store.transfer import new_vectors
+from memline.text.telling_words import telling_keywords
 from memline.text.terms import keywords
 from memline.text.words import blank
 

@@ -7,13 +7,13 @@ from functools import cache, partial
 from itertools import chain
 
 from memline.ingest.erasure.echo_finder import LEAST_SHARE, EchoFinder, without
-from memline.recall.keywords import telling_keywords
 from memline.store import Connection, event_metadata
 from memline.store.erasure import history_rows, tombstones
 from memline.store.history import full_text, writer
 from memline.store.history.writer import NewMessage
 from memline.store.projects import marks
 from memline.store.users import User
+from memline.text.telling_words import telling_keywords
 from memline.text.words import SENTENCE, Span, normalise
 
 # Excerpts. A word that more hold is part of the user's everyday work, and gives no statement away.

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from memline.errors import UnavailableError
-from memline.recall.keywords import telling_keywords
 from memline.text.negation import denies
+from memline.text.telling_words import telling_keywords
 from memline.text.words import SENTENCE, Span
 
 if TYPE_CHECKING:

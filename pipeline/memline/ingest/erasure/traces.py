@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from memline.domain.events import MAX_EVENT_BYTES
 from memline.domain.records import Record, Saying
-from memline.recall.keywords import telling_keywords
+from memline.text.telling_words import telling_keywords
 from memline.text.terms import keywords
 from memline.text.words import SENTENCE, Span
 

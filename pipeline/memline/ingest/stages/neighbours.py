@@ -15,13 +15,13 @@ from memline.index.arrays import Index, Mask, Scores, best_rows
 from memline.index.cache import IndexCache
 from memline.ingest.stages.pairs import pair_of, side_of
 from memline.ingest.stages.people import People
-from memline.recall.keywords import telling_keywords
 from memline.store import Connection
 from memline.store.memories import loader
 from memline.store.memories.index_rows import IndexRow
 from memline.store.users import User
 from memline.text.lexicon import kindred
 from memline.text.retractions import key_words
+from memline.text.telling_words import telling_keywords
 from memline.text.terms import packed_terms
 
 _BY_VECTOR, _BY_KEYWORD, _BY_SUBJECT = 3, 2, 2

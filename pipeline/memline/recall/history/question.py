@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from memline.domain.history import Bounds
-from memline.recall.keywords import is_everyday, is_telling
 from memline.recall.query import Query
 from memline.text.clock import in_zone
 from memline.text.dates import Period, periods_in, without_periods
 from memline.text.excerpts import search_terms
 from memline.text.identifiers import identifiers
+from memline.text.telling_words import is_everyday, is_telling
 from memline.text.terms import keywords
 from memline.text.words import has_cjk
 
