@@ -72,7 +72,8 @@ def test_sweeping_with_no_worker_does_not_flood_the_queue(claude, redis, open_me
 
     sent = [sweep(runtime_of(memline)) for _ in range(3)]
 
-    assert sent == [20, 0, 0]
+    for_history = 2
+    assert sent == [20 + for_history, 0, 0]
     assert runtime_of(memline).broker.waiting()[Stage.EXTRACT] == 20
 
 

@@ -138,10 +138,11 @@ def test_a_key_is_stored_only_as_a_hash_and_ends_when_revoked(database, app, mem
         memline.create_key()
 
 
-def test_a_servers_own_key_opens_no_other_server(app, memline):
+def test_a_servers_own_key_opens_no_other_server(app, open_memline):
     headers = {"Authorization": f"Bearer {app.state.site.gate.own_secret}"}
     assert TestClient(app).get("/v1/memories?user=u1", headers=headers).status_code == 200
-    assert TestClient(app_for(memline)).get("/v1/memories", headers=headers).status_code == 401
+    another = TestClient(app_for(open_memline()))
+    assert another.get("/v1/memories?user=u1", headers=headers).status_code == 401
 
 
 def test_a_full_backlog_is_429_first_for_the_user_who_filled_it(database, claude, open_memline):
@@ -170,10 +171,11 @@ def test_health_turns_bad_while_work_is_paused(app, memline, claude):
 def test_a_store_that_is_away_gives_503_without_saying_where_it_is(open_memline):
     with Postgres() as server:
         memline = open_memline(database_url=server.new_database())
-        headers = {"Authorization": f"Bearer {memline.create_key(user='u1')}", "Cookie": "memline_session=x"}
-        client = TestClient(app_for(memline), headers=headers)
+        key = memline.create_key(user="u1")
+        client = TestClient(app_for(memline), headers={"Authorization": f"Bearer {key}"})
+        page = client.post("/enter", data={"key": key, "user": "u1"}).url
         server.stop()
-        answers = [client.get(path) for path in ("/healthz", "/v1/memories", "/")]
+        answers = [client.get(path) for path in ("/healthz", "/v1/memories", page)]
         server.start()
         assert [each.status_code for each in answers] == [503, 503, 503]
         assert answers[1].headers["Retry-After"]
