@@ -60,7 +60,7 @@ def forget(home: str) -> Figures:
     from memline.ingest.erasure import wiper
 
     figures = {}
-    with Memline(home=home, extractor="local", rerank=False) as memline, patch.object(wiper, "_start"):
+    with Memline(home=home, extractor="local", rerank=False) as memline, patch.object(wiper, "start"):
         memline.search("What did we decide?")
         for name, text in _STATEMENTS.items():
             memory = memline.remember(text, at="2020-01-01")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.history.trials import measure
+from benchmarks.history.__main__ import measure
 from memline.recall.history import candidates
 from memline.text import injected
 from tests.support.chats import ingest, talk
