@@ -107,6 +107,9 @@ class Database:
         self._durable_engine.dispose()
 
     def _reader(self) -> Connection:
+        if not self.is_sqlite:
+            # A transaction costs two round trips, and a rollback drops the driver's prepared statements.
+            return self._engine.connect().execution_options(isolation_level="AUTOCOMMIT")
         try:
             return self._engine.connect()
         except exc.OperationalError as error:

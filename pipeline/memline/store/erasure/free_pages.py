@@ -87,7 +87,6 @@ def _rewrite_file(database: Database) -> bool:
 def _rewrite_tables(database: Database) -> bool:
     """Each is locked meanwhile. ANALYZE replaces the samples of its rows that the planner keeps."""
     with database.read() as connection:
-        connection.execution_options(isolation_level="AUTOCOMMIT")
         if connection.exec_driver_sql(_OLD_SNAPSHOTS).scalar_one():
             return False
         for table in whole_schema().sorted_tables:
