@@ -11,6 +11,7 @@ import memline
 from benchmarks.performance import beside_peer, cluster, keyless, services
 from benchmarks.performance.bench import Bench
 from benchmarks.performance.model_service import model_service
+from benchmarks.performance.systems import MODELS
 
 
 def _options() -> argparse.ArgumentParser:
@@ -29,6 +30,7 @@ def _options() -> argparse.ArgumentParser:
         default=Path(tempfile.gettempdir()) / "memline-performance",
         help="keeps the stores",
     )
+    add("--systems", nargs="+", choices=MODELS, default=MODELS, help="by default, all")
     add("--sizes", type=int, nargs="+", default=[1000, 10_000], help="memories, for ingest and recall")
     add("--conversations", type=int, default=30, help="for ingest")
     add("--questions", type=int, default=300, help="at most 300")
@@ -46,7 +48,7 @@ def _options() -> argparse.ArgumentParser:
 def main() -> None:
     parser = _options()
     options = parser.parse_args()
-    bench = Bench(options.folder.absolute(), options.peer)
+    bench = Bench(options.folder.absolute(), options.peer, tuple(options.systems))
     rows = {
         "ingest": beside_peer.ingest(bench, options.sizes, options.conversations, options.runs),
         "recall": beside_peer.recall(bench, options.sizes, options.questions, options.runs),

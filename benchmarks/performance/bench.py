@@ -33,9 +33,11 @@ _OWN_TO_A_USER = ("id", "memory_id", "wording_id", "digest", "fingerprint")
 class Bench:
     folder: Path
     peer_python: str | None
+    chosen: tuple[str, ...] = tuple(MODELS)
 
     def systems(self, *wanted: str) -> list[str]:
-        return [name for name in wanted or MODELS if self.peer_python or name.startswith("memline")]
+        names = [name for name in wanted or MODELS if name in self.chosen]
+        return [name for name in names if self.peer_python or name.startswith("memline")]
 
     def environment(self, system: str) -> dict[str, str]:
         """One thread for each system. The peer is kept offline, so it does not wait for the model hub."""
