@@ -173,6 +173,7 @@ def shortcomings(report: Report, history: History, reference: Outcome) -> list[s
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--database", choices=["sqlite", "postgresql"], help="by default, both")
+    parser.add_argument("--short", action="store_true", help="each fault once, and none of the long ones")
     for name, default in {"events": 5000, "users": 50, "workers": 3, "seed": 7, "minutes": 60}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     options = parser.parse_args()
@@ -184,7 +185,7 @@ def main() -> int:
             with ExitStack() as stack:
                 report = reports[database] = disturbed(
                     history,
-                    FULL,
+                    SHORT if options.short else FULL,
                     Path(scratch, database),
                     postgres=stack.enter_context(Postgres()) if database == "postgresql" else None,
                     workers=options.workers,
@@ -195,6 +196,7 @@ def main() -> int:
             for name, stretch in (("with no fault", history.calm), ("beside failing ones", history.troubled)):
                 waits = [report.waits.get(history.events[n]["conversation_id"], math.inf) for n in stretch]
                 print(f"  events {name}: median {statistics.median(waits):.1f} s, longest {max(waits):.1f} s")
+            print(f"  history: {report.miskept} conversations wrong, {report.unembedded} vectors missing")
             print(f"  injected: {dict(sorted(report.injected.items()))}")
             print(f"  noticed: {report.noticed}", flush=True)
         reference = undisturbed(history, Path(scratch, "undisturbed"))

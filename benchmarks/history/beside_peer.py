@@ -3,7 +3,8 @@
 python -m benchmarks.history.beside_peer TRANSCRIPTS QUESTIONS [--peer PYTHON] [--every N]
 
 Each line of QUESTIONS has a `question`, the `session` (a transcript's name) that answers it, and `answers`,
-one of which must be in the first 600 words that a search returns.
+one of which must be in the first 600 words that a search returns. The peer needs `mempalace` and
+`tokenizers<1`, and `all-MiniLM-L6-v2` in Chroma's model cache.
 """
 
 import argparse
