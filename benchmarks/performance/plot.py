@@ -26,7 +26,7 @@ def draw(log: Path, image: Path) -> None:
         colours = [_OURS if system.startswith("memline") else _THEIRS for system in costs]
         bars = axes.barh([_LABELS[system] for system in costs], list(costs.values()), color=colours)
         axes.bar_label(bars, fmt="{:,.0f}", padding=3)
-        axes.set(title=f"{title}, at {size:,} memories", xlabel="milliseconds of CPU")
+        axes.set(title=f"{title}\nat {size:,} memories", xlabel="milliseconds of CPU")
         axes.invert_yaxis()
         axes.margins(x=0.12)
         axes.spines[["top", "right"]].set_visible(False)
