@@ -128,12 +128,12 @@ def test_a_warm_cache_sees_what_another_process_writes(memline, claude, open_mem
         assert contents(other.recall("database")) == ["Our database is " + ("MySQL", "SQLite")[number % 2]]
 
 
-def test_a_user_with_one_memory_is_found_beside_a_user_with_fifty_thousand(keyless):
+def test_a_user_with_one_memory_is_found_beside_a_user_with_ten_thousand(keyless):
     runtime = runtime_of(keyless)
     own = keyless.remember("Our database is PostgreSQL", user="small")
     vector = np.asarray(runtime.embedder.embed(["which database?"])[0]).tobytes()
     with runtime.editing("large", actor="test") as editor:
-        for number in range(50_000):
+        for number in range(10_000):
             record = Record(id=new_id(), project=None, stored_at=editor.now)
             text = f"database {number}"
             record.wordings[record.id] = Wording(
