@@ -19,7 +19,9 @@ def take_requests(passage: Passage) -> tuple[Passage, list[Candidate]]:
         reply = before.get((turn.position - 1, "assistant", None), "")
         earlier = before.get((turn.position - 1 - bool(reply), "user", turn.name), "")
         requests = requests_in(blank(turn.typed, turn.imagined), reply=reply, earlier=earlier)
-        turns.append(replace(turn, text=blank(turn.text, [each[:2] for each in requests])))
+        text = blank(turn.text, [each[:2] for each in requests])
+        # A copy would have to find its pastes again.
+        turns.append(replace(turn, text=text) if requests else turn)
         claims += [
             Candidate(
                 type=MemoryType.FACT,
