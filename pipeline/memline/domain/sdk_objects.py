@@ -20,11 +20,7 @@ def plain_messages(item: object) -> list[object]:
         content = item.get("content")
         if isinstance(content, list | tuple):
             return [{**item, "content": list(map(plain, content))}]
-        return [
-            {"content": None, **item}
-            if item.keys() & {"tool_calls", "function_call", "refusal", "audio"}
-            else item
-        ]
+        return [{"content": None, **item} if item.keys() & {"refusal", "audio"} else item]
     if item.get("object") == "response" and isinstance(output := item.get("output"), list):
         return [
             each
