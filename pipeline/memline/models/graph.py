@@ -1,5 +1,6 @@
 """An exported model and its tokenizer."""
 
+import gzip
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -28,7 +29,8 @@ def _has_vnni() -> bool:
     return processors.exists() and "_vnni" in processors.read_text("utf-8")
 
 
-def open_session(folder: Path, graph: str = WHOLE) -> Any:
+def open_session(folder: Path, graph: str | Path = WHOLE) -> Any:
+    """`graph` names one of a shipped model's graphs, or is a gzipped one that reads the same weights."""
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -42,7 +44,7 @@ def open_session(folder: Path, graph: str = WHOLE) -> Any:
     if WEIGHTS in manifest and (recipe := recipe_for(manifest["model"])):
         # The weights are mapped from their file, so processes share the large embedding table.
         options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(folder))
-        source = recipe.graph(graph)
+        source = gzip.decompress(graph.read_bytes()) if isinstance(graph, Path) else recipe.graph(graph)
     elif graph != WHOLE:
         raise ConfigError(f"only the default models have inner layers to read, and {folder.name} is not one")
     return onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])
@@ -61,7 +63,7 @@ class Graph:
     neighbours, and what is remembered would depend on import order.
     """
 
-    def __init__(self, folder: Path, threads: int, graph: str = WHOLE) -> None:
+    def __init__(self, folder: Path, threads: int, graph: str | Path = WHOLE) -> None:
         with ThreadPoolExecutor(1) as pool:
             opening = pool.submit(open_session, folder, graph)
             self._vocabulary = shared_vocabulary(folder / TOKENIZER)
@@ -73,6 +75,11 @@ class Graph:
             return np.stack([self._run_one(text) for text in texts])
         with ThreadPoolExecutor(self._threads) as pool:
             return np.stack(list(pool.map(self._run_one, texts)))
+
+    def run_words(self, words: Sequence[str]) -> Floats:
+        """For a graph with an output for each token: that of each word's first one."""
+        ids, firsts = self._vocabulary.words(words)
+        return _infer(self._session, {"input_ids": ids})[firsts]
 
     def _run_one(self, text: str | tuple[str, str]) -> Floats:
         texts = (text,) if isinstance(text, str) else text

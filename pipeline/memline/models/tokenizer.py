@@ -3,11 +3,13 @@
 import hashlib
 import json
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 from weakref import WeakValueDictionary
 
 Tokens = dict[str, list[int]]
 """By the name of the model's input."""
+_MOST_TOKENS_OF_A_WORD = 6
 
 
 class Vocabulary:
@@ -25,6 +27,17 @@ class Vocabulary:
         """Of one text, or of a pair."""
         encoding = self._tokenizer.encode(text, second)
         return {"input_ids": encoding.ids, "token_type_ids": encoding.type_ids}
+
+    def words(self, words: Sequence[str]) -> tuple[list[int], list[int]]:
+        """A text's ids, and where each of its words begins. A long path or hash keeps only its two ends."""
+        opening, closing = self.tokens("")["input_ids"]
+        ids, firsts = [opening], []
+        for word in words:
+            pieces = self.tokens(word)["input_ids"][1:-1]
+            del pieces[_MOST_TOKENS_OF_A_WORD // 2 : -_MOST_TOKENS_OF_A_WORD // 2]
+            firsts.append(len(ids))
+            ids += pieces
+        return [*ids, closing], firsts
 
 
 _loaded: WeakValueDictionary[bytes, Vocabulary] = WeakValueDictionary()
