@@ -66,7 +66,8 @@ class BuriedSentences:
 
 def _echoing_conversations(connection: Connection, user: User, echoes: EchoFinder) -> set[str]:
     """Those with an excerpt that repeats a statement. The index narrows them down before any is read."""
-    holding = cache(partial(full_text.postings, connection, user))
+    terms = full_text.Terms(user)
+    holding = cache(lambda keyword: full_text.postings(connection, terms.of(keyword)))
     words = {keyword for _, phrase in echoes.phrases for keyword in phrase.keywords}
     echoes.rare = {keyword for keyword in words if len(holding(keyword)) <= _RARE}
     stating = {each for keyword in words if len(holding(keyword)) <= _UNCOMMON for each in holding(keyword)}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -58,9 +59,8 @@ class CandidateSearch:
         self._likeness = likeness
         self._total, first, last = excerpt_rows.extent(connection, user.id)
         most = min(_MOST_POSTINGS, _ALL_POSTINGS // max(len(question.terms), 1))
-        postings = [
-            np.array(full_text.postings(connection, user, term, most), np.int64) for term in question.terms
-        ]
+        self._spelled = list(map(full_text.Terms(user).of, question.terms))
+        postings = [np.array(full_text.postings(connection, term, most), np.int64) for term in self._spelled]
         # A list that was cut short tells how dense the term is.
         self._counts = np.array(
             [len(ids) if len(ids) < most else most * (last - first) / np.ptp(ids) for ids in postings], float
@@ -76,7 +76,7 @@ class CandidateSearch:
         around = [(ids[:WITH_NEIGHBOURS, None] + _NEIGHBOURS).ravel() for ids in ranked]
         wanted = np.unique(np.concatenate(ranked + around)).tolist()
         rows = excerpt_rows.places(self._connection, self._user.id, wanted, bounds, but_not)
-        return self._columns(sorted(rows, key=lambda row: row[0])) if rows else None
+        return self._columns(sorted(rows, key=itemgetter(0))) if rows else None
 
     def _by_keywords(self, bounds: Bounds) -> Ids:
         """Of equals, the newest."""
@@ -104,23 +104,35 @@ class CandidateSearch:
         return np.array(excerpt_rows.ids_within(self._connection, self._user.id, bounds, among), np.int64)
 
     def _columns(self, rows: Sequence[Any]) -> Candidates:
-        ids, messages, starts, words, weights, terms, conversations, roles, times = zip(*rows, strict=True)
-        spelled = map(full_text.Terms(self._user).of, self._question.terms)
-        periods = self._question.periods
+        listed, messages, starts, words, weights, terms, conversations, roles = zip(*rows, strict=True)
+        ids = np.array(listed)
+        in_period = np.zeros(len(ids), np.bool_)
+        for period in self._question.narrow(Bounds()):
+            in_period |= np.isin(ids, self._ids_within(period, among=ids.tolist()))
         return Candidates(
-            ids=np.array(ids),
+            ids=ids,
             conversations=np.unique(conversations, return_inverse=True)[1],
             messages=np.unique(messages, return_inverse=True)[1],
             starts=np.array(starts),
             words=np.array(words),
             weights=np.array(weights, np.float32),
-            by_user=np.array(roles) == "user",
-            in_period=np.array([any(each.start <= time < each.end for each in periods) for time in times]),
-            cosines=self._likeness.of(np.array(ids)) if self._likeness else np.full(len(ids), np.nan, "f4"),
-            holds=np.array([[term in own for own in terms] for term in spelled], bool).reshape(-1, len(ids)),
+            by_user=np.array([role == "user" for role in roles]),
+            in_period=in_period,
+            cosines=self._likeness.of(ids) if self._likeness else np.full(len(ids), np.nan, "f4"),
+            holds=_holding(self._spelled, terms),
             counts=self._counts,
             total=self._total,
         )
+
+
+def _holding(asked: list[str], joined: Sequence[str]) -> Mask:
+    """For each term that is asked, which excerpts hold it. All are spelled as the index has them."""
+    wanted, held = (np.frombuffer(bytes.fromhex(" ".join(each)), np.uint32) for each in (asked, joined))
+    owners = np.repeat(np.arange(len(joined)), [each.count(" ") + bool(each) for each in joined])
+    holds = np.zeros((len(wanted), len(joined)), np.bool_)
+    for row, term in zip(holds, wanted, strict=True):
+        row[owners[held == term]] = True
+    return holds
 
 
 def rarity(counts: NDArray[Any], total: int) -> NDArray[np.float64]:

@@ -23,6 +23,7 @@ _BLOCK_ROWS = 512
 # What an empty history is counted as, so that very many small users are bounded too.
 _OVERHEAD_IN_EXCERPTS = 16
 _NO_PROJECT = hash(None)
+_ROUNDING_SECONDS = 0.001
 
 
 class _VectorBlock(NamedTuple):
@@ -52,9 +53,9 @@ class Likeness:
         if bounds.project:
             rows &= (self._projects == hash(bounds.project)) | (self._projects == _NO_PROJECT)
         if bounds.since:
-            rows &= self._said_at >= bounds.since.timestamp()
+            rows &= self._said_at >= bounds.since.timestamp() - _ROUNDING_SECONDS
         if bounds.until:
-            rows &= self._said_at <= bounds.until.timestamp()
+            rows &= self._said_at <= bounds.until.timestamp() + _ROUNDING_SECONDS
         return rows
 
     def of(self, ids: Ids) -> Scores:
@@ -142,7 +143,7 @@ def _blocks(pages: Iterable[Sequence[Any]]) -> Iterator[_VectorBlock]:
         vectors = np.frombuffer(b"".join(packed), np.int8).reshape(len(page), -1)
         yield _VectorBlock(
             np.array(ids, np.int64),
-            np.array([each.timestamp() for each in times]),
+            np.array(times),
             np.array(list(map(hash, projects)), np.int64),
             np.linalg.norm(vectors.astype(np.float32), axis=1).clip(min=1),
             vectors,

@@ -2,7 +2,8 @@
 
 import json
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Any
 
 from sqlalchemy import (
@@ -42,15 +43,17 @@ class Terms:
         return " ".join(sorted(set(map(self.of, terms))))
 
 
-def postings(connection: Connection, user: User, term: str, most: int | None = None) -> list[int]:
+def postings(connection: Connection, spelled: str, most: int | None = None) -> list[int]:
     """The ids of the excerpts that hold a term, or of the `most` newest. SQLite reads only the index."""
-    terms = {"term": Terms(user).of(term), "most": most or _EVERY}
-    return _unpacked(connection, connection.scalar(_postings(connection), terms))
+    return all_ids(connection, _postings(connection), {"term": spelled, "most": most or _EVERY})
 
 
-def all_ids(connection: Connection, query: Select[Any]) -> list[int]:
-    """In no order. As one value they come many times sooner than as rows."""
-    return _unpacked(connection, connection.scalar(_packed(connection, query)))
+def all_ids(connection: Connection, query: Select[Any], values: Mapping[str, Any]) -> list[int]:
+    """In no order, from a query that is built once. As one value they come many times sooner than as rows."""
+    is_sqlite = connection.dialect.name == "sqlite"
+    packed = connection.scalar(_packed(query, is_sqlite), values)
+    ids: list[int] = json.loads(packed) if is_sqlite else packed or []
+    return ids
 
 
 def _holding(connection: Connection, spelled: ColumnElement[str]) -> Select[Any]:
@@ -64,19 +67,14 @@ def _holding(connection: Connection, spelled: ColumnElement[str]) -> Select[Any]
 
 @built_once
 def _postings(connection: Connection) -> Select[Any]:
-    """A prompt asks for dozens of terms, and building this takes longer than running it."""
     query = _holding(connection, bindparam("term", type_=Text))
-    return _packed(connection, query.order_by(query.selected_columns[0].desc()).limit(bindparam("most")))
+    return query.order_by(query.selected_columns[0].desc()).limit(bindparam("most"))
 
 
-def _packed(connection: Connection, query: Select[Any]) -> Select[Any]:
+@cache
+def _packed(query: Select[Any], is_sqlite: bool) -> Select[Any]:
     ids = query.subquery().c[0]
-    return select(func.json_group_array(ids) if connection.dialect.name == "sqlite" else func.array_agg(ids))
-
-
-def _unpacked(connection: Connection, packed: Any) -> list[int]:
-    ids: list[int] = json.loads(packed) if connection.dialect.name == "sqlite" else packed or []
-    return ids
+    return select(func.json_group_array(ids) if is_sqlite else func.array_agg(ids))
 
 
 def purge(connection: Connection) -> None:

@@ -10,11 +10,16 @@ from sqlalchemy import ColumnElement, Connection, and_, bindparam, case, func, o
 from memline.domain.memory import Change, LoggedChange, MemoryType, Status
 from memline.domain.timeline import Expiry
 from memline.errors import InvalidInputError, NotFoundError
+from memline.store.expressions import one_of
 from memline.store.tables.memories import history, memories, wordings
 
 _ID_OR_PREFIX = re.compile(r"[0-9a-f]{4,12}")
 IS_MEMORY = memories.c.status != Status.REQUEST
-_TOUCH = memories.update().where(memories.c.id.in_(bindparam("ids", expanding=True)))
+_TOUCH = memories.update().where(one_of(memories.c.id, "ids"))
+_TAKEN_BACK = select(memories.c.id).where(
+    memories.c.user_id == bindparam("user"),
+    (memories.c.status == Status.RETRACTED) | (memories.c.status == Status.REQUEST),
+)
 
 
 def lapsed(expiry: Expiry) -> ColumnElement[bool]:
@@ -75,8 +80,7 @@ def ids_by_place(connection: Connection, user: str, project: str | None, expiry:
 
 def ids_taken_back(connection: Connection, user: str) -> list[str]:
     """Retracted memories, and the requests to forget."""
-    taken_back = memories.c.status.in_([Status.RETRACTED, Status.REQUEST])
-    return list(connection.scalars(select(memories.c.id).where(memories.c.user_id == user, taken_back)))
+    return list(connection.scalars(_TAKEN_BACK, {"user": user}))
 
 
 def resolve(connection: Connection, user: str, given: str) -> str:

@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from sqlalchemy import Connection, bindparam, select, union
+from sqlalchemy import Connection, select, union
 
 from memline.domain.memory import MemoryType, Origin, Status
 from memline.domain.records import LinkKind, MemoryLink, Record, Saying, Wording
 from memline.store.database import in_chunks
+from memline.store.expressions import one_of
 from memline.store.tables.memories import links, memories, sources, wordings
 
 RECORD_COLUMNS = (
@@ -20,7 +21,6 @@ WORDING_COLUMNS = (
 )
 SAYING_COLUMNS = tuple(column.name for column in sources.c)
 
-_IDS = bindparam("ids", expanding=True, type_=memories.c.id.type)
 # One statement, so that a record is never seen half changed. The owner is checked afterwards, because
 # a condition on it can make SQLite walk all of that user's memories.
 _RECORDS = (
@@ -31,16 +31,16 @@ _RECORDS = (
         memories.c.user_id,
     )
     .select_from(memories.join(wordings).join(sources))
-    .where(memories.c.id.in_(_IDS) | memories.c.refined_by.in_(_IDS))
+    .where(one_of(memories.c.id, "ids") | one_of(memories.c.refined_by, "ids"))
 )
-_LINKS = union(*(select(links).where(end.in_(_IDS)) for end in (links.c.first_id, links.c.second_id)))
+_LINKS = union(*(select(links).where(one_of(end, "ids")) for end in (links.c.first_id, links.c.second_id)))
 _SHOWN = (
     select(wordings.c.digest, wordings.c.content)
     .join_from(memories, wordings, wordings.c.id == memories.c.wording_id)
-    .where(memories.c.id.in_(_IDS), wordings.c.digest.is_not(None))
+    .where(one_of(memories.c.id, "ids"), wordings.c.digest.is_not(None))
 )
-_BY_DIGEST = select(wordings.c.digest, wordings.c.memory_id).where(wordings.c.digest.in_(_IDS))
-_BY_FINGERPRINT = select(wordings.c.memory_id).join(sources).where(sources.c.fingerprint.in_(_IDS))
+_BY_DIGEST = select(wordings.c.digest, wordings.c.memory_id).where(one_of(wordings.c.digest, "ids"))
+_BY_FINGERPRINT = select(wordings.c.memory_id).join(sources).where(one_of(sources.c.fingerprint, "ids"))
 
 
 def records(connection: Connection, user: str, ids: Iterable[str]) -> dict[str, Record]:

@@ -3,22 +3,24 @@
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from sqlalchemy import Connection, Row, and_, select
+from sqlalchemy import Connection, Row, and_, bindparam, select
 
 from memline.domain.memory import Status
+from memline.store.expressions import one_of
 from memline.store.tables.memories import memories, sources, wordings
+
+_SAID_THERE = and_(sources.c.wording_id == wordings.c.id, one_of(sources.c.conversation_id, "ids"))
+_SUPERSEDED = (
+    select(*memories.c["id", "project"], *wordings.c["content", "terms"])
+    .add_columns(*sources.c["conversation_id", "quote"])
+    .select_from(memories.join(wordings).outerjoin(sources, _SAID_THERE))
+    .where(memories.c.user_id == bindparam("user"), memories.c.status == Status.SUPERSEDED)
+)
 
 
 def of_superseded(connection: Connection, user: str, conversation_ids: Collection[str]) -> Iterable[Row[Any]]:
     """A row for each wording of a superseded memory, with its quote from each of these conversations."""
-    said_there = and_(sources.c.wording_id == wordings.c.id, sources.c.conversation_id.in_(conversation_ids))
-    query = (
-        select(*memories.c["id", "project"], *wordings.c["content", "terms"])
-        .add_columns(*sources.c["conversation_id", "quote"])
-        .select_from(memories.join(wordings).outerjoin(sources, said_there))
-        .where(memories.c.user_id == user, memories.c.status == Status.SUPERSEDED)
-    )
-    return connection.execute(query).all()
+    return connection.execute(_SUPERSEDED, {"user": user, "ids": conversation_ids}).all()
 
 
 def containing(connection: Connection, user: str, words: Iterable[str]) -> set[str]:
