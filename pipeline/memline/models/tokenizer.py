@@ -1,7 +1,6 @@
 """Turning text into a model's token ids."""
 
 import hashlib
-import json
 import threading
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,15 +12,12 @@ _MOST_TOKENS_OF_A_WORD = 6
 
 
 class Vocabulary:
-    def __init__(self, definition: bytes) -> None:
+    def __init__(self, definition: bytes, shortcut: Path) -> None:
         from tokenizers import Tokenizer
 
         from memline.models import unigram
 
-        parsed = json.loads(definition)
-        self._tokenizer = (
-            unigram.tokenizer_of(parsed) if unigram.fits(parsed) else Tokenizer.from_buffer(definition)
-        )
+        self._tokenizer = unigram.tokenizer_of(definition, shortcut) or Tokenizer.from_buffer(definition)
 
     def tokens(self, text: str, second: str | None = None) -> Tokens:
         """Of one text, or of a pair."""
@@ -40,13 +36,14 @@ class Vocabulary:
         return [*ids, closing], firsts
 
 
-_loaded: WeakValueDictionary[bytes, Vocabulary] = WeakValueDictionary()
+_loaded: WeakValueDictionary[str, Vocabulary] = WeakValueDictionary()
 _loading = threading.Lock()
 
 
 def shared_vocabulary(file: Path) -> Vocabulary:
     """Graphs whose tokenizer files are equal get the same one."""
     definition = file.read_bytes()
-    key = hashlib.sha256(definition).digest()
+    key = hashlib.sha256(definition).hexdigest()
+    shortcut = file.with_name(f"pieces-{key[:16]}.zip")
     with _loading:
-        return _loaded.get(key) or _loaded.setdefault(key, Vocabulary(definition))
+        return _loaded.get(key) or _loaded.setdefault(key, Vocabulary(definition, shortcut))

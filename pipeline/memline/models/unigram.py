@@ -1,66 +1,107 @@
 """Cutting words into the pieces of a Unigram vocabulary, exactly as the `tokenizers` library does.
 
 The library's own model builds a trie, which for 250,000 pieces takes a second and holds 280 MB in every
-process. A dictionary does the same job, and the library still does all that comes before and after.
+process. A sorted list does the same job, and the library still does all that comes before and after.
 """
 
+import io
 import json
 from array import array
+from bisect import bisect_left
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 from tokenizers import PreTokenizedString, Token, Tokenizer
 from tokenizers.pre_tokenizers import PreTokenizer
 
+from memline.config.files import replace_file
+
 # An unknown character scores this much less than the rarest piece.
 _UNKNOWN_PENALTY = 10
+_BETWEEN_PIECES = "\0"
+
+Parts = dict[str, bytes]
 
 
-def fits(definition: dict[str, Any]) -> bool:
-    model, words = definition["model"], definition["pre_tokenizer"]
-    plain = model.get("unk_id") is not None and not model.get("byte_fallback")
-    # Each stretch between added tokens is cut by itself, so none can be told to be the first.
-    return model.get("type") == "Unigram" and plain and bool(words) and '"first"' not in json.dumps(words)
-
-
-def tokenizer_of(definition: dict[str, Any]) -> Tokenizer:
-    """Its model is a stub, since the words reach it already cut."""
-    added = {each["content"]: each["id"] for each in definition["added_tokens"]}
-    stub = {"type": "WordLevel", "vocab": added, "unk_token": ""}
-    tokenizer = Tokenizer.from_str(json.dumps(definition | {"model": stub}))
-    tokenizer.pre_tokenizer = PreTokenizer.custom(_Pieces(definition["model"], tokenizer.pre_tokenizer))
+def tokenizer_of(definition: bytes, shortcut: Path) -> Tokenizer | None:
+    """None if it is of another kind. Parsing takes half a second, so the result is kept in `shortcut`."""
+    if b'"Unigram"' not in definition:
+        return None
+    if (parts := _kept(shortcut)) is None:
+        if not _fits(parsed := json.loads(definition)):
+            return None
+        _keep(parts := _parts(parsed), shortcut)
+    tokenizer = Tokenizer.from_buffer(parts["tokenizer"])
+    tokenizer.pre_tokenizer = PreTokenizer.custom(_Pieces(parts, tokenizer.pre_tokenizer))
     return tokenizer
 
 
+def _fits(definition: dict[str, Any]) -> bool:
+    model, words = definition["model"], definition["pre_tokenizer"]
+    if model.get("type") != "Unigram" or model.get("unk_id") is None or model.get("byte_fallback"):
+        return False
+    # Each stretch between added tokens is cut by itself, so none can be told to be the first.
+    plain = bool(words) and '"first"' not in json.dumps(words)
+    return plain and not any(_BETWEEN_PIECES in piece for piece, _ in model["vocab"])
+
+
+def _parts(definition: dict[str, Any]) -> Parts:
+    """The tokenizer's model is a stub, since the words reach it already cut."""
+    added = {each["content"]: each["id"] for each in definition["added_tokens"]}
+    stub = {"type": "WordLevel", "vocab": added, "unk_token": ""}
+    pieces, scores = zip(*definition["model"]["vocab"], strict=True)
+    ids = dict(sorted({piece: number for number, piece in enumerate(pieces)}.items()))
+    return {
+        "tokenizer": json.dumps(definition | {"model": stub}).encode(),
+        "pieces": _BETWEEN_PIECES.join(ids).encode(),
+        "ids": array("i", ids.values()).tobytes(),
+        "scores": array("d", scores).tobytes(),
+        "unknown": json.dumps([definition["model"]["unk_id"], min(scores) - _UNKNOWN_PENALTY]).encode(),
+    }
+
+
+def _kept(file: Path) -> Parts | None:
+    try:
+        with ZipFile(file) as archive:
+            return {name: archive.read(name) for name in archive.namelist()}
+    except (OSError, EOFError, BadZipFile):
+        return None
+
+
+def _keep(parts: Parts, file: Path) -> None:
+    """Where the cache is read-only, each process parses for itself."""
+    with ZipFile(content := io.BytesIO(), "w") as archive:
+        for name, part in parts.items():
+            archive.writestr(name, part)
+    with suppress(OSError):
+        replace_file(file, content.getvalue())
+        file.chmod(0o644)
+
+
 class _Pieces:
-    def __init__(self, model: dict[str, Any], words: PreTokenizer) -> None:
+    def __init__(self, parts: Parts, words: PreTokenizer) -> None:
         self._words = words
-        self._ids = {piece: number for number, (piece, _) in enumerate(model["vocab"])}
-        self._scores = array("d", [score for _, score in model["vocab"]])
-        self._longest = max(map(len, self._ids))
-        self._unknown: int = model["unk_id"]
-        self._unknown_score = min(self._scores) - _UNKNOWN_PENALTY
+        self._pieces = parts["pieces"].decode().split(_BETWEEN_PIECES)
+        self._ids, self._scores = array("i", parts["ids"]), array("d", parts["scores"])
+        self._unknown, self._unknown_score = json.loads(parts["unknown"])
 
     def pre_tokenize(self, text: PreTokenizedString) -> None:
         text.tokenize(self._tokens)
 
     def _tokens(self, text: str) -> list[Token]:
-        words = self._words.pre_tokenize_str(text)
-        return [Token(each, "", (0, 0)) for word, _ in words for each in self._likeliest(word)]
+        words = [word for word, _ in self._words.pre_tokenize_str(text)]
+        cuts = {word: self._likeliest(word) for word in set(words)}
+        return [Token(each, "", (0, 0)) for word in words for each in cuts[word]]
 
     def _likeliest(self, word: str) -> list[int]:
         """Of equal cuts, that with the longer last piece. Unknown characters in a row are one piece."""
-        id_of, scores = self._ids.get, self._scores
-        totals, last_pieces = [0.0], [(0, 0)]
-        for end in range(1, len(word) + 1):
-            best, last = float("-inf"), (0, 0)
-            for start in range(max(end - self._longest, 0), end):
-                piece = id_of(word[start:end])
-                if piece is not None and (total := totals[start] + scores[piece]) > best:
-                    best, last = total, (start, piece)
-            if piece is None and (total := totals[-1] + self._unknown_score) > best:
-                best, last = total, (end - 1, self._unknown)
-            totals.append(best)
-            last_pieces.append(last)
+        totals, last_pieces = [0.0] + [float("-inf")] * len(word), [(0, 0)] * (len(word) + 1)
+        for start in range(len(word)):
+            for end, piece, score in self._beginning_at(word, start):
+                if (total := totals[start] + score) > totals[end]:
+                    totals[end], last_pieces[end] = total, (start, piece)
         found: list[int] = []
         end = len(word)
         while end:
@@ -68,3 +109,16 @@ class _Pieces:
             if number != self._unknown or found[-1:] != [number]:
                 found.append(number)
         return found[::-1]
+
+    def _beginning_at(self, word: str, start: int) -> list[tuple[int, int, float]]:
+        """Each piece's end in the word, its id and its score."""
+        pieces, at, found = self._pieces, 0, []
+        for end in range(start + 1, len(word) + 1):
+            at = bisect_left(pieces, part := word[start:end], at)
+            if at == len(pieces) or not pieces[at].startswith(part):
+                break
+            if pieces[at] == part:
+                found.append((end, number := self._ids[at], self._scores[number]))
+        if not found or found[0][0] > start + 1:
+            found.append((start + 1, self._unknown, self._unknown_score))
+        return found

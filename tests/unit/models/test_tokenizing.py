@@ -10,7 +10,7 @@ from memline.backends.local.judge.reader import NLI_MODEL
 from memline.config.core import DEFAULT_EMBEDDING_MODEL
 from memline.config.settings import load_settings
 from memline.models.cache import TOKENIZER, ensure_exported
-from memline.models.tokenizer import shared_vocabulary
+from memline.models.tokenizer import Vocabulary, shared_vocabulary
 
 
 @pytest.fixture
@@ -36,6 +36,14 @@ def test_the_tokens_are_those_of_the_librarys_own_model(kind, name):
     for pair in [*zip(texts), *pairwise(texts)]:
         wanted = theirs.encode(*pair)
         assert ours.tokens(*pair) == {"input_ids": wanted.ids, "token_type_ids": wanted.type_ids}
+
+
+def test_a_damaged_shortcut_is_made_again(folder, tmp_path):
+    definition, shortcut = (folder / TOKENIZER).read_bytes(), tmp_path / "pieces.zip"
+    shortcut.write_bytes(b"PK cut short")
+    made = Vocabulary(definition, shortcut).tokens("Which database?")
+    assert shortcut.stat().st_size > 1000
+    assert made == Vocabulary(definition, shortcut).tokens("Which database?")
 
 
 def test_equal_tokenizer_files_are_loaded_once(folder, tmp_path):
