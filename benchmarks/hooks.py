@@ -20,7 +20,7 @@ import psutil
 
 from benchmarks.year import Clock, store_day
 from memline import Memline
-from memline.config.home import HOOKS_FOLDER
+from memline.config import HOOKS_FOLDER
 from memline.integrations.assistants.invocation import Invocation
 from memline.integrations.hooks import launcher, line
 from memline.integrations.hooks.call import END, PROMPT, START

@@ -4,9 +4,11 @@ The names in `__all__` are the public interface. Every module below this one is 
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
+TYPE_CHECKING = False  # A hook has no time to import `typing`.
 if TYPE_CHECKING:
+    from typing import Any
+
     from memline.backends.llm.costs import Estimate as Estimate
     from memline.backfill.run import Summary as Summary
     from memline.chat.loop import Chat as Chat, ChatReply as ChatReply
@@ -82,7 +84,7 @@ _HOMES = {name: module for module, names in _NAMES.items() for name in names.spl
 __all__ = sorted(_HOMES)
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
     if name not in _HOMES:
         raise AttributeError(f"module 'memline' has no attribute {name!r}")
     return getattr(import_module(f"memline.{_HOMES[name]}"), name)

@@ -112,7 +112,7 @@ def test_a_handover_is_kept_while_the_settings_are_broken(code, home):
     assert [handover.transcript for _, handover in HookState(home).spool()] == [str(code.transcript("s1"))]
 
 
-def modules_of(code, event, **fields):
+def modules_of(code, event, *options, **fields):
     """What the hook had imported when it exited."""
     script = (
         "import os, sys; out = os.dup(2); leave = os._exit\n"
@@ -121,7 +121,7 @@ def modules_of(code, event, **fields):
     )
     payload = code.payload(event, **fields)
     done = subprocess.run(
-        [sys.executable, "-c", script, "hook"], input=payload, capture_output=True, text=True
+        [sys.executable, "-c", script, "hook", *options], input=payload, capture_output=True, text=True
     )
     assert "memline.cli" in done.stderr
     return done.stdout, set(done.stderr.split())
@@ -151,9 +151,9 @@ def test_a_prompt_starts_the_resident_process_and_so_does_the_next_after_it_is_k
         [resident] = residents(home)
         assert not {"MEMLINE_KEEP_HISTORY", "MEMLINE_USER", "ANTHROPIC_API_KEY"} & resident.environ().keys()
         eventually(lambda: line.ask(home, code.call("UserPromptSubmit", "s2", prompt=question)).text)
-        output, modules = modules_of(code, "UserPromptSubmit", prompt=question)
+        output, modules = modules_of(code, "UserPromptSubmit", "--home", str(home), prompt=question)
         assert "Thursdays" in output
-        assert not modules & {"dataclasses", "platformdirs", "subprocess", "tomllib", "hashlib", "pydantic"}
+        assert not modules & {"json", "socket", "memline.config.home"}
         resident.kill()
         eventually(lambda: not residents(home))
         assert "Thursdays" in code.ask("When does the release train leave?", "s3")

@@ -11,8 +11,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from memline.config import HOOKS_FOLDER
 from memline.config.files import replace_file
-from memline.config.home import HOOKS_FOLDER
 from memline.errors import ConfigError
 
 CHOICE_FILE = "backend.json"

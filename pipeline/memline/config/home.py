@@ -1,13 +1,13 @@
 """The home folder and its settings file. Every hook reads them, so libraries are imported only if needed."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from memline.errors import ConfigError
 
 SETTINGS_FILE = "memline.toml"
-HOOKS_FOLDER = "claude-code"
 DEFAULT_USER = "default"
 DEFAULT_HOOK_SECONDS = 3.0
 DEFAULT_RESIDENT_MINUTES = 30.0
@@ -52,8 +52,10 @@ def saved_settings(home: Path) -> dict[str, Any]:
         raise ConfigError(f"{file} cannot be read as UTF-8 TOML: {error}") from None
 
 
-def unchecked_setting(home: Path, name: str, default: object) -> str:
-    return os.environ.get(f"MEMLINE_{name.upper()}") or str(saved_settings(home).get(name, default))
+def unchecked_setting(
+    home: Path, name: str, default: object, variables: Mapping[str, str] = os.environ
+) -> str:
+    return variables.get(f"MEMLINE_{name.upper()}") or str(saved_settings(home).get(name, default))
 
 
 def is_on(value: str) -> bool:

@@ -5,6 +5,7 @@ import os
 import socket
 import threading
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -87,14 +88,29 @@ def test_a_project_that_turns_history_off_does_so_for_itself_alone(code, store, 
     assert [each.conversation_id for each in store.conversations()] == ["s1"]
 
 
+def test_it_reads_a_relayed_prompt_with_the_settings_of_the_hook(code, store, home, monkeypatch):
+    def relay(user, session, event="UserPromptSubmit", **fields):
+        payload = code.payload(event, session, prompt="Which editor do I use?", **fields)
+        return line.relay(str(home), user, payload.encode())
+
+    store.remember(EDITOR, user="u1")
+    with residing(home):
+        assert EDITOR in json.loads(relay("u1", "s1"))["hookSpecificOutput"]["additionalContext"]
+        assert relay("", "s2") == b""
+        left_to_the_hook = [relay("u1", "s3", "SessionEnd"), relay("u1", "s3", transcript_path="near.jsonl")]
+        assert [*left_to_the_hook, line.relay(str(home), "u1", b"[")] == [None] * 3
+        monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")
+        assert relay("u1", "s4") == b""
+
+
 def test_there_is_one_for_a_home_and_it_answers_only_who_can_read_its_file(code, store, home):
     with residing(home):
         address = line.address_of(home)
         resident.reside(home)
         assert line.address_of(home) == address
-        assert line.address_file(home).stat().st_mode & 0o077 == 0
+        assert Path(line.address_file(home)).stat().st_mode & 0o077 == 0
         with socket.create_connection((line.LOOPBACK, address.port)) as stranger:
-            stranger.sendall(b"0" * len(address.knock) + b"\n")
+            stranger.sendall(b"0" * len(address.knock))
             assert stranger.recv(1) == b""
         assert code.ask() == ""
 
@@ -131,9 +147,8 @@ def test_it_gives_way_when_what_it_stands_on_changes(code, store, home, tmp_path
 def test_no_prompt_goes_to_a_program_that_has_taken_its_port(code, home, monkeypatch):
     monkeypatch.setattr(line, "KNOCK_SECONDS", 0.05)
     with socket.create_server((line.LOOPBACK, 0)) as other:
-        address = line.Address(os.getpid(), other.getsockname()[1], "knock", "reply")
-        HookState(home).path("resident.json").write_text(json.dumps(address._asdict()))
+        HookState(home).path("resident.txt").write_text(f"{os.getpid()} {other.getsockname()[1]} knock reply")
         with pytest.raises(UnavailableError, match="did not answer"):
             code.ask("private words")
         with other.accept()[0] as connection:
-            assert connection.recv(1000) == b"knock\n"
+            assert connection.recv(1000) == b"knock"

@@ -7,7 +7,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from memline.config.home import DEFAULT_RESIDENT_MINUTES, HOOKS_FOLDER, unchecked_setting
+from memline.config import HOOKS_FOLDER
+from memline.config.home import DEFAULT_RESIDENT_MINUTES, unchecked_setting
 from memline.errors import UnavailableError
 from memline.integrations.hooks import line
 from memline.integrations.hooks.call import PROMPT, Call
@@ -18,8 +19,6 @@ PYTHON = (sys.executable, "-E", "-P")
 LOCK = "resident.lock"
 
 _RESIDENT = "memline.integrations.hooks.resident"
-# One process serves every project, so these come with each call.
-_OF_ONE_CALL = ("MEMLINE_USER", "MEMLINE_KEEP_HISTORY", "MEMLINE_HOOK_SECONDS", "MEMLINE_HOOK_SCRIPTS")
 _STOP_SECONDS = 30
 _POLL_SECONDS = 0.05
 
@@ -43,7 +42,7 @@ def stop(home: Path) -> None:
             return
         if time.monotonic() > give_up_at:
             raise UnavailableError(
-                f"the resident process does not leave; {line.address_file(home)} has its id"
+                f"the resident process does not leave; {line.address_file(home)} begins with its id"
             )
 
 
@@ -62,7 +61,7 @@ def _start(home: Path, settings: dict[str, str]) -> None:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         cwd=HookState(home).path("."),
-        env={name: value for name, value in os.environ.items() if name not in _OF_ONE_CALL} | settings,
+        env={name: value for name, value in os.environ.items() if name not in line.OF_ONE_CALL} | settings,
         start_new_session=True,
         creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
     )

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
@@ -78,7 +78,7 @@ def _turn(state: HookState) -> Iterator[bool]:
                     break
     try:
         if working.is_locked:
-            line.address_file(state.home).unlink(missing_ok=True)
+            Path(line.address_file(state.home)).unlink(missing_ok=True)
         yield working.is_locked
     finally:
         working.release()
@@ -114,7 +114,7 @@ class Resident:
         if self._memline.admin.is_sqlite:
             self._watched.include(Path(store))
         with answering(self._state.home, self._answer):
-            self._watched.include(line.address_file(self._state.home))
+            self._watched.include(Path(line.address_file(self._state.home)))
             if self._stay_seconds:
                 self._memline.admin.background.start()
                 self._in_thread(self._warm)
@@ -126,14 +126,15 @@ class Resident:
                 self._woken.wait(LOOK_SECONDS)
                 self._woken.clear()
 
-    def _answer(self, request: dict[str, Any]) -> Answer | None:
+    def _answer(self, installation: str | None, call: Call | None) -> Answer | None:
         """None has the hook answer by itself, and start another process."""
         with self._lock:
-            self._leaving |= request["installation"] != line.INSTALLATION or self._watched.has_changed()
+            self._leaving |= installation != line.INSTALLATION or self._watched.has_changed()
             if self._leaving:
                 self._woken.set()
                 return None
-            call = Call(*request["call"])
+            if call is None:
+                return None
             self._active_at = time.monotonic()
             # A new conversation is to know the others. A script that runs in a loop must not hurry them.
             self._behind |= call.event == START and call.source != "compact" and not call.scripted

@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from memline.config import HOOKS_FOLDER
 from memline.config.files import replace_file
-from memline.config.home import HOOKS_FOLDER
 
 _CONVERSATION_KEPT_SECONDS = 60 * 24 * 3600
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, Select, bindparam, func, or_, select
+from sqlalchemy import Connection, Select, Text, bindparam, func, or_, select
 
 from memline.domain.history import Bounds, Excerpt
 from memline.store.database import in_chunks
@@ -18,7 +18,7 @@ from memline.store.tables.history import conversations, excerpts, messages
 
 _COUNTED = 20_000
 
-_USER = bindparam("user")
+_USER = bindparam("user", type_=Text)
 _OWN = excerpts.c.user_id == _USER
 # Spelled so that SQLite finds the rows in some other way than through all the user's.
 _OWN_IF_FOUND = excerpts.c.user_id + "" == _USER
