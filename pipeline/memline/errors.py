@@ -1,5 +1,8 @@
 """Every error memline raises on purpose. Messages name the cause and its fix, never a user's text."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class MemlineError(Exception):
     """The root of memline's errors."""
@@ -57,3 +60,12 @@ class PermanentError(MemlineError):
 
 class LeaseLostError(MemlineError):
     """Another worker has taken the event over, so this one's work on it is rolled back."""
+
+
+@contextmanager
+def blamed_on(place: str) -> Iterator[None]:
+    """Put the name of a field, a line or a file before what is wrong with the input."""
+    try:
+        yield
+    except InvalidInputError as error:
+        raise type(error)(f"{place}: {error}") from None

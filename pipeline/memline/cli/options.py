@@ -39,6 +39,10 @@ def typed(value: str | None) -> str | None:
     return value
 
 
+def source_name(file: str) -> str:
+    return "standard input" if file == "-" else file
+
+
 def time_option(*names: str, help: str) -> Any:
     return typer.Option(*names, help=help, parser=_time, metavar="TIME")
 

@@ -9,7 +9,7 @@ import typer
 
 from memline.cli import runs
 from memline.cli.corrections import print_result
-from memline.cli.options import Json, Project, User, Wait, opened, time_option, typed
+from memline.cli.options import Json, Project, User, Wait, opened, source_name, time_option, typed
 from memline.cli.progress import Bars
 from memline.domain.memory import MemoryType
 from memline.errors import InvalidInputError
@@ -34,10 +34,9 @@ def publish(
     except OSError as error:
         raise InvalidInputError(f"{file} cannot be read: {error.strerror}") from None
     with stream, opened(logging=True) as memline:
-        name = "standard input" if file == "-" else file
         with runs.resumable(), Bars() as bars:
             summary = memline.publish_file(
-                stream, name, user=user, project=project, wait=wait, on_progress=bars.listener
+                stream, source_name(file), user=user, project=project, wait=wait, on_progress=bars.listener
             )
         runs.conclude(memline, summary, wait=wait, as_json=as_json)
 

@@ -1,17 +1,16 @@
 """`memline entities` and `memline documents`."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from memline.cli.options import Json, Project, User, opened
+from memline.cli.options import Json, Project, User, opened, source_name
 from memline.cli.output import dim, print_json, printable, remark
 from memline.domain.references import Document
-from memline.errors import InvalidInputError, LimitError, NotFoundError
+from memline.errors import InvalidInputError, LimitError, NotFoundError, blamed_on
 from memline.text.numbers import counted
 from memline.text.words import normalise
 
@@ -30,7 +29,7 @@ def add_entities(
     """Load entities from a file. A name that is there already gets the new description."""
     from memline.curation.entities import MAX_FILE_BYTES, read_entities
 
-    with _blaming(file):
+    with blamed_on(source_name(file)):
         pairs = [(each.name, each.description) for each in read_entities(_read(file, MAX_FILE_BYTES))]
     with opened() as memline:
         changed = memline.add_entities(pairs, user=user, project=project)
@@ -86,7 +85,7 @@ def add_document(
 
     if file == "-" and not name:
         raise typer.BadParameter("standard input needs --name")
-    with _blaming(file):
+    with blamed_on(source_name(file)):
         text = _read(file, MAX_DOCUMENT_BYTES)
         with opened() as memline:
             markdown = Path(file).suffix.lower() != ".txt"
@@ -169,11 +168,3 @@ def _read(file: str, limit: int) -> str:
     if "\0" in text:
         raise InvalidInputError("it holds NUL bytes, as UTF-16 and binary files do; save it as UTF-8 text")
     return text
-
-
-@contextmanager
-def _blaming(file: str) -> Iterator[None]:
-    try:
-        yield
-    except InvalidInputError as error:
-        raise type(error)(f"{'standard input' if file == '-' else file}: {error}") from None

@@ -14,7 +14,7 @@ from memline.domain.events import Conversation, as_id, content_text, stored_id
 from memline.domain.history import Bounds
 from memline.domain.metadata import checked_metadata
 from memline.domain.sdk_objects import plain
-from memline.errors import InvalidInputError, LimitError
+from memline.errors import InvalidInputError, LimitError, blamed_on
 from memline.ingest.intake import user_for_none
 from memline.text import injected
 from memline.text.clock import period_bound
@@ -101,10 +101,8 @@ def query_text(query: object) -> str:
     """A question as text, whether it is a string, content blocks or a whole message."""
     if isinstance(message := plain(query), Mapping):
         query = message.get("content", [message])
-    try:
+    with blamed_on("query"):
         return content_text(query)
-    except InvalidInputError as error:
-        raise InvalidInputError(f"query: {error}") from None
 
 
 def users_event(settings: Settings, event: object, user: User) -> Conversation:
@@ -119,7 +117,5 @@ def users_event(settings: Settings, event: object, user: User) -> Conversation:
 
 
 def wanted_metadata(given: object) -> dict[str, Any]:
-    try:
+    with blamed_on("metadata"):
         return checked_metadata(given)
-    except InvalidInputError as error:
-        raise type(error)(f"metadata: {error}") from None

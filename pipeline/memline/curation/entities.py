@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from memline.domain.references import Entity
-from memline.errors import InvalidInputError, LimitError
+from memline.errors import InvalidInputError, LimitError, blamed_on
 from memline.importers.json_stream import Broken, read_records
 from memline.text.names import readable, stored_name
 from memline.text.redaction import redact
@@ -29,7 +29,7 @@ Pair = tuple[str, str, str]
 
 
 def checked_entity(place: str, name: str, description: str) -> Entity:
-    try:
+    with blamed_on(place):
         if len(description) > MAX_DESCRIPTION_CHARACTERS:
             raise LimitError(
                 f"a description is limited to {MAX_DESCRIPTION_CHARACTERS:,} characters; "
@@ -38,8 +38,6 @@ def checked_entity(place: str, name: str, description: str) -> Entity:
         entity = Entity(stored_name(name), " ".join(redact(readable(description)).split()))
         if not entity.description:
             raise InvalidInputError("the description is empty")
-    except InvalidInputError as error:
-        raise type(error)(f"{place}: {error}") from None
     return entity
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from memline.domain.memory import Memory
-from memline.errors import InvalidInputError
+from memline.errors import InvalidInputError, blamed_on
 from memline.recall import lookup
 from memline.runtime.parts import Runtime
 from memline.store import Connection, users
@@ -60,22 +60,19 @@ def export(runtime: Runtime, file: File, form: Format, user: str | None, project
 def load(runtime: Runtime, file: File) -> Loaded:
     from memline.curation import archive
 
-    try:
-        with _read(file) as stream:
-            reader = archive.ArchiveReader(stream)
-            model = reader.header.embedding_model
-            if model not in (None, runtime.settings.embedding_model):
-                raise InvalidInputError(
-                    f"its vectors come from {model}; import it with MEMLINE_EMBEDDING_MODEL set to that, "
-                    "and then `memline reembed` can move it"
-                )
-            with runtime.database.write(durable=True) as connection:
-                if model:
-                    runtime.check_embedding_model(users.adopt_embedding_model(connection, model))
-                counts = user_rows.Loader(connection, runtime.clock()).load(reader.rows())
-    except InvalidInputError as error:
-        name = file if isinstance(file, str | os.PathLike) else "the input"
-        raise type(error)(f"nothing was imported from {name}: {error}") from None
+    name = file if isinstance(file, str | os.PathLike) else "the input"
+    with blamed_on(f"nothing was imported from {name}"), _read(file) as stream:
+        reader = archive.ArchiveReader(stream)
+        model = reader.header.embedding_model
+        if model not in (None, runtime.settings.embedding_model):
+            raise InvalidInputError(
+                f"its vectors come from {model}; import it with MEMLINE_EMBEDDING_MODEL set to that, "
+                "and then `memline reembed` can move it"
+            )
+        with runtime.database.write(durable=True) as connection:
+            if model:
+                runtime.check_embedding_model(users.adopt_embedding_model(connection, model))
+            counts = user_rows.Loader(connection, runtime.clock()).load(reader.rows())
     return Loaded(counts["users"], counts["memories"])
 
 

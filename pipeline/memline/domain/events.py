@@ -18,7 +18,7 @@ from pydantic import (
 
 from memline.domain.metadata import checked_metadata
 from memline.domain.sdk_objects import plain, plain_messages
-from memline.errors import InvalidInputError, LimitError
+from memline.errors import InvalidInputError, LimitError, blamed_on
 from memline.text.clock import check_zone, parse_stamp
 from memline.text.redaction import redact_id
 from memline.text.words import storable
@@ -62,12 +62,10 @@ def check_id(value: str) -> str:
 
 def as_id(name: str, value: object) -> str:
     """An argument that names something, as text."""
-    try:
+    with blamed_on(name):
         if not isinstance(text := _id_as_text(value), str):
             raise InvalidInputError("an id must be a string, a whole number or a UUID")
         return check_id(text)
-    except InvalidInputError as error:
-        raise type(error)(f"{name}: {error}") from None
 
 
 def stored_id(value: object, name: str = "id") -> str:
