@@ -11,7 +11,6 @@ from memline.chat.messages import ChatMessages
 from memline.chat.outbox import Outbox
 from memline.context import supply, token_check
 from memline.context.budget import FULLEST_REQUEST
-from memline.context.measures import Measurement, observe
 from memline.context.result import Context
 from memline.domain.events import Message
 from memline.domain.memory import Memory
@@ -19,6 +18,7 @@ from memline.errors import InvalidInputError, LimitError, UnavailableError
 from memline.runtime.parts import Runtime
 from memline.store.queue.progress import EventState
 from memline.store.spend import StoreMeter
+from memline.telemetry.metrics import REPLY_SECONDS
 from memline.text.redaction import redact
 from memline.text.tokens import estimate_tokens
 from memline.text.words import storable
@@ -136,15 +136,8 @@ class Chat:
         if not self._calibration_checked:
             self._calibration_checked = True
             self._outbox.later(self._calibrate)
-        measured = Measurement(
-            kind="reply",
-            seconds=(first_words_at or time.monotonic()) - began,
-            memory_tokens=context.tokens,
-            budget=self._budget,
-            skipped=context.skipped is not None,
-            model=reply.model,
-        )
-        observe(self._runtime, measured)
+        # The wait for its first words, because how long the rest takes depends on its length.
+        self._runtime.recorder.observe(REPLY_SECONDS, (first_words_at or time.monotonic()) - began)
         return replace(reply, context=context, left_out=left_out)
 
     def close(self, *, wait: bool = True) -> None:

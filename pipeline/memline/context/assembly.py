@@ -1,6 +1,5 @@
 """From a request to a context: gather the lines in order of importance, and keep those that fit."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
 
@@ -13,9 +12,9 @@ from memline.context.lines import Line, memory_line
 from memline.context.overview import Overview
 from memline.context.request import Request
 from memline.context.result import Context
-from memline.domain.memory import Hit, MemoryType
+from memline.domain.memory import MemoryType
 from memline.domain.profile import asks_about_the_user
-from memline.recall.query import Query
+from memline.recall.hits import find
 from memline.runtime.parts import Runtime
 from memline.store import references, users
 from memline.store.history import excerpt_rows
@@ -23,12 +22,10 @@ from memline.store.operations import calibration
 from memline.store.users import User
 from memline.text.clock import in_zone
 
-Search = Callable[[Query, bool], list[Hit]]
-
 _FAVOURED_BONUS = 0.1
 
 
-def assemble(runtime: Runtime, request: Request, search: Search, deadline: Deadline) -> Context:
+def assemble(runtime: Runtime, request: Request, deadline: Deadline) -> Context:
     with deadline.starting_up():
         database = runtime.database
     query = request.query
@@ -61,7 +58,7 @@ def assemble(runtime: Runtime, request: Request, search: Search, deadline: Deadl
         profile = within_share(profile, int(PROFILE_SHARE * request.budget), layout)
     handed_first = within_share(handed, int(HANDOFF_SHARE * request.budget), layout)
     handed_last = [] if query.text else [line for line in handed if line not in handed_first]
-    recalled = _recalled(request, template, search) if query.text else []
+    recalled = _recalled(runtime, request, template) if query.text else []
     entities, asked_for, document = _background(runtime, request) if with_references else ([], [], [])
     quoted = _quoted(runtime, request, [*pinned, *profile, *recalled]) if quoting else []
     lines = [
@@ -106,10 +103,10 @@ def _template_name(runtime: Runtime, request: Request) -> str | None:
     return nearest_template(request.query.text, runtime.settings.context_templates, runtime.embedder)
 
 
-def _recalled(request: Request, template: Template, search: Search) -> list[Line]:
+def _recalled(runtime: Runtime, request: Request, template: Template) -> list[Line]:
     """What was already shown keeps its place among the best, so that weaker hits do not move up for it."""
     query, favoured = request.query, set(template.favoured_tags)
-    hits = search(replace(query, limit=query.limit * 2) if favoured else query, request.keywords_only)
+    hits = find(runtime, replace(query, limit=query.limit * 2) if favoured else query, request.keywords_only)
     if request.excerpts:
         from memline.context.quotations import close_matches
 

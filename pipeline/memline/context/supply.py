@@ -2,18 +2,17 @@
 
 import time
 from contextlib import suppress
-from functools import partial
 
 from memline.context.assembly import assemble
 from memline.context.budget import FULLEST_REQUEST
 from memline.context.deadline import Deadline
-from memline.context.measures import Measurement, observe
 from memline.context.request import Request
 from memline.context.result import Context
 from memline.domain.memory import Memory
 from memline.errors import InvalidInputError, MemlineError, NotFoundError
 from memline.recall import hits, lookup
 from memline.runtime.parts import Runtime
+from memline.telemetry import metrics
 from memline.text import injected
 
 _SHARE_OF_TIMEOUT_FOR_RECORDING = 1 / 6
@@ -30,14 +29,11 @@ def supply(
         )
     if touch:
         _record_use(runtime, context.memory_ids, timeout)
-    measured = Measurement(
-        kind="context",
-        seconds=time.monotonic() - began,
-        memory_tokens=context.tokens,
-        budget=request.budget,
-        skipped=context.skipped is not None,
-    )
-    observe(runtime, measured)
+    runtime.recorder.observe(metrics.CONTEXT_SECONDS, time.monotonic() - began)
+    if context.skipped:
+        runtime.recorder.count(metrics.CONTEXTS_SKIPPED)
+    elif request.budget:
+        runtime.recorder.observe(metrics.TOKEN_SHARE, context.tokens / request.budget)
     return context
 
 
@@ -55,7 +51,7 @@ def cited(runtime: Runtime, user: str, reply: str, context: Context) -> list[Mem
 def _assemble(runtime: Runtime, request: Request, timeout: float) -> Context:
     deadline = Deadline(timeout, start_up_seconds=runtime.settings.context_start_up_seconds)
     try:
-        return deadline.run(lambda: assemble(runtime, request, partial(hits.find, runtime), deadline))
+        return deadline.run(lambda: assemble(runtime, request, deadline))
     except (InvalidInputError, NotFoundError):
         raise
     except TimeoutError:

@@ -6,11 +6,11 @@ import pytest
 from sqlalchemy import select
 
 from memline import Context, InvalidInputError
-from memline.context import deadline, measures
-from memline.recall import hits
+from memline.context import assembly, deadline
 from memline.runtime.parts import Runtime
 from memline.store.memories import derived
 from memline.store.tables.memories import memories
+from memline.telemetry.metrics import TOKEN_SHARE
 from memline.text import injected
 from tests.support.chats import chat, ingest
 from tests.support.inside import embedder_of, reading, writing
@@ -197,7 +197,7 @@ def test_a_slow_model_load_is_waited_for(memline, monkeypatch):
 def test_slow_recall_is_given_up_on(memline, monkeypatch):
     memline.remember(POSTGRES)
     released = threading.Event()
-    monkeypatch.setattr(hits, "find", lambda *_, **__: released.wait(60) and [])
+    monkeypatch.setattr(assembly, "find", lambda *_, **__: released.wait(60) and [])
     try:
         assert "took over 0.05 s" in memline.context(QUESTION, timeout=0.05).skipped
     finally:
@@ -240,14 +240,13 @@ def test_a_bad_argument_is_an_error_and_not_an_empty_context(memline, bad):
         memline.context(QUESTION, **bad)
 
 
-def test_monitoring_is_told_the_share_of_the_budget(memline, monkeypatch):
+def test_monitoring_is_told_the_share_of_the_budget(memline):
     memline.remember(POSTGRES)
-    seen = []
-    monkeypatch.setattr(measures, "observers", [lambda runtime, measured: seen.append(measured)])
+    memline.admin.record_metrics()
 
     tokens = memline.context(QUESTION, budget=400).tokens
 
-    assert [(each.kind, each.memory_tokens, each.budget) for each in seen] == [("context", tokens, 400)]
+    assert f"{TOKEN_SHARE.name}_sum {tokens / 400}\n" in memline.admin.metrics().decode()
 
 
 @pytest.mark.parametrize("extractor", ["claude", "local"])
