@@ -3,7 +3,8 @@
 import json
 import zipfile
 
-from memline.importers import Failed, Found, Skipped, read_paths
+from memline.importers.files import read_paths
+from memline.importers.results import Failed, Found, Skipped
 
 NOON = 1_700_000_000
 

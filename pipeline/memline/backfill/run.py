@@ -8,7 +8,8 @@ from typing import IO, TYPE_CHECKING
 
 from memline.domain.events import Conversation
 from memline.domain.work import Outcome, Priority, State
-from memline.importers import Failed, Found, Skipped, read_events
+from memline.importers.records import read_events
+from memline.importers.results import Failed, Found, Result, Skipped
 from memline.ingest import drain
 from memline.ingest.erasure import history
 from memline.ingest.erasure.echo_finder import EchoFinder, Unsaid
@@ -110,7 +111,7 @@ class Run:
         self._summary = Summary()
         self._unsaid: defaultdict[str, list[Unsaid]] = defaultdict(list)
 
-    def take(self, item: Found | Skipped | Failed) -> None:
+    def take(self, item: Result) -> None:
         if not isinstance(item, Found):
             self._summary.count(item)
             return

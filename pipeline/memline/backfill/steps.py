@@ -15,8 +15,8 @@ from memline.backfill.run import Progress, Run, Summary, complete, owned, work_t
 from memline.domain.events import Conversation
 from memline.domain.work import Priority
 from memline.errors import ConfigError, InvalidInputError
-from memline.importers import Found, Skipped, read_paths, total_bytes
-from memline.importers.results import BEFORE_SINCE, Result
+from memline.importers.files import read_paths, total_bytes
+from memline.importers.results import BEFORE_SINCE, Found, Result, Skipped
 from memline.ingest.intake import Intake
 from memline.ingest.message_times import dated, on_this_machine
 from memline.runtime.parts import Runtime

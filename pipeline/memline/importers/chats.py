@@ -49,9 +49,7 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, default=plain).encode()).hexdigest()[:24]
 
 
-def to_events(
-    chat: ImportedChat, where: str, format_name: str, default_time: datetime | None
-) -> Iterator[Result]:
+def to_events(chat: ImportedChat, where: str, default_time: datetime | None) -> Iterator[Result]:
     """Raises InvalidInputError, before yielding anything, if a field of the chat is not valid."""
     messages = _spoken(chat)
     if not any(message.role == "user" for message in messages):
@@ -83,7 +81,7 @@ def to_events(
         elif any(message.role == "user" for message in part):
             completed_at = event.completed_at or _last_time(part) or default_time
             update = {"messages": part, "completed_at": completed_at}
-            yield Found(event.model_copy(update=update), where, format_name)
+            yield Found(event.model_copy(update=update), where)
 
 
 def _spoken(chat: ImportedChat) -> list[Message]:

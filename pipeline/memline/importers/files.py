@@ -9,12 +9,13 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, TYPE_CHECKING
 
-from memline.importers.documents import OWN_EXPORT, UNKNOWN_FORMAT, InputFile, unreadable
 from memline.importers.formats.chatgpt import INSTRUCTIONS_ID
+from memline.importers.records import OWN_EXPORT, UNKNOWN_FORMAT, InputFile, unreadable
 from memline.importers.results import EMPTY_FILE, EMPTY_FOLDER, SIDE_FILE, Failed, Found, Result, Skipped
 
 if TYPE_CHECKING:
@@ -119,10 +120,10 @@ class _MeteredFile(io.FileIO):
         return count
 
 
+@dataclass(frozen=True)
 class _Reader:
-    def __init__(self, default_time: datetime | None, on_progress: Callable[[int], None]) -> None:
-        self._default_time = default_time
-        self._on_progress = on_progress
+    default_time: datetime | None
+    on_progress: Callable[[int], None]
 
     def read(self, path: Path) -> Iterator[Result]:
         """Side files are normal beside chats, but a folder or zip of nothing else is an unknown export."""
@@ -139,7 +140,7 @@ class _Reader:
 
     def _file(self, file: Path, given: Path) -> Iterator[Result]:
         where, inside = str(file), file.relative_to(given) if file != given else None
-        meter = _Meter(_size(file), self._on_progress)
+        meter = _Meter(_size(file), self.on_progress)
         try:
             with io.BufferedReader(_MeteredFile(file, meter)) as stream:
                 head = stream.peek(_HEAD_BYTES)
@@ -226,7 +227,7 @@ class _Reader:
         if not must_be_json and not _starts_like_json(head):
             yield Failed(where, UNKNOWN_FORMAT) if must_be_chat else Skipped(where, SIDE_FILE)
             return
-        results = InputFile(where, name.name, self._default_time).read(stream)
+        results = InputFile(where, name.name, self.default_time).read(stream)
         opening = next(results)
         if not must_be_chat and _is_side_file(opening, must_be_json=must_be_json):
             following = next(results, None)

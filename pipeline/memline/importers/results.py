@@ -19,7 +19,6 @@ UNKNOWN_RECORD = "unknown record"
 class Found:
     conversation: Conversation
     where: str
-    format: str
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,9 @@ import json
 
 import pytest
 
-from memline.importers import Failed, Found, json_stream, read_events
+from memline.importers import json_stream
+from memline.importers.records import read_events
+from memline.importers.results import Failed, Found
 from tests.support.exports import chatgpt_chat, failures, json_lines, said, turns
 
 TEXTS = ["一 😀", 'two "\\', "three"]

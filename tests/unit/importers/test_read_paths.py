@@ -5,7 +5,9 @@ import os
 
 import pytest
 
-from memline.importers import Failed, Found, json_stream, read_paths, total_bytes
+from memline.importers import json_stream
+from memline.importers.files import read_paths, total_bytes
+from memline.importers.results import Failed, Found
 from tests.support.exports import (
     chatgpt_chat,
     claude_code_record,

@@ -21,7 +21,6 @@ from memline.importers.formats.fields import Json
 class Export:
     """Each record is a whole conversation. `read` may raise InvalidInputError."""
 
-    name: str
     recognises: Callable[[Json], bool]
     read: Callable[[Json], Iterable[ImportedChat | Skip]]
 
@@ -30,22 +29,21 @@ class Export:
 class TranscriptFormat:
     """The file is one log. `read` gets every record from the first recognised one on, and the file's name."""
 
-    name: str
     recognises: Callable[[Json], bool]
     read: Callable[[Iterable[Json], str], Iterable[ImportedChat | Skip]]
 
 
 EXPORTS = (
-    Export("deepseek", deepseek.recognises, deepseek.read),
-    Export("chatgpt", chatgpt.recognises, chatgpt.read),
-    Export("claude-ai", claude_ai.recognises, claude_ai.read),
-    Export("sharegpt", sharegpt.recognises, sharegpt.read),
-    Export("native", native.recognises, native.read),
-    Export("messages", messages.recognises, messages.read),
+    Export(deepseek.recognises, deepseek.read),
+    Export(chatgpt.recognises, chatgpt.read),
+    Export(claude_ai.recognises, claude_ai.read),
+    Export(sharegpt.recognises, sharegpt.read),
+    Export(native.recognises, native.read),
+    Export(messages.recognises, messages.read),
 )
 TRANSCRIPTS = (
-    TranscriptFormat("claude-code", claude_code.recognises, claude_code.read),
-    TranscriptFormat("codex", codex.recognises, codex.read),
+    TranscriptFormat(claude_code.recognises, claude_code.read),
+    TranscriptFormat(codex.recognises, codex.read),
 )
 
 

@@ -4,7 +4,15 @@ import re
 from collections.abc import Iterator
 
 from memline.importers.chats import ImportedChat, Skip
-from memline.importers.formats.fields import Json, as_object, as_text, first, join, role_of, surviving_branch
+from memline.importers.formats.fields import (
+    Json,
+    as_object,
+    as_text,
+    first,
+    join,
+    mapped_branch,
+    role_of,
+)
 from memline.importers.results import DO_NOT_REMEMBER
 
 # The same in every chat and every export, so that one wording of the instructions is one message.
@@ -24,16 +32,8 @@ def read(record: Json) -> Iterator[ImportedChat | Skip]:
     if record.get("is_do_not_remember"):
         yield Skip(DO_NOT_REMEMBER)
         return
-    nodes = {key: as_object(node) for key, node in record["mapping"].items()}
-    messages = {key: as_object(node.get("message")) for key, node in nodes.items()}
-    branch = surviving_branch(
-        parents={key: as_text(node.get("parent")) for key, node in nodes.items()},
-        times={key: message.get("create_time") for key, message in messages.items()},
-        leaf=as_text(record.get("current_node")),
-    )
     turns, at = [], record.get("create_time") or None
-    for key in branch:
-        message = messages[key]
+    for key, message in mapped_branch(record, "create_time").items():
         at = message.get("create_time") or at
         for field, text in _instructions(message):
             turn = {"id": field, "role": "user", "content": text, "at": at}

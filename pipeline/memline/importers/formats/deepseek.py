@@ -3,7 +3,14 @@
 from collections.abc import Iterator
 
 from memline.importers.chats import ImportedChat
-from memline.importers.formats.fields import Json, as_object, as_objects, as_text, join, surviving_branch
+from memline.importers.formats.fields import (
+    Json,
+    as_object,
+    as_objects,
+    as_text,
+    join,
+    mapped_branch,
+)
 
 # Other fragments hold reasoning and search results.
 _ROLES = {"REQUEST": "user", "RESPONSE": "assistant"}
@@ -15,18 +22,11 @@ def recognises(record: Json) -> bool:
 
 
 def read(record: Json) -> Iterator[ImportedChat]:
-    nodes = {key: as_object(node) for key, node in record["mapping"].items()}
-    messages = {key: as_object(node.get("message")) for key, node in nodes.items()}
-    branch = surviving_branch(
-        parents={key: as_text(node.get("parent")) for key, node in nodes.items()},
-        times={key: message.get("inserted_at") for key, message in messages.items()},
-        leaf=as_text(record.get("current_node")),
-    )
     turns = [
-        {"id": key, "role": role, "content": text, "at": messages[key].get("inserted_at")}
-        for key in branch
+        {"id": key, "role": role, "content": text, "at": message.get("inserted_at")}
+        for key, message in mapped_branch(record, "inserted_at").items()
         for kind, role in _ROLES.items()
-        if (text := _text(messages[key], kind))
+        if (text := _text(message, kind))
     ]
     yield ImportedChat(
         turns, id=record.get("id"), title=record.get("title"), started_at=record.get("inserted_at")

@@ -86,6 +86,18 @@ def surviving_branch(parents: Mapping[str, str], times: Mapping[str, object], le
     return list(reversed(branch))
 
 
+def mapped_branch(record: Json, time_field: str) -> dict[str, Json]:
+    """The messages that survive in a `mapping` of nodes, as ChatGPT and DeepSeek write one, by their ids."""
+    nodes = {key: as_object(node) for key, node in record["mapping"].items()}
+    messages = {key: as_object(node.get("message")) for key, node in nodes.items()}
+    branch = surviving_branch(
+        parents={key: as_text(node.get("parent")) for key, node in nodes.items()},
+        times={key: message.get(time_field) for key, message in messages.items()},
+        leaf=as_text(record.get("current_node")),
+    )
+    return {key: messages[key] for key in branch}
+
+
 def _time_of(leaf: str, parents: Mapping[str, str], times: Mapping[str, object]) -> datetime:
     time = times[leaf] or times.get(parents[leaf])
     return parse_time(time) if time else _NEVER

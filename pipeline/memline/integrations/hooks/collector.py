@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from memline import Conversation, Memline
-from memline.importers import Failed, Found, read_paths
+from memline.importers.files import read_paths
 from memline.importers.json_stream import CUT_OFF
+from memline.importers.results import Failed, Found
 from memline.ingest.message_times import on_this_machine
 from memline.integrations.hooks.state import HookState
 from memline.telemetry import hook_log

@@ -1,6 +1,7 @@
 """Read one stream of JSON: recognise its records and turn them into conversations."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain
 from typing import IO
@@ -60,7 +61,7 @@ def _event(record: PlacedValue | Broken, where: str) -> Found | Failed:
     if isinstance(record, Broken):
         return Failed(where, record.reason)
     try:
-        return Found(Conversation.parse(record.value), where, "native")
+        return Found(Conversation.parse(record.value), where)
     except InvalidInputError as error:
         is_history = formats.is_turn(record.value) or formats.recognise(record.value)
         if is_history and "messages" not in as_object(record.value):
@@ -74,20 +75,20 @@ def unreadable(where: str, error: OSError) -> Failed:
     return Failed(where, f"cannot be read ({error.strerror or error}); check the path and its permissions")
 
 
+@dataclass(frozen=True)
 class InputFile:
     """One file or zip member, in any format."""
 
-    def __init__(self, where: str, file_name: str, default_time: datetime | None) -> None:
-        self._where = where
-        self._file_name = file_name
-        self._default_time = default_time
+    where: str
+    file_name: str
+    default_time: datetime | None
 
     def read(self, stream: IO[bytes]) -> Iterator[Result]:
         records = _gather_turns(read_records(stream, formats.is_turn))
         leading: list[PlacedValue | Broken] = []
         for record in records:
             if _opens_an_export(record):
-                yield Failed(self._where, OWN_EXPORT)
+                yield Failed(self.where, OWN_EXPORT)
                 return
             leading.append(record if _format_of(record) else _without_value(record))
             if _format_of(record):
@@ -96,14 +97,14 @@ class InputFile:
             if len(leading) == _MAX_LEADING_UNKNOWN:
                 break
         if not leading:
-            yield Skipped(self._where, EMPTY_FILE)
+            yield Skipped(self.where, EMPTY_FILE)
         elif isinstance(leading[0], Broken):
             yield Failed(self._at(leading[0]), leading[0].reason)
         else:
-            yield Failed(self._where, UNKNOWN_FORMAT)
+            yield Failed(self.where, UNKNOWN_FORMAT)
 
     def _at(self, record: PlacedValue | Broken) -> str:
-        return f"{self._where}, {record.place}"
+        return f"{self.where}, {record.place}"
 
     def _read_records(self, records: Iterator[PlacedValue | Broken]) -> Iterator[Result]:
         """A transcript is often empty. An export in which every chat is empty has been misread."""
@@ -115,16 +116,14 @@ class InputFile:
             elif known is None:
                 yield Skipped(self._at(record), UNKNOWN_RECORD)
             elif isinstance(known, formats.Export):
-                for result in self._convert(
-                    known.read(as_object(record.value)), self._at(record), known.name
-                ):
+                for result in self._convert(known.read(as_object(record.value)), self._at(record)):
                     were_empty.add(isinstance(result, Skipped) and result.reason == NO_TYPED_MESSAGE)
                     yield result
             else:
                 yield from self._read_transcript(known, chain([record], records))
                 return
         if were_empty == {True}:
-            yield Failed(self._where, ALL_EMPTY)
+            yield Failed(self.where, ALL_EMPTY)
 
     def _read_transcript(
         self, known: formats.TranscriptFormat, records: Iterable[PlacedValue | Broken]
@@ -138,18 +137,16 @@ class InputFile:
                 elif isinstance(record.value, dict):
                     yield record.value
 
-        yield from self._convert(known.read(readable(), self._file_name), self._where, known.name)
+        yield from self._convert(known.read(readable(), self.file_name), self.where)
         yield from failures
 
-    def _convert(
-        self, chats: Iterable[ImportedChat | Skip], where: str, format_name: str
-    ) -> Iterator[Result]:
+    def _convert(self, chats: Iterable[ImportedChat | Skip], where: str) -> Iterator[Result]:
         try:
             for chat in chats:
                 if isinstance(chat, Skip):
                     yield Skipped(where, chat.reason)
                 else:
-                    yield from to_events(chat, where, format_name, self._default_time)
+                    yield from to_events(chat, where, self.default_time)
         except InvalidInputError as error:
             yield Failed(where, str(error))
 
@@ -181,9 +178,8 @@ def _gather_turns(records: Iterator[PlacedValue | Broken]) -> Iterator[PlacedVal
         failures.clear()
 
     for record in records:
-        if isinstance(
-            _format_of(record), formats.TranscriptFormat
-        ):  # Its own reader knows what its messages are.
+        if isinstance(_format_of(record), formats.TranscriptFormat):
+            # Its own reader knows what its messages are.
             yield from chain(finished(), [record], records)
             return
         if record.place.array != array:
