@@ -10,6 +10,7 @@ from math import inf
 
 from memline.backends.claude.batches import Batches, BatchResult
 from memline.backends.llm.failures import CutOffError, OversizedError, UnansweredError
+from memline.config.choice import CLAUDE
 from memline.domain.extraction import Passage
 from memline.domain.work import Stage, WorkItem
 from memline.errors import MemlineError, StoreError, SuspectError, TransientError, UnavailableError
@@ -151,7 +152,7 @@ class Batching:
         self, connection: Connection, job: WorkItem, outcome: BatchResult, others_succeed: bool
     ) -> None:
         if outcome.extraction:
-            accept(job, outcome.extraction, "claude")
+            accept(job, outcome.extraction, CLAUDE)
             ledger.advance(connection, job, self._runtime.clock())
         elif outcome.error:
             self._try_again_or_fail(connection, job, outcome.error, others_succeed=others_succeed)

@@ -12,11 +12,11 @@ from memline.cli import runs
 from memline.cli.options import Json, Yes, opened
 from memline.cli.output import print_fields, print_json, printable, remark
 from memline.config.choice import (
+    CLAUDE,
     DEFAULT_DAILY_LIMIT,
     LOCAL,
     SERVICES,
     Choice,
-    has_claude_key,
     host_of,
     offered_choice,
     region_of,
@@ -117,7 +117,7 @@ def decide(
     terms: dict[str, Any] = {"daily_limit": choice.daily_limit, "variables": choice.variables}
     if name in SERVICES:
         kept = earlier if earlier.backend == name else Choice()
-        named = _server(kept, url, model, price) if SERVICES[name].any_model else _claude(name, kept, url)
+        named = _server(kept, url, model, price) if SERVICES[name].any_model else _account(name, kept, url)
         return replace(named, **terms)
     if name:
         choice = Choice(backend=name, **terms)
@@ -132,10 +132,10 @@ def ask_for_backend(url: str | None, limit: float | None) -> str | None:
         return None
     remark("memline can read your conversations on this machine, for free, or have Claude read them.")
     question = (
-        f"Send them to Claude at {host_of(url or _offered_url('claude'))}, on your API key, "
+        f"Send them to Claude at {host_of(url or _offered_url(CLAUDE))}, on your API key, "
         f"for up to ${DEFAULT_DAILY_LIMIT if limit is None else limit:g} a day?"
     )
-    return "claude" if typer.confirm(printable(question), default=False, err=True) else LOCAL
+    return CLAUDE if typer.confirm(printable(question), default=False, err=True) else LOCAL
 
 
 def adopt(home: Path, choice: Choice) -> None:
@@ -145,20 +145,17 @@ def adopt(home: Path, choice: Choice) -> None:
         memline.resume()
 
 
-def _claude(name: str, kept: Choice, url: str | None) -> Choice:
+def _account(name: str, kept: Choice, url: str | None) -> Choice:
     """A choice says who pays, so it is not left to the credentials that a later shell happens to hold."""
-    if name == "claude":
-        shell = dict(os.environ)
-        if not has_claude_key(shell):
-            shell[SERVICES[name].key_variable] = _ask_for_key(name)
-        return offered_choice(name, shell, url or _offered_url(name, kept.url))
-    choice = offered_choice(name, os.environ, url or "")
-    account = choice.account
-    region_of(name, account)
-    if name == "bedrock" and not (choice.key or {"AWS_PROFILE", "AWS_ACCESS_KEY_ID"} & account.keys()):
-        raise ConfigError("name the AWS account: set AWS_PROFILE, AWS_BEARER_TOKEN_BEDROCK or an access key")
-    if name == "vertex" and "ANTHROPIC_VERTEX_PROJECT_ID" not in account:
-        raise ConfigError("the vertex back end needs a project; set ANTHROPIC_VERTEX_PROJECT_ID")
+    service, shell = SERVICES[name], dict(os.environ)
+    if not service.cloud_url:
+        url = url or _offered_url(name, kept.url)
+        if not service.has_payer(shell) and sys.stdin.isatty():
+            shell[service.key_variable] = typer.prompt("API key", hide_input=True, err=True)
+    choice = offered_choice(name, shell, url or "")
+    region_of(name, choice.account)
+    if not service.has_payer(shell):
+        raise ConfigError(service.without_payer)
     return choice
 
 
@@ -188,10 +185,3 @@ def _server(kept: Choice, url: str | None, model: str | None, price: tuple[float
 def _offered_url(name: str, kept: str = "") -> str:
     service = SERVICES[name]
     return os.environ.get(service.url_variable, "").strip() or kept or service.default_url
-
-
-def _ask_for_key(name: str) -> str:
-    key = str(typer.prompt("API key", hide_input=True, err=True)).strip() if sys.stdin.isatty() else ""
-    if not key:
-        raise ConfigError(f"the {name} back end needs an API key; set {SERVICES[name].key_variable}")
-    return key

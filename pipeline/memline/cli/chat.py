@@ -11,7 +11,7 @@ import typer
 
 from memline.cli.options import Project, User, opened
 from memline.cli.output import complain, memory_line, remark
-from memline.config.choice import has_claude_key
+from memline.config.choice import CLAUDE, SERVICES
 from memline.context.result import Style
 from memline.errors import ConfigError, MemlineError
 from memline.text.numbers import counted
@@ -92,7 +92,7 @@ def chat(
 
 
 def require_key(purpose: str) -> None:
-    if not has_claude_key(os.environ):
+    if not SERVICES[CLAUDE].has_payer(os.environ):
         raise ConfigError(
             f"{purpose} needs an API key: create one in the Claude Console and run "
             "`export ANTHROPIC_API_KEY=...`. `memline context` works without one"

@@ -6,7 +6,7 @@ Hooks read it, so this module imports no framework.
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -16,7 +16,7 @@ from memline.config.files import replace_file
 from memline.errors import ConfigError
 
 CHOICE_FILE = "backend.json"
-LOCAL = "local"
+LOCAL, CLAUDE = "local", "claude"
 DEFAULT_DAILY_LIMIT = 1.0
 
 
@@ -24,42 +24,61 @@ DEFAULT_DAILY_LIMIT = 1.0
 class Service:
     """A kind of remote back end, and the variables in which a shell offers its address and account."""
 
-    default_url: str
     url_variable: str
     key_variable: str
     account_variables: tuple[str, ...] = ()
     """Besides the key, they say who pays and where the model runs."""
+    payer_variables: tuple[str, ...] = ()
+    """A choice needs one of them."""
+    without_payer: str = ""
+    """What to tell someone whose shell has none."""
+    default_url: str = ""
+    cloud_url: Callable[[str], str] | None = None
+    """Only for a cloud: its address in a region. The SDK would take one from the environment."""
     any_model: bool = False
     """The owner names the server's model and its price."""
+
+    def has_payer(self, shell: Mapping[str, str]) -> bool:
+        return any(shell.get(name, "").strip() for name in self.payer_variables)
+
+
+def _vertex_url(region: str) -> str:
+    if region in ("us", "eu"):
+        return f"https://aiplatform.{region}.rep.googleapis.com/v1"
+    return f"https://{'' if region == 'global' else f'{region}-'}aiplatform.googleapis.com/v1"
 
 
 TOKEN_VARIABLE = "ANTHROPIC_AUTH_TOKEN"
 SERVICES = {
-    "claude": Service(
+    CLAUDE: Service(
         default_url="https://api.anthropic.com",
         url_variable="ANTHROPIC_BASE_URL",
         key_variable="ANTHROPIC_API_KEY",
         account_variables=(TOKEN_VARIABLE,),
+        payer_variables=("ANTHROPIC_API_KEY", TOKEN_VARIABLE),
+        without_payer="the claude back end needs an API key; set ANTHROPIC_API_KEY",
     ),
-    # A cloud's address follows from its region.
     "bedrock": Service(
-        default_url="",
+        cloud_url="https://bedrock-runtime.{}.amazonaws.com".format,
         url_variable="ANTHROPIC_BEDROCK_BASE_URL",
         key_variable="AWS_BEARER_TOKEN_BEDROCK",
         account_variables=(
             *("AWS_REGION", "AWS_DEFAULT_REGION", "AWS_PROFILE"),
             *("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"),
         ),
+        payer_variables=("AWS_BEARER_TOKEN_BEDROCK", "AWS_PROFILE", "AWS_ACCESS_KEY_ID"),
+        without_payer="name the AWS account: set AWS_PROFILE, AWS_BEARER_TOKEN_BEDROCK or an access key",
     ),
     "vertex": Service(
-        default_url="",
+        cloud_url=_vertex_url,
         url_variable="ANTHROPIC_VERTEX_BASE_URL",
         key_variable="MEMLINE_VERTEX_ACCESS_TOKEN",
         account_variables=("CLOUD_ML_REGION", "ANTHROPIC_VERTEX_PROJECT_ID"),
+        payer_variables=("ANTHROPIC_VERTEX_PROJECT_ID",),
+        without_payer="the vertex back end needs a project; set ANTHROPIC_VERTEX_PROJECT_ID",
     ),
     # Not OPENAI_API_KEY and OPENAI_BASE_URL, which many shells hold for other programs.
     "openai": Service(
-        default_url="",
         url_variable="MEMLINE_OPENAI_BASE_URL",
         key_variable="MEMLINE_OPENAI_API_KEY",
         any_model=True,
@@ -116,21 +135,14 @@ class Choice:
         return f"{where}, for up to ${self.daily_limit:g} a day"
 
 
-def has_claude_key(shell: Mapping[str, str]) -> bool:
-    return any(shell.get(name, "").strip() for name in (SERVICES["claude"].key_variable, TOKEN_VARIABLE))
-
-
 def offered_choice(backend: str, shell: Mapping[str, str], url: str = "") -> Choice:
     """What a shell's variables say of a service. `url` goes before the shell's address."""
     service = SERVICES[backend]
     account = {name: value for name in service.account_variables if (value := shell.get(name, "").strip())}
     url = url or shell.get(service.url_variable, "").strip() or service.default_url
-    return Choice(
-        backend=backend,
-        url=url or _cloud_url(backend, account),
-        key=shell.get(service.key_variable, "").strip(),
-        account=account,
-    )
+    if service.cloud_url and not url:
+        url = service.cloud_url(region_of(backend, account))
+    return Choice(backend=backend, url=url, key=shell.get(service.key_variable, "").strip(), account=account)
 
 
 def region_of(backend: str, account: Mapping[str, str]) -> str:
@@ -139,20 +151,6 @@ def region_of(backend: str, account: Mapping[str, str]) -> str:
     if names and not re.fullmatch("[a-z0-9-]+", region):
         raise ConfigError(f"the {backend} back end needs a region; set {names[0]}")
     return region
-
-
-def _cloud_url(backend: str, account: Mapping[str, str]) -> str:
-    """Worked out here and not by the SDK, which would take an address from the environment."""
-    match backend, region_of(backend, account):
-        case "bedrock", region:
-            return f"https://bedrock-runtime.{region}.amazonaws.com"
-        case "vertex", "global":
-            return "https://aiplatform.googleapis.com/v1"
-        case "vertex", ("us" | "eu") as region:
-            return f"https://aiplatform.{region}.rep.googleapis.com/v1"
-        case "vertex", region:
-            return f"https://{region}-aiplatform.googleapis.com/v1"
-    return ""
 
 
 def host_of(url: str) -> str:

@@ -11,7 +11,7 @@ from memline.backends.llm.connection import (
     sealed_http,
     without_headers_of,
 )
-from memline.config.choice import Choice, offered_choice, region_of
+from memline.config.choice import CLAUDE, SERVICES, Choice, offered_choice, region_of
 from memline.config.settings import Settings
 from memline.errors import ConfigError
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def claude_connection(
-    settings: Settings, backend: str = "claude", *, own_key: bool = False
+    settings: Settings, backend: str = CLAUDE, *, own_key: bool = False
 ) -> "Connection[Anthropic]":
     """With `own_key`, as in a chat, the process's environment counts and the store's choice does not.
 
@@ -38,7 +38,7 @@ def _connect(timeout: float, choice: Choice, chosen: bool) -> "Anthropic":
     import anthropic
 
     client_class, credentials = {
-        "claude": (anthropic.Anthropic, _anthropic),
+        CLAUDE: (anthropic.Anthropic, _anthropic),
         "bedrock": (anthropic.AnthropicBedrock, _bedrock),
         "vertex": (anthropic.AnthropicVertex, _vertex),
     }[choice.backend]
@@ -46,7 +46,7 @@ def _connect(timeout: float, choice: Choice, chosen: bool) -> "Anthropic":
     if chosen:
         token = options.get("auth_token")
         own = {"authorization": f"Bearer {token}"} if token else {}
-        own |= {"x-api-key": choice.key} if choice.backend == "claude" and choice.key else {}
+        own |= {"x-api-key": choice.key} if choice.key and not SERVICES[choice.backend].cloud_url else {}
         options["default_headers"] = without_headers_of(anthropic, "ANTHROPIC_CUSTOM_HEADERS", own)
         options["http_client"] = sealed_http(anthropic, choice)
     # The clouds' clients have the same `messages`, but for batches.
@@ -63,7 +63,7 @@ def _anthropic(choice: Choice) -> dict[str, Any]:
 
 
 def _bedrock(choice: Choice) -> dict[str, Any]:
-    account, region = choice.account, {"aws_region": region_of("bedrock", choice.account)}
+    account, region = choice.account, {"aws_region": region_of(choice.backend, choice.account)}
     if choice.key:
         return region | {"api_key": choice.key}
     if "AWS_BEARER_TOKEN_BEDROCK" in os.environ:  # The SDK would take it in place of the chosen account.
@@ -80,8 +80,8 @@ def _bedrock(choice: Choice) -> dict[str, Any]:
 
 def _vertex(choice: Choice) -> dict[str, Any]:
     if not (project := choice.account.get("ANTHROPIC_VERTEX_PROJECT_ID")):
-        raise ConfigError("the vertex back end needs a project; set ANTHROPIC_VERTEX_PROJECT_ID")
-    place = {"region": region_of("vertex", choice.account), "project_id": project}
+        raise ConfigError(SERVICES[choice.backend].without_payer)
+    place = {"region": region_of(choice.backend, choice.account), "project_id": project}
     if choice.key:
         return place | {"access_token": choice.key}
     imported("google.auth", "vertex")

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from memline.backends.llm import failures
 from memline.backends.llm.failures import Advice, CutOffError, OversizedError, Rejection
-from memline.config.choice import SERVICES
+from memline.backends.registry import KINDS
+from memline.config.choice import CLAUDE, SERVICES
 from memline.errors import ConfigError, MemlineError, PermanentError, TransientError
 
 if TYPE_CHECKING:
@@ -33,31 +34,32 @@ _CLAUDE = Advice(
     timeout="MEMLINE_CLAUDE_TIMEOUT_SECONDS",
     models="MEMLINE_CLAUDE_MODEL, MEMLINE_CLAUDE_JUDGE_MODEL",
     key="set ANTHROPIC_API_KEY to a valid one, then restart or run `memline backend claude`",
-    account="the Claude Console",
+    account=KINDS[CLAUDE].console,
     parameters={
         "effort": "change or unset MEMLINE_CLAUDE_EFFORT",
         "max_tokens": "change or unset MEMLINE_CLAUDE_MAX_TOKENS",
         **dict.fromkeys(("output_config", "output_format", "structured_outputs"), _NO_SCHEMA),
     },
 )
-_ADVICE = {"claude": _CLAUDE} | {
-    cloud: replace(
+_CLOUDS = {
+    name: replace(
         _CLAUDE,
-        address=f"the region or {SERVICES[cloud].url_variable}",
-        key=f"renew the credentials, then restart or run `memline backend {cloud}`",
-        account=console,
+        address=f"the region or {service.url_variable}",
+        key=f"renew the credentials, then restart or run `memline backend {name}`",
+        account=KINDS[name].console,
     )
-    for cloud, console in (("bedrock", "the AWS console"), ("vertex", "the Google Cloud console"))
+    for name, service in SERVICES.items()
+    if service.cloud_url
 }
 
 unreadable_response = _CLAUDE.unreadable
 
 
 @contextmanager
-def translated(model: str, backend: str = "claude") -> Iterator[None]:
+def translated(model: str, backend: str = CLAUDE) -> Iterator[None]:
     import anthropic
 
-    advice = _ADVICE[backend]
+    advice = _CLOUDS.get(backend, _CLAUDE)
     try:
         with failures.translated(anthropic, advice, lambda error: _rejected(error, model, advice)):
             yield
@@ -68,7 +70,7 @@ def translated(model: str, backend: str = "claude") -> Iterator[None]:
         from_cloud = (
             type(error).__module__.startswith(("botocore.", "google.")) or type(error) is RuntimeError
         )
-        if backend != "claude" and from_cloud:
+        if backend in _CLOUDS and from_cloud:
             kind = type(error).__name__
             raise ConfigError(f"no credentials for {backend} can be used ({kind}); {advice.key}") from None
         raise

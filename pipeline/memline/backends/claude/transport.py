@@ -11,6 +11,8 @@ from memline.backends.claude.prices import price_of
 from memline.backends.claude.reply import ClaudeReply
 from memline.backends.llm.caller import Completion
 from memline.backends.llm.question import ModelQuestion, Purpose, schema_of
+from memline.backends.registry import KINDS, BackendKind
+from memline.config.choice import CLAUDE
 from memline.config.claude import Price
 from memline.config.settings import Settings
 
@@ -20,11 +22,10 @@ if TYPE_CHECKING:
 
 
 class ClaudeTransport:
-    backend = "claude"
-
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, kind: BackendKind = KINDS[CLAUDE]) -> None:
         self._settings = settings
-        self.connection = claude_connection(settings, self.backend)
+        self._kind = kind
+        self.connection = claude_connection(settings, self._kind.name)
         self.max_tokens = settings.claude_max_tokens
 
     def price(self, purpose: Purpose) -> Price:
@@ -32,7 +33,7 @@ class ClaudeTransport:
 
     def send(self, question: ModelQuestion[BaseModel]) -> Completion:
         client, model, started = self.connection.client(), self._model(question.purpose), time.monotonic()
-        with translated(model, self.backend):
+        with translated(model, self._kind.name):
             # `ClaudeReply` checks the message itself, and the SDK's own objects are a third of a call's CPU.
             reply = ClaudeReply.read(
                 client.messages.with_raw_response.create(**self.request(question)).json()
@@ -43,7 +44,7 @@ class ClaudeTransport:
     def check(self) -> list[str]:
         models = list(dict.fromkeys([self._model("extract"), self._model("judge")]))
         for model in models:
-            with translated(model, self.backend):
+            with translated(model, self._kind.name):
                 counted = self.connection.client().messages.count_tokens(
                     model=self._model_id(model), messages=[{"role": "user", "content": "Hello."}]
                 )
@@ -58,7 +59,7 @@ class ClaudeTransport:
             "messages": [{"role": "user", "content": question.data}],
         }
         output: OutputConfigParam = {}
-        if self._enforces_schema():
+        if self._kind.schemas and not self._settings.claude_schema_in_prompt:
             instructions = question.instructions
             output["format"] = {"type": "json_schema", "schema": schema_of(question.shape)}
         else:
@@ -74,22 +75,4 @@ class ClaudeTransport:
         return (purpose == "judge" and self._settings.claude_judge_model) or self._settings.claude_model
 
     def _model_id(self, model: str) -> str:
-        return model
-
-    def _enforces_schema(self) -> bool:
-        return not self._settings.claude_schema_in_prompt
-
-
-class VertexTransport(ClaudeTransport):
-    backend = "vertex"
-
-
-class BedrockTransport(ClaudeTransport):
-    backend = "bedrock"
-
-    def _model_id(self, model: str) -> str:
-        """The global profile has Anthropic's own prices. A regional one is named in full, with its price."""
-        return f"global.anthropic.{model}" if model.startswith("claude-") else model
-
-    def _enforces_schema(self) -> bool:
-        return False  # Bedrock has structured outputs for only some models, and the default is not one.
+        return self._kind.model_prefix + model if model.startswith("claude-") else model

@@ -3,6 +3,7 @@
 import time
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ValidationError
@@ -25,6 +26,7 @@ from memline.backends.llm.failures import (
 )
 from memline.backends.llm.question import ModelQuestion, Purpose, schema_of
 from memline.backends.openai.reply import ChatCompletion
+from memline.backends.registry import BackendKind
 from memline.config.choice import Choice
 from memline.config.claude import Price
 from memline.config.openai import is_loopback_url
@@ -81,11 +83,9 @@ class _Dialect:
 
 
 class OpenAITransport:
-    def __init__(self, settings: Settings) -> None:
-        timeout = settings.openai_timeout_seconds
-        self._connection = Connection(
-            "openai", settings.home, settings.openai_choice, lambda *choice: _connect(timeout, *choice)
-        )
+    def __init__(self, settings: Settings, kind: BackendKind) -> None:
+        connect = partial(_connect, settings.openai_timeout_seconds)
+        self._connection = Connection(kind.name, settings.home, settings.openai_choice, connect)
         self._dialect = _Dialect()
         self.max_tokens = settings.openai_max_tokens
 
