@@ -49,7 +49,7 @@ if TYPE_CHECKING:
     )
     from memline.ingest.erasure.forget import Erasure as Erasure
     from memline.ingest.intake import Receipt as Receipt
-    from memline.lifecycle.report import JobResult as JobResult, Maintenance as Maintenance
+    from memline.lifecycle.job_run import JobResult as JobResult, Maintenance as Maintenance
     from memline.monitoring.status import Report as Report
     from memline.store.keys import Key as Key
     from memline.store.queue.progress import EventState as EventState
@@ -74,7 +74,7 @@ _NAMES = {
     "errors": "ChangedError ConfigError InvalidInputError LimitError MemlineError NotFoundError "
     "StoreError UnavailableError",
     "ingest.intake": "Receipt",
-    "lifecycle.report": "JobResult Maintenance",
+    "lifecycle.job_run": "JobResult Maintenance",
     "monitoring.status": "Report",
     "store.keys": "Key",
     "store.queue.progress": "EventState",

@@ -15,6 +15,7 @@ from memline.ingest.erasure import history
 from memline.ingest.erasure.echo_finder import EchoFinder, Unsaid
 from memline.ingest.intake import Intake
 from memline.ingest.message_times import dated
+from memline.ingest.sweep import sweep
 from memline.runtime.parts import Runtime
 from memline.store import users
 from memline.store.history import vectors
@@ -86,66 +87,50 @@ def owned(conversation: Conversation, user: str | None, project: str | None) -> 
     return conversation.model_copy(update=owners)
 
 
+@dataclass
 class Run:
-    def __init__(
-        self,
-        runtime: Runtime,
-        priority: Priority,
-        *,
-        user: str | None = None,
-        project: str | None = None,
-        again_through: int | None = None,
-        batch: bool = False,
-        free_only: bool = False,
-    ) -> None:
-        """With `free_only`, a conversation that has anything for the extractor is passed over."""
-        self._free_only = free_only
-        self.id = secrets.token_hex(8)
-        self._runtime = runtime
-        self._priority = priority
-        self._user = user
-        self._project = project
-        self._again_through = again_through
-        self._batch = batch
-        self._selection = Selection(run_id=self.id)
-        self._summary = Summary()
-        self._unsaid: defaultdict[str, list[Unsaid]] = defaultdict(list)
+    runtime: Runtime
+    priority: Priority
+    user: str
+    project: str | None
+    again_through: int | None = None
+    batch: bool = False
+    free_only: bool = False
+    """A conversation that has anything for the extractor is passed over."""
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    _summary: Summary = field(default_factory=Summary)
+    _unsaid: defaultdict[str, list[Unsaid]] = field(default_factory=lambda: defaultdict(list), repr=False)
 
     def take(self, item: Result) -> None:
         if not isinstance(item, Found):
             self._summary.count(item)
             return
-        conversation = owned(item.conversation, self._user, self._project)
-        timed = dated(self._runtime, conversation, imported=self._priority is Priority.BACKFILL)
-        intake = Intake(self._runtime, timed, again_through=self._again_through)
+        conversation = owned(item.conversation, self.user, self.project)
+        timed = dated(self.runtime, conversation, imported=self.priority is Priority.BACKFILL)
+        intake = Intake(self.runtime, timed, again_through=self.again_through)
         resumed = bool(intake.unfinished(except_for=self.id))
-        if self._free_only and (intake.new or resumed):
+        if self.free_only and (intake.new or resumed):
             return
-        receipt = intake.commit(self._priority, self.id, batch=self._batch)
+        receipt = intake.commit(self.priority, self.id, batch=self.batch)
         self._summary.messages_kept += intake.messages_kept
         self._unsaid[intake.user_id] += intake.unsaid
         self._summary.count_conversation(conversation, new_messages=receipt.new_messages, resumed=resumed)
 
     def finish_reading(self) -> None:
         """What it took over from earlier runs now waits for neither their caps nor their batches."""
-        runtime = self._runtime
+        runtime = self.runtime
         for user in filter(self._unsaid.get, self._unsaid):
             # A conversation that was read later may repeat what was forgotten in an earlier one.
             with runtime.database.write(durable=True) as connection:
                 finder = EchoFinder(self._unsaid[user], wherever_said=False)
                 history.erase(connection, users.lock(connection, user), finder)
         with runtime.database.write() as connection:
-            released = runs.finish_reading(connection, self.id, runtime.clock(), batch=self._batch)
+            released = runs.finish_reading(connection, self.id, runtime.clock(), batch=self.batch)
         if (released or self._summary.messages_kept) and runtime.broker:
-            from memline.ingest.sweep import sweep
-
             sweep(runtime)
 
-    def finish(self, patience: float, on_progress: Progress | None = None) -> None:
-        work_through(self._runtime, self._selection, patience, on_progress)
-
     def summary(self) -> Summary:
-        return complete(self._summary, self._runtime, self._selection)
+        return complete(self._summary, self.runtime, Selection(run_id=self.id))
 
 
 def publish_file(
@@ -162,7 +147,7 @@ def publish_file(
         run.take(item)
     run.finish_reading()
     if wait or not runtime.broker:
-        run.finish(drain.PATIENCE_SECONDS, on_progress)
+        work_through(runtime, Selection(run_id=run.id), drain.PATIENCE_SECONDS, on_progress)
     return run.summary()
 
 

@@ -89,15 +89,7 @@ class Backfill:
 
     def _store(self, again_through: int | None, max_cost: float | None, *, free_only: bool = False) -> Run:
         runtime, user = self.runtime, self.user
-        run = Run(
-            runtime,
-            Priority.BACKFILL,
-            user=user,
-            project=self.project,
-            again_through=again_through,
-            batch=self.batch,
-            free_only=free_only,
-        )
+        run = Run(runtime, Priority.BACKFILL, user, self.project, again_through, self.batch, free_only)
         with runtime.database.write(durable=True) as connection:
             runs.start(
                 connection,

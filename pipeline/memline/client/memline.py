@@ -56,7 +56,7 @@ from memline.ingest import drain, requeue, statements
 from memline.ingest.intake import Intake, Receipt
 from memline.ingest.message_times import dated
 from memline.lifecycle import review
-from memline.lifecycle.report import Maintenance
+from memline.lifecycle.job_run import Maintenance
 from memline.monitoring import status
 from memline.monitoring.status import Report
 from memline.recall import hits, lookup

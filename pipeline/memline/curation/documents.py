@@ -4,9 +4,10 @@ import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 
 from memline.backends.protocols import Backend
-from memline.domain.references import Conclusion
+from memline.domain.references import Conclusion, Document
 from memline.errors import InvalidInputError
 from memline.text.names import readable
 from memline.text.redaction import redact
@@ -43,13 +44,6 @@ class Paragraph:
         return f"{self.heading}: {self.text}" if self.heading else self.text
 
 
-@dataclass(frozen=True, slots=True)
-class Digest:
-    summary: str
-    conclusions: list[Conclusion]
-    passages: dict[int, str]
-
-
 def split_passages(text: str, *, markdown: bool) -> list[Paragraph]:
     """Runs of about 80 words under one heading, without secrets or markup."""
     lines = readable(text).removeprefix("\ufeff").splitlines()
@@ -67,16 +61,25 @@ def split_passages(text: str, *, markdown: bool) -> list[Paragraph]:
     return passages
 
 
-def digest(name: str, passages: list[Paragraph], backend: Backend) -> Digest:
+def digest(
+    name: str, project: str | None, passages: list[Paragraph], backend: Backend, now: datetime
+) -> Document:
     limit = min(max(sum(passage.prose for passage in passages), _CONCLUSIONS[0]), _CONCLUSIONS[-1])
     texts = [passage.as_stored if backend.remote else passage.as_read for passage in passages]
     found = backend.summariser.conclude(texts, limit)
     if not found:
         raise InvalidInputError("there are no sentences in it to draw conclusions from")
-    return Digest(
-        _summary(name, passages, [text for text, _ in found], backend),
-        [Conclusion(n, text, [at + 1 for at in behind]) for n, (text, behind) in enumerate(found, 1)],
-        {at + 1: passages[at].as_stored for at in sorted({at for _, behind in found for at in behind})},
+    return Document(
+        name=name,
+        project=project,
+        added_at=now,
+        summary=_summary(name, passages, [text for text, _ in found], backend),
+        conclusions=[
+            Conclusion(n, text, [at + 1 for at in behind]) for n, (text, behind) in enumerate(found, 1)
+        ],
+        passages={
+            at + 1: passages[at].as_stored for at in sorted({at for _, behind in found for at in behind})
+        },
     )
 
 

@@ -5,15 +5,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from memline.curation import corrections, rejudge
-from memline.domain.memory import Memory, Origin, Status
+from memline.domain.memory import Memory, Origin
 from memline.domain.records import Record
 from memline.errors import ChangedError, InvalidInputError
-from memline.ingest.drain import drain
 from memline.recall import lookup
 from memline.runtime.parts import Runtime
 from memline.store.memories import lists, loader
 from memline.store.memories.editor import Editor
-from memline.store.queue.progress import Selection
 from memline.store.transfer.project_move import rescope
 
 
@@ -57,7 +55,7 @@ def unmerge(runtime: Runtime, user: str, memory_id: str) -> list[Memory]:
     with _changing(runtime, user, memory_id) as (editor, [record]):
         parts, former = corrections.unmerge(editor, record, memory_id.strip().lower())
         event_id = rejudge.queue(runtime, editor, parts, Origin.EDIT, former)
-    _once_compared(runtime, user, record, event_id)
+    rejudge.finish(runtime, user, event_id)
     return [lookup.get(runtime, user, part.id) for part in parts]
 
 
@@ -69,10 +67,8 @@ def move(runtime: Runtime, user: str, memory_ids: list[str], project: str | None
             editor, [each for each in records if each.project != project], project
         )
         moved, _ = rescope(editor, moving, project, "it was moved to where the same words were")
-        current = [each for each in moved if each.status is Status.ACTIVE]
-        events = [rejudge.queue(runtime, editor, [each], Origin.RESTORE) for each in current]
-    for event_id in filter(None, events):
-        drain(runtime, Selection(user=user, event_id=event_id), here=True)
+        events = rejudge.queue_moved(runtime, editor, moved)
+    rejudge.finish(runtime, user, *events)
     return [lookup.get(runtime, user, each) for each in ids]
 
 
@@ -103,5 +99,5 @@ def _changing(
 def _once_compared(runtime: Runtime, user: str, record: Record, event_id: int | None) -> Memory:
     if event_id is None:
         return lookup.as_memory(runtime, record)
-    drain(runtime, Selection(user=user, event_id=event_id), here=True)
+    rejudge.finish(runtime, user, event_id)
     return lookup.get(runtime, user, record.id)

@@ -1,13 +1,10 @@
 """Renaming a project, and merging one into another."""
 
 from memline.curation import rejudge
-from memline.domain.memory import Origin, Status
 from memline.errors import InvalidInputError, NotFoundError
-from memline.ingest.drain import drain
 from memline.runtime import projects
 from memline.runtime.parts import Runtime
 from memline.store.projects import names
-from memline.store.queue.progress import Selection
 from memline.store.transfer.project_move import move
 
 
@@ -30,12 +27,10 @@ def merge(runtime: Runtime, user: str, project: str, into: str) -> str:
         raise InvalidInputError(f"both name the project {new!r}, so there is nothing to merge")
     rejudge.warm_index(runtime, user)
     with runtime.editing(user, actor="person", durable=True) as editor:
-        moved = [each for each in move(editor, old, new) if each.status is Status.ACTIVE]
-        events = [rejudge.queue(runtime, editor, [each], Origin.RESTORE) for each in moved]
+        events = rejudge.queue_moved(runtime, editor, move(editor, old, new))
         projects.leave_name(editor, old, new)
         editor.save()
-    for event_id in filter(None, events):
-        drain(runtime, Selection(user=user, event_id=event_id), here=True)
+    rejudge.finish(runtime, user, *events)
     return new
 
 

@@ -56,16 +56,8 @@ def add_document(
         fingerprint = users.lock(connection, user).digest("document", runtime.backend_name, whole)
         if known := references.document_with(connection, user, project, name, fingerprint):
             return references.list_documents(connection, user, project, known)[0]
-    made = digest(name, passages, runtime.backend)
-    document = Document(
-        name=name,
-        project=project,
-        added_at=runtime.clock(),
-        summary=made.summary,
-        conclusions=made.conclusions,
-        passages=made.passages,
-    )
-    texts = [made.summary, *(each.text for each in made.conclusions), *made.passages.values()]
+    document = digest(name, project, passages, runtime.backend, runtime.clock())
+    texts = [document.summary, *(each.text for each in document.conclusions), *document.passages.values()]
     vectors = dict(zip(texts, _vectors(runtime, texts), strict=True))
     with runtime.database.write(durable=True) as connection:
         _lock_for_vectors(runtime, connection, user)

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable
 
-from memline.domain.memory import Origin
+from memline.domain.memory import Origin, Status
 from memline.domain.records import LinkKind, Record
 from memline.domain.work import Stage, Work
+from memline.ingest.drain import drain
 from memline.runtime.parts import Runtime
 from memline.store import users
 from memline.store.memories.editor import Editor
 from memline.store.queue import ledger
+from memline.store.queue.progress import Selection
 
 
 def warm_index(runtime: Runtime, user_id: str) -> None:
@@ -50,3 +52,14 @@ def queue(
         origin=origin,
         project=records[0].project,
     )[0]
+
+
+def queue_moved(runtime: Runtime, editor: Editor, moved: list[Record]) -> list[int | None]:
+    """Each current one is compared with the memories where it has arrived."""
+    return [queue(runtime, editor, [each], Origin.RESTORE) for each in moved if each.status is Status.ACTIVE]
+
+
+def finish(runtime: Runtime, user: str, *event_ids: int | None) -> None:
+    """Run the queued comparisons in this process, once the lock is free."""
+    for event_id in filter(None, event_ids):
+        drain(runtime, Selection(user=user, event_id=event_id), here=True)

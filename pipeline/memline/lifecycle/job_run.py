@@ -1,4 +1,4 @@
-"""What a job is given for one run."""
+"""What a job is given for one run, and what a round of them did."""
 
 import time
 from collections import Counter
@@ -47,3 +47,26 @@ class JobRun:
                 time.sleep(min(seconds, _BATCH_SECONDS) * _REST_SHARE)
             start += size
             size = max(least, min(int(size * _BATCH_SECONDS / seconds), 4 * size, _LARGEST_BATCH))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class JobResult:
+    """`counts` holds what was done, even if the job then failed."""
+
+    counts: dict[str, int] = field(default_factory=dict)
+    error: str | None = None
+    skipped: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Maintenance:
+    """The jobs that ran, by name. After a dry run, their counts are of what they would do."""
+
+    now: datetime
+    dry_run: bool
+    backend: str
+    jobs: dict[str, JobResult]
+
+    @property
+    def errors(self) -> dict[str, str]:
+        return {name: result.error for name, result in self.jobs.items() if result.error}

@@ -28,14 +28,15 @@ def items(runtime: Runtime, user: str, project: str | None, shown: slice) -> lis
     chosen = _entries(runtime, user, project)[shown]
     with runtime.database.read() as connection:
         records = loader.records(connection, user, {each for _, ids in chosen for each in ids})
-    return [
-        _item(
-            reason,
-            sorted((records[each] for each in ids), key=lambda r: runtime.timeline.last_word(r).moment),
-        )
-        for reason, ids in chosen
-        if records.keys() >= set(ids)
-    ]
+    found = []
+    for reason, ids in chosen:
+        if records.keys() >= set(ids):
+            in_order = sorted(
+                map(records.__getitem__, ids), key=lambda r: runtime.timeline.last_word(r).moment
+            )
+            *older, newer = (record.as_memory() for record in in_order)
+            found.append(ReviewItem(newer, reason, older[0] if older else None))
+    return found
 
 
 def confirm(editor: Editor, record: Record) -> None:
@@ -129,11 +130,6 @@ def _criteria(settings: Settings, now: datetime) -> review_queue.Criteria:
         recalled_above=settings.min_confidence,
         unreviewed_since=now - timedelta(days=settings.review_days),
     )
-
-
-def _item(reason: ReviewReason, oldest_first: list[Record]) -> ReviewItem:
-    *older, newer = (record.as_memory() for record in oldest_first)
-    return ReviewItem(newer, reason, older[0] if older else None)
 
 
 def _vouch_for(editor: Editor, record: Record) -> None:

@@ -1,10 +1,11 @@
 """The whole store's metrics in Prometheus's format. Every server gives the same answer."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
 from itertools import accumulate, product
 from math import inf
 
-from prometheus_client import CollectorRegistry, generate_latest
+from prometheus_client import generate_latest
 from prometheus_client.core import (
     CounterMetricFamily,
     GaugeMetricFamily,
@@ -29,7 +30,7 @@ from memline.telemetry import metrics
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 
-class Exposition:
+class Exposition(Collector):
     """Keep one for the life of a server. Threads may share it."""
 
     def __init__(self, runtime: Runtime) -> None:
@@ -38,37 +39,26 @@ class Exposition:
 
     def render(self) -> bytes:
         self._runtime.recorder.flush()
-        registry = CollectorRegistry()
-        registry.register(_Scrape(self._runtime, self._model_totals))
-        return generate_latest(registry)
-
-
-class _Scrape(Collector):
-    def __init__(self, runtime: Runtime, model_totals: ModelTotals) -> None:
-        self._runtime = runtime
-        self._model_totals = model_totals
-        self._now = runtime.clock()
+        return generate_latest(self)
 
     def collect(self) -> Iterable[Family]:
+        now = self._runtime.clock()
         with self._runtime.database.read() as connection:
             return [
-                *self._ledger(connection),
-                *self._memories(connection),
-                *self._processes(connection),
+                *self._ledger(connection, now),
+                *self._memories(connection, now),
+                *self._processes(connection, now),
                 *self._jobs(connection),
-                *_model_use(self._model_totals.read(connection, self._now)),
+                *_model_use(self._model_totals.read(connection, now)),
                 *_recorded(measures.read(connection)),
             ]
 
-    def _ledger(self, connection: Connection) -> Iterator[Family]:
-        backlog = progress.backlog(connection, self._now)
+    def _ledger(self, connection: Connection, now: datetime) -> Iterator[Family]:
+        backlog = progress.backlog(connection, now)
         paused = pauses.current(connection).keys() & backlog.keys()
         stalled = health.stalled(connection, self._runtime, backlog, paused)
         oldest = measures.oldest_pending(connection)
-        ages = {
-            each.name.lower(): max((self._now - oldest.get(each, self._now)).total_seconds(), 0)
-            for each in Priority
-        }
+        ages = {each.name.lower(): max((now - oldest.get(each, now)).total_seconds(), 0) for each in Priority}
         yield _gauge("events", "Events in the ledger.", "state", progress.counts(connection))
         yield _gauge("oldest_event_age_seconds", "The age of the oldest pending event.", "priority", ages)
         for name, meaning, values in (
@@ -83,17 +73,17 @@ class _Scrape(Collector):
         ):
             yield _gauge(name, meaning, "stage", {stage.value: values.get(stage, 0) for stage in Stage})
 
-    def _memories(self, connection: Connection) -> Iterator[Family]:
-        counts = lists.counts(connection, None, self._runtime.timeline.expiry(self._now))
+    def _memories(self, connection: Connection, now: datetime) -> Iterator[Family]:
+        counts = lists.counts(connection, None, self._runtime.timeline.expiry(now))
         family = GaugeMetricFamily("memline_memories", "Memories of all users.", labels=["status", "type"])
         for status, kind in product(Status, MemoryType):
             family.add_metric([status.value, kind.value], counts[status, kind])
         yield family
 
-    def _processes(self, connection: Connection) -> Iterator[Family]:
+    def _processes(self, connection: Connection, now: datetime) -> Iterator[Family]:
         """Embedded mode has neither, and a zero would set alerts off."""
         if self._runtime.settings.broker_url:
-            running = heartbeats.running(connection, self._now)
+            running = heartbeats.running(connection, now)
             workers = {queue: sum(queue in each.queues for each in running) for queue in metrics.QUEUES}
             yield _gauge("workers", "Running workers that take a queue.", "queue", workers)
             yield GaugeMetricFamily("memline_beats", "Running beats.", sum(e.role == "beat" for e in running))

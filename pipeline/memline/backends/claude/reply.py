@@ -5,9 +5,8 @@ from typing import Self
 from pydantic import BaseModel, NonNegativeInt, ValidationError
 
 from memline.backends.claude.failures import stop_error, unreadable_response
-from memline.backends.claude.prices import price_of
 from memline.backends.llm.caller import Completion
-from memline.backends.llm.prices import dollars
+from memline.backends.llm.prices import dollars, price_of
 from memline.config.settings import Settings
 from memline.domain.usage import Usage
 

@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from memline.backends.claude.connection import claude_connection
 from memline.backends.claude.failures import translated, unreadable_response
-from memline.backends.claude.prices import price_of
 from memline.backends.claude.reply import ClaudeReply
-from memline.backends.llm.prices import dollars
+from memline.backends.llm.prices import dollars, price_of
 from memline.config.settings import Settings
 from memline.domain.usage import Meter, Usage
 from memline.errors import ConfigError, UnavailableError

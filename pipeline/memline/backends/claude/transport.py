@@ -7,9 +7,9 @@ from pydantic import BaseModel
 
 from memline.backends.claude.connection import claude_connection
 from memline.backends.claude.failures import translated, unreadable_response
-from memline.backends.claude.prices import price_of
 from memline.backends.claude.reply import ClaudeReply
 from memline.backends.llm.caller import Completion
+from memline.backends.llm.prices import price_of
 from memline.backends.llm.question import ModelQuestion, Purpose, schema_of
 from memline.backends.registry import KINDS, BackendKind
 from memline.config.choice import CLAUDE

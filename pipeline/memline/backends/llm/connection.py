@@ -6,6 +6,7 @@ import ssl
 import threading
 import weakref
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -25,24 +26,19 @@ class _Closable(Protocol):
 Client = TypeVar("Client", bound=_Closable)
 
 
+@dataclass(eq=False)
 class Connection(Generic[Client]):
-    def __init__(
-        self,
-        backend: str,
-        home: Path | None,
-        offered: Callable[[], Choice],
-        connect: Callable[[Choice, bool], Client],
-    ) -> None:
-        """`offered` counts where `home` has no choice. `connect` is told whether it has one."""
-        self._backend = backend
-        self._home = home
-        self._offered = offered
-        self._connect = connect
-        self._lock = threading.Lock()
-        self._open: tuple[Choice | None, Choice, Client] | None = None
+    """`offered` counts where `home` has no choice. `connect` is told whether it has one."""
+
+    backend: str
+    home: Path | None
+    offered: Callable[[], Choice]
+    connect: Callable[[Choice, bool], Client]
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+    _open: tuple[Choice | None, Choice, Client] | None = field(default=None, repr=False)
 
     def choice(self) -> Choice:
-        return self._chosen() or self._offered()
+        return self._chosen() or self.offered()
 
     def open(self) -> tuple[Choice, Client]:
         import httpx2
@@ -50,11 +46,11 @@ class Connection(Generic[Client]):
         with self._lock:
             chosen = self._chosen()
             if self._open is None or self._open[0] != chosen:
-                choice = chosen or self._offered()
+                choice = chosen or self.offered()
                 try:
-                    client = self._connect(choice, chosen is not None)
+                    client = self.connect(choice, chosen is not None)
                 except httpx2.InvalidURL:
-                    variable = SERVICES[self._backend].url_variable
+                    variable = SERVICES[self.backend].url_variable
                     raise ConfigError(f"the address is not a URL; correct {variable}") from None
                 self._open = chosen, choice, client
                 weakref.finalize(self, client.close)
@@ -64,7 +60,7 @@ class Connection(Generic[Client]):
         return self.open()[1]
 
     def _chosen(self) -> Choice | None:
-        chosen, name = binding_choice(self._home) if self._home else None, self._backend
+        chosen, name = binding_choice(self.home) if self.home else None, self.backend
         if chosen and chosen.backend != name:
             raise ConfigError(f"{name} is not this store's back end; choose it with `memline backend {name}`")
         return chosen
