@@ -11,7 +11,6 @@ from fastapi.routing import iter_route_contexts
 from memline.server import launch
 from memline.server.announcement import announced
 from memline.server.app import create_app
-from memline.server.site import Site
 from tests.support.servers import eventually
 
 
@@ -21,8 +20,8 @@ def shared_app():
 
 
 def app_for(memline):
-    """Routes are costly to build, so tests take turns with one application. All its state is in its site."""
-    shared_app().state.site = Site(memline)
+    """Routes are costly to build, so tests take turns with one application. All its state is in its client."""
+    shared_app().state.memline = memline
     return shared_app()
 
 
@@ -59,7 +58,7 @@ def running(app, **options):
 def serving(memline):
     """As `memline serve`, without the cost of a process. Gives the URL."""
     app = app_for(memline)
-    with running(app) as url, announced(memline.settings.home, url, app.state.site.gate.own_secret):
+    with running(app) as url, announced(memline.settings.home, url, memline.admin.gate.own_secret):
         yield url
 
 

@@ -2,80 +2,44 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from importlib import import_module
 from importlib.metadata import version
+from pkgutil import iter_modules
+from types import ModuleType
 
-from fastapi import FastAPI, Request, Response
+from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
+from memline import Memline
 from memline.errors import MemlineError
-from memline.server.api import (
-    corrections,
-    erasure,
-    events,
-    health,
-    history,
-    metrics,
-    projects,
-    recall,
-    references,
-)
+from memline.server import api, page
 from memline.server.edge import Edge
-from memline.server.page import (
-    activity,
-    changes,
-    conversations,
-    forget,
-    memories,
-    preview,
-    render,
-    review,
-    search,
-    sign_in,
-)
+from memline.server.page import render
 from memline.server.refusals import refusal_for
-from memline.server.site import Site
 
-_API = (
-    health.router,
-    metrics.router,
-    events.router,
-    recall.router,
-    history.router,
-    corrections.router,
-    erasure.router,
-    projects.router,
-    references.router,
-)
-_PAGE = (
-    sign_in.router,
-    sign_in.leaving,
-    memories.router,
-    changes.router,
-    forget.router,
-    search.router,
-    conversations.router,
-    preview.router,
-    review.router,
-    activity.router,
-)
+
+def _routers(package: ModuleType) -> list[APIRouter]:
+    """Those of all its modules, so that a new file of routes needs no listing."""
+    modules = (import_module(f"{package.__name__}.{each.name}") for each in iter_modules(package.__path__))
+    return [each for module in modules for each in vars(module).values() if isinstance(each, APIRouter)]
 
 
 @asynccontextmanager
 async def _working(app: FastAPI) -> AsyncIterator[None]:
-    site: Site = app.state.site
-    site.memline.admin.record_metrics()
-    site.background.start()
+    admin = app.state.memline.admin
+    admin.record_metrics()
+    admin.background.start()
     try:
         yield
     finally:
-        await run_in_threadpool(site.background.stop)
+        await run_in_threadpool(admin.background.stop)
 
 
-def create_app(site: Site) -> FastAPI:
+def create_app(memline: Memline) -> FastAPI:
     app = FastAPI(
         title="memline",
         summary="Long-term memory for Claude.",
@@ -86,11 +50,11 @@ def create_app(site: Site) -> FastAPI:
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.site = site
+    app.state.memline = memline
     app.add_middleware(Edge)
     for kind in (MemlineError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _refuse)
-    for router in _API + _PAGE:
+    for router in _routers(api) + _routers(page):
         app.include_router(router)
     app.mount("/static", StaticFiles(packages=[("memline.server.page", "static")]))
     return app

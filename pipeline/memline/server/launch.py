@@ -14,7 +14,6 @@ from memline.client.gate import SignIn
 from memline.errors import ConfigError
 from memline.server.announcement import announced
 from memline.server.app import create_app
-from memline.server.site import Site
 from memline.telemetry.logs import log
 
 _GRACE_SECONDS = 10
@@ -48,12 +47,12 @@ def serve(
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is not signal.SIG_IGN:
             signal.signal(getattr(signal, name), lambda *_: sys.exit(0))
-    site, url = Site(memline), _local_url(listener)
+    gate, url = memline.admin.gate, _local_url(listener)
     with listener, suppress(KeyboardInterrupt):
         store = memline.admin.store
         server = uvicorn.Server(
             uvicorn.Config(
-                create_app(site),
+                create_app(memline),
                 log_config=None,
                 access_log=False,
                 server_header=False,
@@ -61,11 +60,11 @@ def serve(
                 timeout_graceful_shutdown=_GRACE_SECONDS,
             )
         )
-        with announced(memline.settings.home, url, site.gate.own_secret):
+        with announced(memline.settings.home, url, gate.own_secret):
             log.info("serving", url=url, store=store, backend=memline.admin.backend)
             if sign_in:
                 user, show = sign_in
-                show(site.gate.link(SignIn(site.gate.own_key.id, user, operator=True), url))
+                show(gate.link(SignIn(gate.own_key.id, user, operator=True), url))
             server.run([listener])
 
 

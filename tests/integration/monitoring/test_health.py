@@ -5,7 +5,6 @@ from sqlalchemy import update
 
 from memline.domain.work import Stage
 from memline.server.app import create_app
-from memline.server.site import Site
 from memline.store.queue import runs
 from memline.store.tables.ledger import events
 from tests.support.chats import chat, ingest
@@ -34,7 +33,7 @@ def test_an_idle_store_is_healthy_and_so_is_work_that_has_just_arrived(memline, 
 
 
 def test_due_work_that_nobody_takes_turns_health_bad_until_it_moves(memline, clock):
-    client = TestClient(create_app(Site(memline)))
+    client = TestClient(create_app(memline))
     publish(memline, 1)
     clock.advance(seconds=299)
     assert client.get("/healthz").status_code == 200

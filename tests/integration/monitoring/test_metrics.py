@@ -8,7 +8,6 @@ from sqlalchemy import select, text
 
 from memline.monitoring import exposition
 from memline.server.app import create_app
-from memline.server.site import Site
 from memline.store.operations import measures
 from memline.store.tables.memories import memories, wordings
 from tests.support.chats import chat, ingest
@@ -165,7 +164,7 @@ def test_metrics_need_their_key_or_a_services_and_that_key_opens_nothing_else(mo
     secret = "a-secret-for-prometheus"
     memline = monitored(metrics_key=secret)
     ingest(memline, chat("Our depot is in Zanzibar.", id="hidden-chat", user="hidden-user", project="hidden"))
-    client = TestClient(create_app(Site(memline)))
+    client = TestClient(create_app(memline))
 
     def get(path, key):
         return client.get(path, headers={"Authorization": f"Bearer {key}"})

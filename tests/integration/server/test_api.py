@@ -139,7 +139,7 @@ def test_a_key_is_stored_only_as_a_hash_and_ends_when_revoked(database, app, mem
 
 
 def test_a_servers_own_key_opens_no_other_server(app, open_memline):
-    headers = {"Authorization": f"Bearer {app.state.site.gate.own_secret}"}
+    headers = {"Authorization": f"Bearer {app.state.memline.admin.gate.own_secret}"}
     assert TestClient(app).get("/v1/memories?user=u1", headers=headers).status_code == 200
     another = TestClient(app_for(open_memline()))
     assert another.get("/v1/memories?user=u1", headers=headers).status_code == 401

@@ -7,7 +7,7 @@ import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings, strategies as st
 
 from memline.domain.events import MAX_EVENT_BYTES
-from memline.server.bodies import SMALL_BODY_BYTES
+from memline.server.request import SMALL_BODY_BYTES
 from tests.support.chats import chat
 
 # PostgreSQL refuses more in a text, and each database has its own bounds for a number.

@@ -15,10 +15,9 @@ from starlette.datastructures import MutableHeaders
 from memline import Key, Memline
 from memline.domain.events import MAX_EVENT_BYTES, MAX_NESTING, Id
 from memline.importers.density import MAX_EVENT_VALUES, TOO_MANY_VALUES, overflow
-from memline.server.api.shapes import Problem
-from memline.server.bodies import SMALL_BODY_BYTES, limited
+from memline.server.api.shapes import Body, Problem
 from memline.server.refusals import invalid
-from memline.server.site import Site
+from memline.server.request import SMALL_BODY_BYTES, client_of, limited
 
 _BEARER = HTTPBearer(auto_error=False, description="A key from `memline keys create`.")
 _REFUSALS = {
@@ -33,13 +32,14 @@ _REFUSALS = {
 
 @dataclass(frozen=True, slots=True)
 class _Caller:
-    site: Site
+    memline: Memline
     key: Key
     named_in_url: str | None
 
-    @property
-    def memline(self) -> Memline:
-        return self.site.memline
+    def arguments(self, body: Body | None) -> dict[str, Any]:
+        """A body's fields as the client's keyword arguments. Without one, the client's defaults hold."""
+        given = body.model_dump() if body else {}
+        return given | {"user": self.user(given.get("user"))}
 
     def user(self, named: str | None = None) -> str:
         """Whose data the request means. A service must say, or all who go unnamed would share one memory."""
@@ -61,7 +61,7 @@ async def _caller(
     request: Request,
     user: Annotated[Id | None, Query(description="Whose data. A user's key needs no name.")] = None,
 ) -> _Caller:
-    caller = _Caller(Site.of(request), request.state.key, user)
+    caller = _Caller(client_of(request), request.state.key, user)
     caller.user_or_all()
     return caller
 
@@ -89,7 +89,11 @@ class _KeyedRoute(APIRoute):
 
         async def checked(request: Request) -> Response:
             given = await _BEARER(request)
-            key = await run_in_threadpool(Site.of(request).gate.key, given.credentials) if given else None
+            key = (
+                await run_in_threadpool(client_of(request).admin.gate.key, given.credentials)
+                if given
+                else None
+            )
             if not key:
                 detail = "send a valid key as `Authorization: Bearer KEY`; `memline keys create` makes one"
                 raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})

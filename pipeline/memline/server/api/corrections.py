@@ -17,18 +17,15 @@ router = keyed_router()
 @router.post("/memories", status_code=201, responses=FULL)
 def remember(statement: Statement, caller: Caller) -> Memory:
     """Store a statement as typed, through dedupe and conflicts, and give the memory that it ended in."""
-    user = caller.user(statement.user)
-    need_room(caller, user)
-    given = statement.model_dump(exclude={"user", "content"})
-    return caller.memline.remember(statement.content, user=user, **given)
+    given = caller.arguments(statement)
+    need_room(caller, given["user"])
+    return caller.memline.remember(given.pop("content"), **given)
 
 
 @router.patch("/memories/{memory_id}")
 def edit(memory_id: str, changes: Edit, caller: Caller) -> Memory:
     """Change a memory's text, type, tags or reason. The old wording stays in its history."""
-    return caller.memline.edit(
-        memory_id, user=caller.user(changes.user), **changes.model_dump(exclude={"user"})
-    )
+    return caller.memline.edit(memory_id, **caller.arguments(changes))
 
 
 @router.delete("/memories/{memory_id}")
@@ -40,20 +37,19 @@ def forget(memory_id: str, caller: Caller) -> Erasure:
 @router.post("/memories/{memory_id}/pin")
 def pin(memory_id: str, caller: Caller, body: Pin | None = None) -> Memory:
     """Pin a memory, or unpin it with `{"pinned": false}`."""
-    body = body or Pin()
-    return caller.memline.pin(memory_id, pinned=body.pinned, user=caller.user(body.user))
+    return caller.memline.pin(memory_id, **caller.arguments(body))
 
 
 @router.post("/memories/{memory_id}/move")
 def move(memory_id: str, body: Move, caller: Caller) -> Memory:
     """Put a memory in another project, or make it user-wide."""
-    return caller.memline.move(memory_id, project=body.project, user=caller.user(body.user))[0]
+    return caller.memline.move(memory_id, **caller.arguments(body))[0]
 
 
 @router.put("/profile/{memory_id}")
 def add_to_profile(memory_id: str, caller: Caller, body: Body | None = None) -> Memory:
     """Have a memory come with every request."""
-    return caller.memline.add_to_profile(memory_id, user=caller.user(body.user if body else None))
+    return caller.memline.add_to_profile(memory_id, **caller.arguments(body))
 
 
 @router.delete("/profile/{memory_id}")
@@ -65,29 +61,25 @@ def remove_from_profile(memory_id: str, caller: Caller) -> Memory:
 @router.post("/memories/{memory_id}/promote")
 def promote(memory_id: str, caller: Caller, body: Correction | None = None) -> Memory:
     """Make a temporary memory a decision, so that it does not expire."""
-    body = body or Correction()
-    return caller.memline.promote(memory_id, if_unchanged=body.if_unchanged, user=caller.user(body.user))
+    return caller.memline.promote(memory_id, **caller.arguments(body))
 
 
 @router.post("/memories/{memory_id}/restore")
 def restore(memory_id: str, caller: Caller, body: Correction | None = None) -> Memory:
     """Make a memory current again, as if it were said now."""
-    body = body or Correction()
-    return caller.memline.restore(memory_id, if_unchanged=body.if_unchanged, user=caller.user(body.user))
+    return caller.memline.restore(memory_id, **caller.arguments(body))
 
 
 @router.post("/memories/{memory_id}/merge")
 def merge(memory_id: str, body: Other, caller: Caller) -> Memory:
     """Make one memory of two that say the same."""
-    return caller.memline.merge(
-        memory_id, body.other_id, if_unchanged=body.if_unchanged, user=caller.user(body.user)
-    )
+    return caller.memline.merge(memory_id, **caller.arguments(body))
 
 
 @router.post("/memories/{memory_id}/unmerge")
 def unmerge(memory_id: str, caller: Caller, body: Body | None = None) -> list[Memory]:
     """Undo a merge, and give the memories that it was made of."""
-    return caller.memline.unmerge(memory_id, user=caller.user(body.user if body else None))
+    return caller.memline.unmerge(memory_id, **caller.arguments(body))
 
 
 @router.get("/review")
@@ -110,11 +102,10 @@ def review_count(caller: Caller, project: OptionalId = None) -> Count:
 @router.post("/memories/{memory_id}/confirm")
 def confirm(memory_id: str, caller: Caller, body: Correction | None = None) -> Memory:
     """Say that a memory on the review list still holds."""
-    body = body or Correction()
-    return caller.memline.confirm(memory_id, if_unchanged=body.if_unchanged, user=caller.user(body.user))
+    return caller.memline.confirm(memory_id, **caller.arguments(body))
 
 
 @router.post("/memories/{memory_id}/resolve", status_code=204)
 def resolve_pair(memory_id: str, body: Resolution, caller: Caller) -> None:
     """Settle a pair that the judge was unsure of."""
-    caller.memline.resolve_pair(memory_id, user=caller.user(body.user), **body.model_dump(exclude={"user"}))
+    caller.memline.resolve_pair(memory_id, **caller.arguments(body))

@@ -52,7 +52,7 @@ def retry(caller: Caller, body: Retry | None = None) -> Requeued:
     """Queue failed events again. A service that names no user means everyone's."""
     body = body or Retry()
     requeued = caller.memline.retry(body.event_ids, user=caller.user_or_all(body.user))
-    caller.site.background.wake()
+    caller.memline.admin.background.wake()
     return Requeued(requeued=requeued)
 
 

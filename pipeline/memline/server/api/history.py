@@ -30,7 +30,7 @@ class HistoryQuery(Body):
 @router.post("/search")
 def search(wanted: HistoryQuery, caller: Caller) -> list[Excerpt]:
     """Excerpts of past conversations, from both sides, that bear on a question. Best first."""
-    return caller.memline.search(user=caller.user(wanted.user), **wanted.model_dump(exclude={"user"}))
+    return caller.memline.search(**caller.arguments(wanted))
 
 
 @router.get("/conversations")

@@ -29,13 +29,13 @@ _MOST_ROWS = 2**31 - 1
 @router.post("/recall")
 def recall(question: Question, caller: Caller) -> list[Hit]:
     """The current memories that bear on a question, best first, and none if nothing does."""
-    return caller.memline.recall(user=caller.user(question.user), **question.model_dump(exclude={"user"}))
+    return caller.memline.recall(**caller.arguments(question))
 
 
 @router.post("/context")
 def context(prompt: Prompt, caller: Caller) -> Context:
     """Memory as text for a prompt, within a budget of tokens."""
-    made = caller.memline.context(user=caller.user(prompt.user), **prompt.model_dump(exclude={"user"}))
+    made = caller.memline.context(**caller.arguments(prompt))
     if caller.key.user and made.skipped and made.skipped.startswith("recall failed"):
         # The rest of it can say where the store is.
         return replace(made, skipped="recall failed")
@@ -73,9 +73,9 @@ def list_memories(
 @router.post("/browse")
 def browse(body: Browse, caller: Caller) -> Matches:
     """A page of the memories that match, of any status, and how many match in all."""
-    asked = body.model_dump(exclude={"user", "status"})
-    status = None if body.status == "all" else body.status
-    found, total = caller.memline.browse(user=caller.user(body.user), status=status, **asked)
+    asked = caller.arguments(body)
+    asked["status"] = None if body.status == "all" else body.status
+    found, total = caller.memline.browse(**asked)
     return Matches(memories=found, total=total)
 
 
@@ -115,5 +115,5 @@ def create_sign_in_link(request: Request, caller: Caller, body: LinkRequest | No
     if body.operator and caller.key.user is not None:
         raise HTTPException(403, "an operator's link needs a service key")
     expires_at = caller.memline.admin.now() + LINK_LIFE
-    url = caller.site.gate.link(SignIn(caller.key.id, user, body.operator), str(request.base_url))
+    url = caller.memline.admin.gate.link(SignIn(caller.key.id, user, body.operator), str(request.base_url))
     return Link(url=url, expires_at=expires_at)

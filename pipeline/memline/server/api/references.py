@@ -27,7 +27,7 @@ class NewDocument(Body):
 @router.post("/entities")
 def add_entities(body: NewEntities, caller: Caller) -> int:
     """Store entities, all or none, and give how many were new or changed."""
-    return caller.memline.add_entities(body.entities, user=caller.user(body.user), project=body.project)
+    return caller.memline.add_entities(**caller.arguments(body))
 
 
 @router.get("/entities")
@@ -45,7 +45,7 @@ def remove_entities(name: Text, caller: Caller, project: OptionalId = None) -> N
 @router.post("/documents", status_code=201)
 def add_document(body: NewDocument, caller: Caller) -> Document:
     """Digest a text into a summary, conclusions and passages."""
-    return caller.memline.add_document(user=caller.user(body.user), **body.model_dump(exclude={"user"}))
+    return caller.memline.add_document(**caller.arguments(body))
 
 
 @router.get("/documents")

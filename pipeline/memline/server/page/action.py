@@ -23,16 +23,10 @@ Chosen = Annotated[list[str], Form(default_factory=list, max_length=MOST_CHOSEN)
 @dataclass(frozen=True, slots=True)
 class Underway:
     visitor: Guest
+    memline: Memline
+    user: str
     back: str
     since: int
-
-    @property
-    def memline(self) -> Memline:
-        return self.visitor.memline
-
-    @property
-    def user(self) -> str:
-        return self.visitor.user
 
     def done(self, kind: str, ids: Iterable[str] = (), **more: Any) -> Response:
         """Return to where the person was, and say what happened."""
@@ -55,7 +49,7 @@ async def _back(request: Request) -> str:
 
 
 def _begin(visitor: Visitor, back: Annotated[str, Depends(_back)]) -> Underway:
-    return Underway(visitor, back, _last_change(visitor))
+    return Underway(visitor, visitor.memline, visitor.user, back, _last_change(visitor))
 
 
 Action = Annotated[Underway, Depends(_begin)]

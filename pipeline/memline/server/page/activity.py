@@ -55,7 +55,7 @@ def try_again(action: Action, event_id: Annotated[int | None, Form()] = None) ->
         requeued = action.memline.retry(None if event_id is None else [event_id], user=action.user)
     except InvalidInputError:
         raise ChangedError("it has been retried already") from None
-    action.visitor.site.background.wake()
+    action.memline.admin.background.wake()
     return action.done("retried" if requeued else "unchanged", count=requeued)
 
 
@@ -87,7 +87,7 @@ def _charts(visitor: Visitor, span: Span) -> list[charts.Chart]:
         ),
     ]
     # Spend is the whole store's, so it would tell a user how busy the others are.
-    if visitor.operator:
+    if visitor.sign_in.operator:
         caption = f"Calls to the model in each {span.unit}, for all users"
         drawn.append(charts.stacked("Spend", caption, labels, {"Cost": spend}, charts.dollars))
     return drawn

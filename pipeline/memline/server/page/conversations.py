@@ -1,13 +1,11 @@
 """The list of conversations, and reading one."""
 
-from contextlib import suppress
-
 from fastapi import Request, Response
 
-from memline import InvalidInputError, KeptMessage, NotFoundError, Source
+from memline import KeptMessage
 from memline.server.page.memories import PageNumber
 from memline.server.page.render import render
-from memline.server.page.visitor import Guest, Visitor, page_router
+from memline.server.page.visitor import Visitor, page_router
 
 router = page_router()
 
@@ -44,8 +42,11 @@ def read(
 ) -> Response:
     """It opens at the message `at`, with the words of `q` or the quote of `memory` marked."""
     conversation = visitor.memline.conversation(id, user=visitor.user)
-    source = _source(visitor, memory, conversation.conversation_id, at)
-    quote = source.quote if source else ""
+    sources = cited.sources if (cited := visitor.find(memory)) else []
+    place = (conversation.conversation_id, at)
+    quote = next(
+        (each.quote for each in sources if (each.conversation_id, each.message_id or "") == place), ""
+    )
     sought = _place(conversation.messages, at, quote)
     page = page if sought is None else sought // _MESSAGES + 1
     start = (page - 1) * _MESSAGES
@@ -60,14 +61,6 @@ def read(
         page=page,
         start=start,
     )
-
-
-def _source(visitor: Guest, memory_id: str, conversation_id: str, message_id: str) -> Source | None:
-    with suppress(NotFoundError, InvalidInputError):
-        for source in visitor.memline.get(memory_id, user=visitor.user).sources:
-            if (source.conversation_id, source.message_id or "") == (conversation_id, message_id):
-                return source
-    return None
 
 
 def _place(messages: list[KeptMessage], message_id: str, quote: str) -> int | None:

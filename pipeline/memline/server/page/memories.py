@@ -11,7 +11,6 @@ from memline.client.arguments import MAX_STATEMENT_CHARACTERS
 from memline.server.page import addresses, story
 from memline.server.page.notices import draft_of
 from memline.server.page.render import render
-from memline.server.page.titles import titles_of
 from memline.server.page.visitor import Guest, Visitor, page_router
 
 router = page_router()
@@ -105,7 +104,7 @@ def memory_page(
         reigns=story.reigns(lineage),
         entries=story.entries(memory, history, lineage),
         sources=sources,
-        titles=titles_of(visitor, sources),
+        titles=visitor.titles_of(sources),
         draft=draft_of(memory) | dict(draft or {}),
         after_edit=after_edit,
         problem=problem,

@@ -4,11 +4,10 @@ An address names a notice and cannot write one. The words are read from the stor
 """
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 
-from memline import InvalidInputError, LoggedChange, Memory, NotFoundError, Status
+from memline import LoggedChange, Memory, Status
 from memline.client.arguments import MAX_HITS
 from memline.server.page.addresses import ActionResult
 from memline.server.page.visitor import Guest
@@ -80,7 +79,7 @@ def notice(visitor: Guest, outcome: ActionResult | None) -> Notice | None:
 class _Aftermath:
     def __init__(self, visitor: Guest, outcome: ActionResult) -> None:
         self._visitor, self._outcome = visitor, outcome
-        self._get = cache(self._find)
+        self._get = cache(visitor.find)
         named = () if outcome.done == "forgotten" else map(self._get, outcome.ids)
         self._memories = {each.id: each for each in named if each}
         logged = (
@@ -116,11 +115,6 @@ class _Aftermath:
         return Notice(
             words, moved=outcome.done == "moved", memories=memories, effects=list(self._effects()), undo=undo
         )
-
-    def _find(self, memory_id: str) -> Memory | None:
-        with suppress(NotFoundError, InvalidInputError):
-            return self._visitor.memline.get(memory_id, user=self._visitor.user)
-        return None
 
     def _effects(self) -> Iterator[Effect]:
         for change in self._changes:

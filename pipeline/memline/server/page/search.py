@@ -3,7 +3,6 @@
 from fastapi import Request, Response
 
 from memline.server.page.render import render
-from memline.server.page.titles import titles_of
 from memline.server.page.visitor import Visitor, page_router
 
 router = page_router()
@@ -27,5 +26,5 @@ def search(request: Request, visitor: Visitor, q: str = "", project: str = "") -
         memories=memories,
         total=total,
         excerpts=excerpts,
-        titles=titles_of(visitor, excerpts),
+        titles=visitor.titles_of(excerpts),
     )

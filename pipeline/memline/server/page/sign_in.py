@@ -12,7 +12,7 @@ from memline.server.page.action import Field
 from memline.server.page.addresses import go_to
 from memline.server.page.render import sign_in_form
 from memline.server.page.visitor import COOKIE, Visitor, page_router, root_of
-from memline.server.site import Site
+from memline.server.request import client_of
 
 router = page_router(signed_in=False)
 leaving = page_router()
@@ -29,18 +29,18 @@ def front_door(request: Request) -> Response:
 def enter_by_link(request: Request, token: str = "") -> Response:
     # The link decides the path, so that the browser which used it finds its session again.
     place = hashlib.blake2s(token.encode(errors="replace"), digest_size=_PLACE_BYTES).hexdigest()
-    if sign_in := Site.of(request).gate.take_link(token):
+    if sign_in := client_of(request).admin.gate.take_link(token):
         return _start_session(request, sign_in, place)
     return go_to(f"{root_of(place)}/?used=1")
 
 
 @router.post("/enter")
 def enter_with_key(request: Request, key: Field = "", user: Field = "") -> Response:
-    site, user = Site.of(request), user.strip()
-    if (found := site.gate.key(key.strip())) is None:
+    memline, user = client_of(request), user.strip()
+    if (found := memline.admin.gate.key(key.strip())) is None:
         return sign_in_form(request, 401, "that key is unknown or revoked", user)
     try:
-        owner = as_id("user", user) if user else found.user or site.memline.settings.user
+        owner = as_id("user", user) if user else found.user or memline.settings.user
     except InvalidInputError as error:
         return sign_in_form(request, 422, str(error), user)
     if found.user not in (None, owner):
@@ -53,14 +53,14 @@ def enter_with_key(request: Request, key: Field = "", user: Field = "") -> Respo
 
 @leaving.post("/leave")
 def leave(visitor: Visitor) -> Response:
-    visitor.site.gate.end_sessions(visitor.sign_in)
+    visitor.memline.admin.gate.end_sessions(visitor.sign_in)
     response = go_to("/")
     response.delete_cookie(COOKIE, path=f"{visitor.root}/")
     return response
 
 
 def _start_session(request: Request, sign_in: SignIn, place: str) -> Response:
-    gate, home = Site.of(request).gate, f"{root_of(place)}/"
+    gate, home = client_of(request).admin.gate, f"{root_of(place)}/"
     response = go_to(home)
     response.set_cookie(
         COOKIE,

@@ -5,7 +5,8 @@ its cookie is sent to that path alone, and its token is the two together.
 """
 
 import hmac
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any
@@ -14,14 +15,13 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.routing import APIRoute
 from starlette.concurrency import run_in_threadpool
 
-from memline import ChangedError, Memline, NotFoundError
+from memline import ChangedError, Excerpt, InvalidInputError, Memline, Memory, NotFoundError, Source
 from memline.client.gate import SignIn
-from memline.server.bodies import SMALL_BODY_BYTES, limited
 from memline.server.page import addresses
 from memline.server.page.addresses import ActionResult
 from memline.server.page.display import Display
 from memline.server.page.repeats import Repeats
-from memline.server.site import Site
+from memline.server.request import SMALL_BODY_BYTES, client_of, limited
 
 COOKIE = "memline_page"
 
@@ -32,22 +32,14 @@ _repeats = Repeats()
 
 @dataclass(frozen=True)
 class Guest:
-    site: Site
+    memline: Memline
     sign_in: SignIn
     root: str
     session: str
 
     @property
-    def memline(self) -> Memline:
-        return self.site.memline
-
-    @property
     def user(self) -> str:
         return self.sign_in.user
-
-    @property
-    def operator(self) -> bool:
-        return self.sign_in.operator
 
     @property
     def form_token(self) -> str:
@@ -58,6 +50,22 @@ class Guest:
     def display(self) -> Display:
         projects = [each.name for each in self.memline.projects(user=self.user)]
         return Display(self.memline.settings.timezone, projects)
+
+    def find(self, memory_id: str) -> Memory | None:
+        """For an id from an address, which may be mistyped or since forgotten."""
+        with suppress(NotFoundError, InvalidInputError):
+            return self.memline.get(memory_id, user=self.user)
+        return None
+
+    def titles_of(self, quotes: Iterable[Source | Excerpt]) -> dict[str, str]:
+        """For each of their conversations that history has: its title, or else what was asked in it."""
+        titles = {}
+        cited = {each.conversation_id: each.message_id for each in quotes if each.conversation_id}
+        for name, message_id in cited.items():
+            with suppress(NotFoundError, InvalidInputError):
+                kept = self.memline.conversation(name, user=self.user, around=message_id, before=0, after=0)
+                titles[kept.conversation_id] = kept.title or kept.handoff.asked
+        return titles
 
     def url(self, path: str, **query: object) -> str:
         return self.root + addresses.address(path, **query)
@@ -122,14 +130,14 @@ class _SignedInRoute(_OpenRoute):
 
 
 async def _admit(request: Request) -> Guest:
-    site, place = Site.of(request), request.path_params["place"]
+    memline, place = client_of(request), request.path_params["place"]
     session = f"{place}/{request.cookies.get(COOKIE, '')}"
-    if (sign_in := await run_in_threadpool(site.gate.session, session)) is None:
+    if (sign_in := await run_in_threadpool(memline.admin.gate.session, session)) is None:
         by_link = "used" in request.query_params
         raise HTTPException(
             401, "that link has been used or has expired" if by_link else "your session has ended"
         )
-    visitor = request.state.visitor = Guest(site, sign_in, root_of(place), session)
+    visitor = request.state.visitor = Guest(memline, sign_in, root_of(place), session)
     request.state.key_id = sign_in.key_id
     return visitor
 

@@ -1,9 +1,16 @@
-"""Reading a request's body within a limit."""
+"""The client that a request is served from, and its body within a limit."""
 
 from fastapi import HTTPException, Request
 from starlette.types import Message
 
+from memline import Memline
+
 SMALL_BODY_BYTES = 1024 * 1024
+
+
+def client_of(request: Request) -> Memline:
+    memline: Memline = request.app.state.memline
+    return memline
 
 
 def limited(request: Request, most: int) -> Request:
