@@ -1,9 +1,11 @@
-"""An MCP server for one user, and perhaps one project.
+"""The MCP server and its tools, for one user and perhaps one project.
 
 Answers are text alone. Structured content would be a second copy of stored text, outside the
 delimiters that keep memline from learning it again.
 """
 
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from importlib.metadata import version
 from typing import Annotated, Literal
 
@@ -12,14 +14,13 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from memline import Memline
+from memline import Excerpt, KeptConversation, KeptMessage, Memline, MemlineError
 from memline.client.arguments import DEFAULT, project_id, user_id
 from memline.domain.memory import Change, Memory, Status
 from memline.errors import NotFoundError
-from memline.integrations.mcp_history import HistoryTools
-from memline.integrations.mcp_tools import Tools, block, explained
 from memline.text import injected
 from memline.text.clock import day_of
+from memline.text.redaction import redact
 from memline.text.words import clip
 
 # A model's paraphrase is less sure than what a person asks to have stored, and still well worth recalling.
@@ -27,6 +28,8 @@ _MODEL_CONFIDENCE = 0.8
 _SOURCES_SHOWN = 10
 _CHANGES_SHOWN = 30
 _QUOTE_CHARACTERS = 400
+_ASKED_FOR_CHARACTERS = 20_000
+_NEIGHBOUR_CHARACTERS = 1_500
 
 _INSTRUCTIONS = (
     "memline is the user's long-term memory: facts, preferences and decisions from earlier conversations. "
@@ -47,31 +50,48 @@ _ERASES = ToolAnnotations(
 
 Type = Literal["fact", "preference", "decision", "temporary"]
 MemoryId = Annotated[str, Field(description="A memory's id, as `search_memory` or `remember` gave it.")]
+Since = Annotated[str | None, Field(description="An ISO 8601 date or time: only from then on.")]
+Until = Annotated[str | None, Field(description="An ISO 8601 date or time: only up to and including then.")]
 
 
 def build_server(memline: Memline, *, user: str | None, project: str | None) -> MCPServer:
     """No tool takes a user or a project, so a model cannot reach beyond those given here."""
-    reach = (memline, user_id(memline.settings, DEFAULT if user is None else user), project_id(project))
-    tools, past = _MemoryTools(*reach), HistoryTools(*reach)
+    tools = _Tools(memline, user_id(memline.settings, DEFAULT if user is None else user), project_id(project))
     server = MCPServer("memline", instructions=_INSTRUCTIONS, version=version("memline"), log_level="WARNING")
     for tool, title, annotations in (
         (tools.search_memory, "Search memory", _READS),
         (tools.profile, "Show the user's profile", _READS),
-        (past.search_history, "Search past conversations", _READS),
-        (past.list_conversations, "List past conversations", _READS),
-        (past.read_conversation, "Read a past conversation", _READS),
+        (tools.search_history, "Search past conversations", _READS),
+        (tools.list_conversations, "List past conversations", _READS),
+        (tools.read_conversation, "Read a past conversation", _READS),
         (tools.remember, "Remember", _ADDS),
         (tools.history, "Show a memory's history", _READS),
         (tools.forget, "Forget a memory", _ERASES),
     ):
         description = " ".join(str(tool.__doc__).split())
         server.add_tool(
-            tool, title=title, description=description, annotations=annotations, structured_output=False
+            _explained()(tool),
+            title=title,
+            description=description,
+            annotations=annotations,
+            structured_output=False,
         )
     return server
 
 
-class _MemoryTools(Tools):
+class _Tools:
+    """The public methods' docstrings and field descriptions are what the model reads."""
+
+    def __init__(self, memline: Memline, user: str, project: str | None) -> None:
+        self._memline = memline
+        self._user = user
+        self._given_project = project
+
+    @property
+    def _project(self) -> str | None:
+        """Asked each time, because a project can be renamed while the server runs."""
+        return self._memline.project_name(self._given_project, user=self._user)
+
     def search_memory(
         self,
         query: Annotated[str, Field(description="A question or a few keywords, in any language.")],
@@ -87,20 +107,18 @@ class _MemoryTools(Tools):
         """
         if not query.strip():
             raise ToolError("the query is empty; give a question or a few keywords")
-        with explained():
-            hits = self._memline.recall(
-                query, user=self._user, project=self._project, limit=limit, as_of=as_of or None
-            )
-        return block(self._line(hit.memory) for hit in hits) if hits else "No memory bears on that."
+        hits = self._memline.recall(
+            query, user=self._user, project=self._project, limit=limit, as_of=as_of or None
+        )
+        return _block(self._line(hit.memory) for hit in hits) if hits else "No memory bears on that."
 
     def profile(self) -> str:
         """Show what applies to every request: the user's standing instructions, health and safety facts,
         and who they are. Use it at the start of a conversation unless a profile is already in view, and
         when the user asks what you know about them.
         """
-        with explained():
-            memories = self._memline.profile(user=self._user, project=self._project)
-        return block(map(self._line, memories)) if memories else "The profile is empty."
+        memories = self._memline.profile(user=self._user, project=self._project)
+        return _block(map(self._line, memories)) if memories else "The profile is empty."
 
     def remember(
         self,
@@ -123,50 +141,114 @@ class _MemoryTools(Tools):
         supersede a memory that a model stored, but only the user's own words supersede theirs. Returns
         the memory that holds the statement.
         """
-        with explained():
-            memory = self._memline.remember(
-                text,
-                user=self._user,
-                project=None if everywhere and not finding else self._given_project,
-                type=type,
-                tags=tags,
-                confidence=_MODEL_CONFIDENCE,
-                by_model=True,
-                finding=finding,
-            )
+        memory = self._memline.remember(
+            text,
+            user=self._user,
+            project=None if everywhere and not finding else self._given_project,
+            type=type,
+            tags=tags,
+            confidence=_MODEL_CONFIDENCE,
+            by_model=True,
+            finding=finding,
+        )
         if memory.status is Status.RETRACTED:
             return "The user has taken this back, so it is not remembered."
         lead = "This is in memory:"
         if memory.status is not Status.ACTIVE:
             lead = f"This is known but {memory.status}, and only the user can make it current again:"
-        return f"{lead}\n{block([self._line(memory)])}"
+        return f"{lead}\n{_block([self._line(memory)])}"
 
     def history(self, memory_id: MemoryId) -> str:
         """Show where one memory came from and what has happened to it: the words it rests on, with
         their dates, and what it replaced or was replaced by. Use it to check a memory that seems wrong
         or out of date, or to answer when and why something changed.
         """
-        with explained():
-            memory = self._get(memory_id)
-            changes = self._memline.history(memory.id, user=self._user)[-_CHANGES_SHOWN:]
-            happened = [self._change_line(change) for change in changes]
+        memory = self._get(memory_id)
+        changes = self._memline.history(memory.id, user=self._user)[-_CHANGES_SHOWN:]
+        happened = [self._change_line(change) for change in changes]
         said = [
             f"- {day_of(source.said_at)} ({source.origin}): {clip(source.quote, _QUOTE_CHARACTERS)}"
             for source in memory.sources[:_SOURCES_SHOWN]
         ]
-        return block([self._line(memory), "Said, newest first:", *said, "Changes, oldest first:", *happened])
+        return _block([self._line(memory), "Said, newest first:", *said, "Changes, oldest first:", *happened])
 
     def forget(self, memory_id: MemoryId) -> str:
         """Erase one memory for good, with its quotes and history. This cannot be undone, so use it only
         when the user asks you to forget something. If a memory is merely out of date, `remember` what
         is true now.
         """
-        with explained():
-            memory = self._get(memory_id)
-            remaining = self._memline.forget([memory.id], user=self._user).remaining
+        memory = self._get(memory_id)
+        remaining = self._memline.forget([memory.id], user=self._user).remaining
         # That one may be in a project that these tools do not reach, so it is not shown.
         aside = " The same is still said in another memory, which the user can find with `memline list`."
         return f"Memory {memory.id} is forgotten.{aside if remaining else ''}"
+
+    def search_history(
+        self,
+        query: Annotated[
+            str, Field(description="A question, an error message or an identifier, in any language.")
+        ],
+        limit: Annotated[int, Field(ge=1, le=30, description="The most excerpts to return.")] = 8,
+        since: Since = None,
+        until: Until = None,
+    ) -> str:
+        """Search the text of earlier conversations, both the user's words and the assistant's. Use it
+        when the user refers to past work, asks why something broke or was chosen or how it was run, or
+        when you meet an error that may have been solved before. Returns dated excerpts, best first. They
+        show what was said then, which may no longer hold. `read_conversation` reads on around one.
+        """
+        if not query.strip():
+            raise ToolError("the query is empty; give a question or a few keywords")
+        found = self._memline.search(
+            query,
+            user=self._user,
+            project=self._project,
+            limit=limit,
+            since=since or None,
+            until=until or None,
+        )
+        return _block(map(self._excerpt_line, found)) if found else "Nothing in history matches that."
+
+    def list_conversations(
+        self,
+        limit: Annotated[int, Field(ge=1, le=50, description="The most conversations to return.")] = 10,
+        since: Since = None,
+        until: Until = None,
+    ) -> str:
+        """List earlier conversations, newest first, each with what was asked, how it ended and what is
+        still open. Use it when the user asks what was worked on in some period, or wants to pick up where
+        they left off.
+        """
+        listed = self._memline.conversations(
+            user=self._user, project=self._project, limit=limit, since=since or None, until=until or None
+        )
+        lines = [line for each in listed for line in (self._heading(each), *_handoff_lines(each))]
+        return _block(lines) if listed else "History has no conversation there."
+
+    def read_conversation(
+        self,
+        conversation_id: Annotated[
+            str, Field(description="As `search_history` or `list_conversations` gave it.")
+        ],
+        around: Annotated[
+            str | None, Field(description="A message's id. Without it, you get the conversation's end.")
+        ] = None,
+        before: Annotated[int, Field(ge=0, le=20, description="How many earlier messages to add.")] = 3,
+        after: Annotated[int, Field(ge=0, le=20, description="How many later messages to add.")] = 3,
+    ) -> str:
+        """Read one message of an earlier conversation with those around it. Use it when an excerpt is
+        promising but stops short, or to see what came of it. Long neighbours are cut off; to read one
+        whole, or to read further, call again with its id.
+        """
+        if not around:
+            around = self._memline.conversation(conversation_id, user=self._user).messages[-1].message_id
+        kept = self._memline.conversation(
+            conversation_id, user=self._user, around=around, before=before, after=after
+        )
+        if self._project and kept.project not in (None, self._project):
+            raise ToolError("there is no conversation with that id here; `search_history` gives ids")
+        lines = [_message_line(each, whole=each.message_id.startswith(around)) for each in kept.messages]
+        return _block([self._heading(kept), f"({kept.earlier} earlier)", *lines, f"({kept.later} later)"])
 
     def _get(self, memory_id: str) -> Memory:
         try:
@@ -196,3 +278,42 @@ class _MemoryTools(Tools):
             except NotFoundError:
                 return line
         return ": ".join(filter(None, (line, change.wording, change.detail)))
+
+    def _excerpt_line(self, excerpt: Excerpt) -> str:
+        notes = [day_of(excerpt.said_at), excerpt.name or excerpt.role, *self._about(excerpt)]
+        return f"- ({', '.join(notes)}, message {excerpt.message_id}) {excerpt.text}"
+
+    def _heading(self, kept: KeptConversation) -> str:
+        return f"- {day_of(kept.ended_at)}, {', '.join(self._about(kept))}, {kept.message_count} messages"
+
+    def _about(self, place: Excerpt | KeptConversation) -> list[str]:
+        notes = [f"conversation {place.conversation_id}"]
+        if place.title:
+            notes.append(f'"{place.title}"')
+        if place.project not in (None, self._project):
+            notes.append(f"project {place.project}")
+        return notes
+
+
+def _handoff_lines(kept: KeptConversation) -> list[str]:
+    return [f"{label}: {text}" for label, text in kept.handoff.labelled()]
+
+
+def _message_line(message: KeptMessage, *, whole: bool) -> str:
+    text = clip(message.text, _ASKED_FOR_CHARACTERS if whole else _NEIGHBOUR_CHARACTERS)
+    return (
+        f"- ({day_of(message.said_at)}, {message.name or message.role}, message {message.message_id}) {text}"
+    )
+
+
+def _block(lines: Iterable[str]) -> str:
+    return injected.wrap("\n".join(map(injected.inert, lines)))
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    """Only a `ToolError`'s text reaches the client."""
+    try:
+        yield
+    except MemlineError as error:
+        raise ToolError(injected.inert(redact(str(error)))) from None
