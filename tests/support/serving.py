@@ -20,7 +20,7 @@ def shared_app():
 
 
 def app_for(memline):
-    """Routes are costly to build, so tests take turns with one application. All its state is in its client."""
+    """Routes are costly to build, so tests take turns with one application. Its only state is its client."""
     shared_app().state.memline = memline
     return shared_app()
 

@@ -6,7 +6,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from memline.client.arguments import DEFAULT, user_id
 from memline.client.gate import Gate
+from memline.context import token_check
 from memline.errors import StoreError
 from memline.monitoring import health, trends
 from memline.runtime.parts import Runtime
@@ -15,6 +17,7 @@ from memline.store.database import Database
 from memline.store.erasure import free_pages
 from memline.store.operations import heartbeats, series
 from memline.store.spend import StoreMeter
+from memline.store.transfer import store_copy
 from memline.text.tokens import Scale
 
 if TYPE_CHECKING:
@@ -52,6 +55,10 @@ class Admin:
         from memline.client.background import BackgroundWorker
 
         return self._runtime.once(BackgroundWorker)
+
+    def user_id(self, named: str | None) -> str:
+        """Whom a command means: the user that it names, or else the `user` setting."""
+        return user_id(self._runtime.settings, DEFAULT if named is None else named)
 
     def examine(self, timeout: float) -> Iterator["Finding"]:
         """Check the store, broker, workers, beat, models and key. It changes nothing."""
@@ -110,15 +117,11 @@ class Admin:
 
     def copy_store(self, url: str) -> tuple[str, dict[str, int]]:
         """Copy the store to an empty database. Returns that one's name, and the rows of each table."""
-        from memline.store.transfer import store_copy
-
         with self._unmigrated() as source, closing(Database(url, Path.cwd())) as target:
             return target.name, store_copy.copy(source, target)
 
     def back_up(self, file: Path) -> str:
         """Copy a SQLite store to a new file while it stays in use. Returns the store's name."""
-        from memline.store.transfer import store_copy
-
         with self._unmigrated() as database:
             store_copy.back_up(database, file)
             return database.name
@@ -143,7 +146,6 @@ class Admin:
     def calibrate(self) -> Scale:
         """Correct the offline token estimate by the API's counts."""
         from memline.backends.claude.stream import Streamer
-        from memline.context import token_check
 
         runtime = self._runtime
         streamer = Streamer(runtime.settings, StoreMeter(runtime.database, runtime.clock, None))

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 from memline.client.memline import Memline
 from memline.config.settings import Settings
+from memline.domain.events import Message
 
 if TYPE_CHECKING:
     from memline.chat.loop import Chat, ChatReply
-    from memline.domain.events import Message
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -47,7 +47,7 @@ class AsyncChat:
         self.conversation_id = chat.conversation_id
 
     @property
-    def messages(self) -> list["Message"]:
+    def messages(self) -> list[Message]:
         return self._chat.messages
 
     async def send(self, text: str, **callbacks: Callable[[str], object]) -> "ChatReply":

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 
 from memline.errors import MemlineError
+from memline.ingest import drain
 from memline.runtime.parts import Runtime
 from memline.telemetry.logs import log
 
@@ -56,8 +57,6 @@ class BackgroundWorker:
         _attempt("warm", lambda: self._runtime.embedder.embed(["ready"]))
 
     def _keep_draining(self) -> None:
-        from memline.ingest import drain
-
         while not self._stopping.is_set():
             if _attempt("drain", lambda: drain.drain(self._runtime, on_tick=self._heed_stop)):
                 self._woken.wait(LOOK_SECONDS)

@@ -11,6 +11,7 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self
 
+from memline.chat.messages import ChatMessages
 from memline.client.admin import Admin
 from memline.client.arguments import (
     DEFAULT,
@@ -26,6 +27,7 @@ from memline.client.arguments import (
     bounds,
     choice,
     given_tags,
+    kinds_checked,
     project_id,
     query_text,
     several,
@@ -35,15 +37,15 @@ from memline.client.arguments import (
     wanted_metadata,
     within,
 )
-from memline.client.kinds import kinds_checked
 from memline.config.context import AUTO
 from memline.config.core import full_model_name
 from memline.config.settings import Settings, load_settings
 from memline.context import supply
 from memline.context.request import Request
 from memline.context.result import Context, Style
-from memline.curation import corrections, edits, exports
+from memline.curation import corrections, edits, erase, exports
 from memline.curation.exports import File, Format, Loaded
+from memline.curation.projects import merge, rename
 from memline.domain.events import Conversation, Message, as_id, stored_id
 from memline.domain.extraction import Candidate
 from memline.domain.history import Excerpt, KeptConversation, Transcript
@@ -53,6 +55,7 @@ from memline.domain.references import Document, Entity
 from memline.domain.work import State
 from memline.errors import InvalidInputError, NotFoundError
 from memline.ingest import drain, requeue, statements
+from memline.ingest.erasure.forget import Erasure
 from memline.ingest.intake import Intake, Receipt
 from memline.ingest.message_times import dated
 from memline.lifecycle import review
@@ -61,6 +64,7 @@ from memline.monitoring import status
 from memline.monitoring.status import Report
 from memline.recall import hits, lookup
 from memline.recall.history.conversations import listed_conversations, read_conversation
+from memline.recall.history.outdated import marked
 from memline.recall.metadata import attached, conversations_with, memories_with
 from memline.recall.query import MAX_QUERY_CHARACTERS, Query
 from memline.runtime import projects
@@ -79,7 +83,6 @@ if TYPE_CHECKING:
 
     from memline.backfill.run import Progress, Summary
     from memline.chat.loop import Chat
-    from memline.ingest.erasure.forget import Erasure
 
 _KEY_NAME_LENGTH = 80
 
@@ -289,7 +292,7 @@ class Memline:
         They are standing instructions, health and safety facts, who the person is, and whatever was
         added with `add_to_profile`. With a project, its standing rules are among them.
         """
-        asked = self._query("", user, project, (), ())
+        asked = self._query("", user, project)
         return attached(self._runtime, asked.user, hits.profile(self._runtime, asked))
 
     def context(
@@ -351,15 +354,12 @@ class Memline:
             else stored_id(conversation_id, "conversation_id"),
             template=self._template(template),
             document=document,
-        )
-        return supply.supply(
-            self._runtime,
-            request,
             prompt_tokens=prompt_tokens,
             token_limit=token_limit,
             timeout=timeout,
             touch=touch,
         )
+        return supply.supply(self._runtime, request)
 
     def cited(self, reply: str, context: Context, *, user: User = DEFAULT) -> list[Memory]:
         """The memories whose markers a reply cites, in its order. Their use is recorded.
@@ -388,7 +388,6 @@ class Memline:
         before the memory. `history` and `conversation_id` carry an earlier conversation on.
         """
         from memline.chat.loop import Chat
-        from memline.chat.messages import ChatMessages
 
         within("budget", budget, 0, MAX_TOKENS)
         name = None if conversation_id is None else as_id("conversation_id", conversation_id)
@@ -447,15 +446,9 @@ class Memline:
         """
         within("limit", limit, 1, MAX_HITS)
         within("offset", offset, 0, LARGEST)
-        asked, wanted = self._query(query, user, project, types, tags), status and choice(Status, status)
-        return lookup.browse(
-            self._runtime,
-            asked,
-            wanted or None,
-            slice(offset, offset + limit),
-            exact_project=exact_project,
-            pinned=pinned,
-        )
+        asked, shown = self._query(query, user, project, types, tags), slice(offset, offset + limit)
+        wanted = choice(Status, status) if status else None
+        return lookup.browse(self._runtime, asked, wanted, shown, exact_project=exact_project, pinned=pinned)
 
     def get(self, memory_id: str, *, user: User = DEFAULT) -> Memory:
         """One memory, by its id or a unique start of it. Another user's is not found."""
@@ -494,14 +487,10 @@ class Memline:
 
     def rename_project(self, project: Id, name: str, *, user: User = DEFAULT) -> None:
         """Give a project a name that is not in use. Its folders and its old name still lead to it."""
-        from memline.curation.projects import rename
-
         rename(self._runtime, self._user(user), stored_id(project, "project"), stored_id(name, "name"))
 
     def merge_projects(self, project: Id, into: str, *, user: User = DEFAULT) -> str:
         """Move everything of a project into another, or to a new folder, for good. Returns the name left."""
-        from memline.curation.projects import merge
-
         return merge(self._runtime, self._user(user), stored_id(project, "project"), stored_id(into, "into"))
 
     # History
@@ -524,11 +513,10 @@ class Memline:
         With `metadata`, they are from conversations that have all of it. A period in the question, such
         as "last week", favours what was said then. `keywords_only` loads no model.
         """
-        from memline.recall.history.outdated import marked
         from memline.recall.history.search import search
 
         within("limit", limit, 1, MAX_RECALLED)
-        asked = replace(self._query(query, user, project, (), ()), limit=limit)
+        asked = replace(self._query(query, user, project), limit=limit)
         among = conversations_with(self._runtime, asked.user, wanted_metadata(metadata))
         wanted = replace(bounds(self.settings, asked.project, since, until), conversations=among)
         found = search(self._runtime, asked, wanted, keywords_only=keywords_only)
@@ -567,10 +555,8 @@ class Memline:
         """
         within("before", before, 0, LARGEST)
         within("after", after, 0, LARGEST)
-        name, around = (
-            stored_id(conversation_id, "conversation_id"),
-            None if around is None else stored_id(around, "around"),
-        )
+        name = stored_id(conversation_id, "conversation_id")
+        around = None if around is None else stored_id(around, "around")
         with self._runtime.database.read() as connection:
             found = read_conversation(connection, self._user(user), name, around, before=before, after=after)
         return attached(self._runtime, self._user(user), [found])[0]
@@ -619,25 +605,19 @@ class Memline:
 
     def pin(self, memory_id: str, *, pinned: bool = True, user: User = DEFAULT) -> Memory:
         """Exempt a memory from expiry, downgrading and pruning. A later reversal still supersedes it."""
-        return edits.apply(
-            self._runtime, self._user(user), partial(corrections.pin, pinned=bool(pinned)), memory_id
-        )
+        return self._apply(user, partial(corrections.pin, pinned=bool(pinned)), [memory_id])
 
     def add_to_profile(self, memory_id: str, *, user: User = DEFAULT) -> Memory:
         """Have a memory come with every request, ahead of those that memline chose."""
-        change = partial(corrections.set_in_profile, included=True)
-        return edits.apply(self._runtime, self._user(user), change, memory_id)
+        return self._apply(user, partial(corrections.set_in_profile, included=True), [memory_id])
 
     def remove_from_profile(self, memory_id: str, *, user: User = DEFAULT) -> Memory:
         """Keep a memory out of the profile. It is still recalled when it is relevant."""
-        change = partial(corrections.set_in_profile, included=False)
-        return edits.apply(self._runtime, self._user(user), change, memory_id)
+        return self._apply(user, partial(corrections.set_in_profile, included=False), [memory_id])
 
     def promote(self, memory_id: str, *, if_unchanged: Versions = (), user: User = DEFAULT) -> Memory:
         """Make a temporary memory a decision, even one that has expired."""
-        return edits.apply(
-            self._runtime, self._user(user), corrections.promote, memory_id, versions=several(if_unchanged)
-        )
+        return self._apply(user, corrections.promote, [memory_id], if_unchanged)
 
     def restore(self, memory_id: str, *, if_unchanged: Versions = (), user: User = DEFAULT) -> Memory:
         """Make a superseded, retracted, expired or archived memory current, in place of any successor."""
@@ -647,14 +627,7 @@ class Memline:
         self, memory_id: str, other_id: str, *, if_unchanged: Versions = (), user: User = DEFAULT
     ) -> Memory:
         """Make two memories of one scope into one, in the first one's words. Both ids go on naming it."""
-        return edits.apply(
-            self._runtime,
-            self._user(user),
-            corrections.merge,
-            memory_id,
-            other_id,
-            versions=several(if_unchanged),
-        )
+        return self._apply(user, corrections.merge, [memory_id, other_id], if_unchanged)
 
     def unmerge(self, memory_id: str, *, user: User = DEFAULT) -> list[Memory]:
         """Undo the merges into a memory, whoever made them, and return the memories that it was made of.
@@ -670,18 +643,15 @@ class Memline:
         """What a person should look at: retracted memories, unsure pairs, then doubtful and stale ones."""
         within("limit", limit, 1, MAX_HITS)
         within("offset", offset, 0, LARGEST)
-        name = self.project_name(project, user=user)
-        return review.items(self._runtime, self._user(user), name, slice(offset, offset + limit))
+        return review.items(self._runtime, *self._scope(user, project), slice(offset, offset + limit))
 
     def review_count(self, *, user: User = DEFAULT, project: Id | None = None) -> int:
         """How long the whole review list is."""
-        return review.size(self._runtime, self._user(user), self.project_name(project, user=user))
+        return review.size(self._runtime, *self._scope(user, project))
 
     def confirm(self, memory_id: str, *, if_unchanged: Versions = (), user: User = DEFAULT) -> Memory:
         """Record that an active memory was reviewed and is still true. A doubtful one becomes recallable."""
-        return edits.apply(
-            self._runtime, self._user(user), review.confirm, memory_id, versions=several(if_unchanged)
-        )
+        return self._apply(user, review.confirm, [memory_id], if_unchanged)
 
     def resolve_pair(
         self,
@@ -700,47 +670,37 @@ class Memline:
         """
         winner = review.let_older_replace if keep_older else review.let_newer_replace
         answer, versions = winner if replaces else review.keep_both, several(if_unchanged)
-        checked = review.if_unsettled(answer) if versions else answer
-        edits.apply(self._runtime, self._user(user), checked, memory_id, other_id, versions=versions)
+        self._apply(
+            user, review.if_unsettled(answer) if versions else answer, [memory_id, other_id], versions
+        )
 
     # Forgetting
 
     def forget(
         self, memory_ids: str | Iterable[str], *, if_unchanged: Versions = (), user: User = DEFAULT
-    ) -> "Erasure":
+    ) -> Erasure:
         """Erase memories for good. If one id is unknown, none is forgotten.
 
         Importing the same history again does not bring them back, and what they superseded stays so.
         """
-        from memline.curation import erase
-
         return erase.memories(self._runtime, self._user(user), several(memory_ids), several(if_unchanged))
 
-    def forget_conversation(self, conversation_id: Id, *, user: User = DEFAULT) -> "Erasure":
+    def forget_conversation(self, conversation_id: Id, *, user: User = DEFAULT) -> Erasure:
         """Erase what a conversation has said so far. A memory that was also said elsewhere keeps that."""
-        from memline.curation import erase
-
         return erase.within(
             self._runtime, self._user(user), conversation_id=stored_id(conversation_id, "conversation_id")
         )
 
-    def forget_project(self, project: Id, *, user: User = DEFAULT) -> "Erasure":
+    def forget_project(self, project: Id, *, user: User = DEFAULT) -> Erasure:
         """Erase a project's memories and documents, and whatever else was said in its conversations."""
-        from memline.curation import erase
+        owner, name = self._scope(user, stored_id(project, "project"))
+        return erase.within(self._runtime, owner, project=name)
 
-        return erase.within(
-            self._runtime,
-            self._user(user),
-            project=self.project_name(stored_id(project, "project"), user=user),
-        )
-
-    def forget_user(self, user: User = DEFAULT) -> "Erasure":
+    def forget_user(self, user: User = DEFAULT) -> Erasure:
         """Erase everything of one user's, their id and API keys included. Only hashes stay.
 
         If the store never held anything of theirs, the report's `found` is false.
         """
-        from memline.curation import erase
-
         return erase.everything(self._runtime, self._user(user))
 
     # Entities and documents
@@ -764,11 +724,7 @@ class Memline:
     def entities(self, *, user: User = DEFAULT, project: Id | None = None) -> list[Entity]:
         """A user's entities by name. With a project, they are that project's and the user-wide ones."""
         with self._runtime.database.read() as connection:
-            return list(
-                references.list_entities(
-                    connection, self._user(user), self.project_name(project, user=user)
-                ).values()
-            )
+            return list(references.list_entities(connection, *self._scope(user, project)).values())
 
     def remove_entities(
         self, names: Iterable[str], *, user: User = DEFAULT, project: Id | None = None
@@ -776,9 +732,7 @@ class Memline:
         """Remove these entities of the project, or user-wide ones. If one is not there, none is removed."""
         from memline.curation.references import remove_entities
 
-        return remove_entities(
-            self._runtime, self._user(user), self.project_name(project, user=user), several(names)
-        )
+        return remove_entities(self._runtime, *self._scope(user, project), several(names))
 
     def add_document(
         self,
@@ -802,15 +756,13 @@ class Memline:
     def documents(self, *, user: User = DEFAULT, project: Id | None = None) -> list[Document]:
         """A user's documents, latest first. With a project, that project's and the user-wide ones."""
         with self._runtime.database.read() as connection:
-            return references.list_documents(
-                connection, self._user(user), self.project_name(project, user=user)
-            )
+            return references.list_documents(connection, *self._scope(user, project))
 
     def remove_document(self, name: str, *, user: User = DEFAULT, project: Id | None = None) -> None:
         """Remove a document of the project, or a user-wide one, with its conclusions and passages."""
         from memline.curation.references import remove_document
 
-        remove_document(self._runtime, self._user(user), self.project_name(project, user=user), name)
+        remove_document(self._runtime, *self._scope(user, project), name)
 
     # Moving memories
 
@@ -949,6 +901,14 @@ class Memline:
     def _user(self, user: User) -> str:
         return user_id(self.settings, user)
 
+    def _scope(self, user: User, project: Id | None) -> tuple[str, str | None]:
+        return self._user(user), self.project_name(project, user=user)
+
+    def _apply(
+        self, user: User, change: Callable[..., object], ids: list[str], versions: Versions = ()
+    ) -> Memory:
+        return edits.apply(self._runtime, self._user(user), change, *ids, versions=several(versions))
+
     def _project_to_write(self, project: Id | None, user: User) -> str | None:
         return (given := project_id(project)) and projects.learn(self._runtime, self._user(user), given)
 
@@ -956,7 +916,12 @@ class Memline:
         return None if user is None else self._user(user)
 
     def _query(
-        self, text: object, user: User, project: Id | None, types: Iterable[str], tags: Iterable[str]
+        self,
+        text: object,
+        user: User,
+        project: Id | None,
+        types: Iterable[str] = (),
+        tags: Iterable[str] = (),
     ) -> Query:
         return Query(
             text=shortened(query_text(text), MAX_QUERY_CHARACTERS).strip(),

@@ -21,3 +21,7 @@ class Request:
     conversation_id: str | None
     template: str | None
     document: str | None
+    prompt_tokens: int
+    token_limit: int
+    timeout: float
+    touch: bool

@@ -18,17 +18,15 @@ from memline.text import injected
 _SHARE_OF_TIMEOUT_FOR_RECORDING = 1 / 6
 
 
-def supply(
-    runtime: Runtime, request: Request, *, prompt_tokens: int, token_limit: int, timeout: float, touch: bool
-) -> Context:
-    began = time.monotonic()
-    context = _assemble(runtime, request, timeout)
-    if context.tokens and prompt_tokens + context.tokens > FULLEST_REQUEST * token_limit:
+def supply(runtime: Runtime, request: Request) -> Context:
+    began, limit = time.monotonic(), request.token_limit
+    context = _assemble(runtime, request)
+    if context.tokens and request.prompt_tokens + context.tokens > FULLEST_REQUEST * limit:
         context = Context(
-            skipped=f"the request would fill over {FULLEST_REQUEST:.0%} of its {token_limit:,} tokens"
+            skipped=f"the request would fill over {FULLEST_REQUEST:.0%} of its {limit:,} tokens"
         )
-    if touch:
-        _record_use(runtime, context.memory_ids, timeout)
+    if request.touch:
+        _record_use(runtime, context.memory_ids, request.timeout)
     runtime.recorder.observe(metrics.CONTEXT_SECONDS, time.monotonic() - began)
     if context.skipped:
         runtime.recorder.count(metrics.CONTEXTS_SKIPPED)
@@ -48,14 +46,14 @@ def cited(runtime: Runtime, user: str, reply: str, context: Context) -> list[Mem
     return list(memories.values())
 
 
-def _assemble(runtime: Runtime, request: Request, timeout: float) -> Context:
-    deadline = Deadline(timeout, start_up_seconds=runtime.settings.context_start_up_seconds)
+def _assemble(runtime: Runtime, request: Request) -> Context:
+    deadline = Deadline(request.timeout, start_up_seconds=runtime.settings.context_start_up_seconds)
     try:
         return deadline.run(lambda: assemble(runtime, request, deadline))
     except (InvalidInputError, NotFoundError):
         raise
     except TimeoutError:
-        return Context(skipped=f"recall took over {timeout:g} s; see MEMLINE_CONTEXT_TIMEOUT_SECONDS")
+        return Context(skipped=f"recall took over {request.timeout:g} s; see MEMLINE_CONTEXT_TIMEOUT_SECONDS")
     except MemlineError as error:
         return Context(skipped=f"recall failed: {error}")
     except Exception as error:  # noqa: BLE001 - the reply goes on without memory

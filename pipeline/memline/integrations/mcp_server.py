@@ -14,10 +14,9 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from memline import Excerpt, KeptConversation, KeptMessage, Memline, MemlineError
-from memline.client.arguments import DEFAULT, project_id, user_id
+from memline import Excerpt, KeptConversation, KeptMessage, Memline, MemlineError, NotFoundError
+from memline.client.arguments import project_id
 from memline.domain.memory import Change, Memory, Status
-from memline.errors import NotFoundError
 from memline.text import injected
 from memline.text.clock import day_of
 from memline.text.redaction import redact
@@ -56,7 +55,7 @@ Until = Annotated[str | None, Field(description="An ISO 8601 date or time: only 
 
 def build_server(memline: Memline, *, user: str | None, project: str | None) -> MCPServer:
     """No tool takes a user or a project, so a model cannot reach beyond those given here."""
-    tools = _Tools(memline, user_id(memline.settings, DEFAULT if user is None else user), project_id(project))
+    tools = _Tools(memline, memline.admin.user_id(user), project_id(project))
     server = MCPServer("memline", instructions=_INSTRUCTIONS, version=version("memline"), log_level="WARNING")
     for tool, title, annotations in (
         (tools.search_memory, "Search memory", _READS),
