@@ -12,8 +12,7 @@ from pathlib import Path
 import typer.main
 
 import memline
-from memline.cli.app import app
-from memline.cli.sections import SECTIONS
+from memline.cli.app import SECTIONS, app
 from memline.config.settings import Settings
 
 REFERENCE = Path(__file__).parents[2] / "docs" / "reference"

@@ -1,6 +1,7 @@
 """Commands for whoever runs memline for others."""
 
 import os
+import socket
 from pathlib import Path
 from typing import Annotated
 
@@ -42,8 +43,6 @@ def doctor(
 @commands.command()
 def alive() -> None:
     """Exit 0 if a worker or beat on this host has a fresh heartbeat. It is a container's health check."""
-    import socket
-
     with opened() as memline:
         hosts = memline.admin.hosts()
     if socket.gethostname() not in hosts:

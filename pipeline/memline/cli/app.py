@@ -1,48 +1,57 @@
-"""Every command, gathered from the modules that define them."""
+"""Every command, gathered from the modules that define them, and its section in `memline --help`."""
 
 import io
 import sys
 from contextlib import suppress
 from importlib import import_module
-from typing import Annotated
+from pkgutil import iter_modules
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
+from memline import cli
 from memline.cli.output import complain
-from memline.cli.sections import Sections
 from memline.errors import MemlineError
 
-_MODULES = (
-    "setup",
-    "publish",
-    "backfill",
-    "memories",
-    "history",
-    "profile",
-    "context",
-    "corrections",
-    "projects",
-    "forget",
-    "transfer",
-    "maintenance",
-    "serve",
-    "integrations",
-    "backend",
-    "pipeline",
-    "services",
-    "admin",
-)
+SECTIONS = {
+    "Every day": "setup search recall list remember forget open status",
+    "See what is kept": "conversations conversation profile show projects",
+    "Correct memories": "review edit pin unpin promote restore merge unmerge",
+    "Bring in and take out": "backfill batches publish export import entities documents",
+    "Connect a model or a program": "backend chat context calibrate evaluate hooks hook mcp serve keys",
+    "Look after the store": "doctor retry maintain backup migrate copy-store reembed wipe prepare",
+    "Run it for a team": "worker beat alive",
+}
+_OTHERS = "Other commands"
+_WHOLE_SENTENCE = 200
+
+
+class _Sections(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        sections = {title: names.split() for title, names in SECTIONS.items()}
+        placed = {name for names in sections.values() for name in names}
+        sections[_OTHERS] = [name for name in self.commands if name not in placed]
+        width = max(map(len, self.commands))
+        for title, names in sections.items():
+            if rows := [
+                (name.ljust(width), self.commands[name].get_short_help_str(_WHOLE_SENTENCE)) for name in names
+            ]:
+                with formatter.section(title):
+                    formatter.write_dl(rows)
+
 
 app = typer.Typer(
-    cls=Sections,
+    cls=_Sections,
     help="Long-term memory for Claude. Start with `memline setup`.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for _name in _MODULES:
-    app.add_typer(import_module(f"memline.cli.{_name}").commands)
+for _module in iter_modules(cli.__path__, "memline.cli."):
+    if _commands := getattr(import_module(_module.name), "commands", None):
+        app.add_typer(_commands)
 
 
 def _print_version(asked: bool) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from memline.cli import runs
-from memline.cli.options import Json, Yes, opened
+from memline.cli.options import Json, Yes, agrees, opened
 from memline.cli.output import print_fields, print_json, printable, remark
 from memline.config.choice import (
     CLAUDE,
@@ -24,7 +24,7 @@ from memline.config.choice import (
     saved_choice,
 )
 from memline.config.home import find_home
-from memline.errors import ConfigError, InvalidInputError
+from memline.errors import ConfigError
 from memline.integrations.environment import routes
 
 if TYPE_CHECKING:
@@ -76,9 +76,7 @@ def evaluate(
 
     def confirm(estimate: "Estimate") -> bool:
         remark(f"Estimate: {runs.describe(estimate)}. Only memline's own examples are sent.")
-        if not (yes or sys.stdin.isatty()):
-            raise InvalidInputError("there is no terminal to ask on, so nothing was sent; add --yes")
-        return yes or typer.confirm("Go on?", err=True)
+        return yes or agrees("Go on?", unasked="nothing was sent; add --yes")
 
     with opened() as memline:
         scores = memline.admin.evaluate(confirm)

@@ -1,6 +1,5 @@
 """The commands that import a history."""
 
-import sys
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,10 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from memline.cli import runs
-from memline.cli.options import Json, Project, User, Yes, opened, time_option
+from memline.cli.options import Json, Project, User, Yes, agrees, opened, time_option
 from memline.cli.output import remark
 from memline.cli.progress import Bars
-from memline.errors import InvalidInputError
 from memline.text.numbers import counted
 
 if TYPE_CHECKING:
@@ -63,7 +61,8 @@ def backfill(
     def confirm(plan: "Summary") -> bool:
         bars.clear()
         _show_estimate(plan, max_cost)
-        return yes or max_cost is not None or _ask(_reader(plan))
+        unasked = "nothing was stored or sent; add --yes or --max-cost DOLLARS"
+        return yes or max_cost is not None or agrees(f"Send it to {_reader(plan)}?", unasked=unasked)
 
     with opened(logging=True) as memline:
         with runs.resumable(), bars:
@@ -116,11 +115,3 @@ def _reader(plan: "Summary") -> str:
     from memline.backends.registry import KINDS
 
     return KINDS[plan.backends[0]].label
-
-
-def _ask(reader: str) -> bool:
-    if not sys.stdin.isatty():
-        raise InvalidInputError(
-            "there is no terminal to ask on, so nothing was stored or sent; add --yes or --max-cost DOLLARS"
-        )
-    return typer.confirm(f"Send it to {reader}?", err=True)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from memline.cli import chat, references
+from memline.cli import chat
 from memline.cli.chat import Budget, DoubleAnchor, StyleOption, TemplateOption
 from memline.cli.options import Json, Project, Tags, Types, User, opened
 from memline.cli.output import complain, print_json, printable, remark
@@ -82,8 +82,3 @@ def calibrate(as_json: Json = False) -> None:
             f"Estimates for {memline.settings.chat_model} are now multiplied by "
             f"{scale.latin:g} for Latin text and {scale.cjk:g} for Chinese, Japanese and Korean."
         )
-
-
-commands.add_typer(chat.commands)
-commands.add_typer(references.entities, name="entities")
-commands.add_typer(references.documents, name="documents")

@@ -36,11 +36,9 @@ def forget(
 
     --project by itself forgets that project, with everything that was said in it.
     """
-    from memline.client.arguments import user_id
-
     _check_choice(bool(memory_ids), conversation, everything, project)
     with opened() as memline:
-        whose = f"the user {user_id(memline.settings, user)!r}"
+        whose = f"the user {memline.admin.user_id(user)!r}"
         if memory_ids:
             chosen = {m.id: m for m in (in_reach(memline, each, user, project) for each in memory_ids)}
             for memory in () if yes else chosen.values():

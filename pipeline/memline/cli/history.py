@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from memline.cli.options import Json, Project, User, opened, time_option
-from memline.cli.output import dim, print_json, printable, remark
+from memline.cli.output import dim, print_json, printable, to_print
 from memline.text.numbers import counted
 
 if TYPE_CHECKING:
@@ -41,11 +41,8 @@ def search(
         excerpts = memline.search(
             query, user=user, project=project, limit=limit, **_period(since, until, zone)
         )
-        if as_json:
-            print_json(excerpts)
-        elif not excerpts:
-            remark(_why_nothing(memline, user, "Nothing in history matches that."))
-    for excerpt in () if as_json else excerpts:
+        if_none = "" if excerpts else _why_nothing(memline, user, "Nothing in history matches that.")
+    for excerpt in to_print(excerpts, as_json, if_none):
         about = _about(excerpt.title, excerpt.project, project)
         typer.echo(dim(f"{_speaker(excerpt, zone)}  {about}".rstrip()))
         _print_text(excerpt.text)
@@ -66,11 +63,8 @@ def conversations(
     with opened() as memline:
         zone = _zone(memline)
         listed = memline.conversations(user=user, project=project, limit=limit, **_period(since, until, zone))
-        if as_json:
-            print_json(listed)
-        elif not listed:
-            remark(_why_nothing(memline, user, "History has no conversation there."))
-    for number, each in enumerate(() if as_json else listed):
+        if_none = "" if listed else _why_nothing(memline, user, "History has no conversation there.")
+    for number, each in enumerate(to_print(listed, as_json, if_none)):
         if number:
             typer.echo()
         _print_heading(each, zone, project)

@@ -48,7 +48,6 @@ def install(
     prepare: Annotated[bool, typer.Option(help="Download the models now, and not in the background.")] = True,
 ) -> None:
     """Add memline's hooks to Claude Code's settings, and leave the rest of them as it is."""
-    from memline.client.arguments import user_id
     from memline.integrations.assistants.invocation import Invocation
 
     claude_code, home = _claude_code(file), find_home()
@@ -56,7 +55,7 @@ def install(
     alteration = claude_code.adding_hooks(Invocation(home, user))
     changed = alteration.is_needed()
     with opened() as memline:
-        owner, earlier = user_id(memline.settings, user), saved_choice(home)
+        owner, earlier = memline.admin.user_id(user), saved_choice(home)
         if not (backend or earlier) and (backend := ask_for_backend(base_url, daily_limit)) == LOCAL:
             base_url = daily_limit = None
         choice = decide(earlier or Choice(), backend, base_url, daily_limit)

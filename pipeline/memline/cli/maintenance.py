@@ -1,13 +1,12 @@
-"""Commands that keep the store small."""
+"""`memline maintain`, which keeps the store small."""
 
-import sys
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memline.cli.options import Json, Project, User, opened, time_option
-from memline.cli.output import complain, print_fields, print_json, remark
+from memline.cli.options import Json, opened, time_option
+from memline.cli.output import complain, print_fields, print_json
 from memline.errors import MemlineError
 from memline.text.numbers import counted
 
@@ -64,32 +63,6 @@ def maintain(
         complain(f"the {name} job failed: {error}")
     if report.errors:
         raise typer.Exit(1)
-
-
-@commands.command()
-def review(
-    limit: Annotated[int, typer.Option(min=1, max=1000, help="The most entries to show.")] = 20,
-    user: User = None,
-    project: Project = None,
-    as_json: Json = False,
-) -> None:
-    """Go through unsure pairs, doubtful memories and old ones.
-
-    Without a terminal, or with --json, it only lists them.
-    """
-    from memline.cli import review_walk
-
-    with opened() as memline:
-        items = memline.review_list(user=user, project=project, limit=limit)
-        if as_json:
-            print_json(items)
-        elif not items:
-            remark("There is nothing to review.")
-        elif sys.stdin.isatty() and sys.stdout.isatty():
-            review_walk.walk(memline, items, user=user, project=project)
-        else:
-            for item in items:
-                review_walk.show(item, project)
 
 
 def maintain_in_passing(memline: "Memline") -> None:

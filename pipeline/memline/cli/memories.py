@@ -1,5 +1,6 @@
-"""Commands that show memories."""
+"""Commands that show memories, and the profile."""
 
+from dataclasses import asdict
 from datetime import datetime
 from typing import Annotated
 
@@ -7,7 +8,7 @@ import typer
 
 from memline.cli.corrections import in_reach
 from memline.cli.options import Json, MemoryId, Project, Tags, Types, User, opened, time_option
-from memline.cli.output import dim, memory_line, print_fields, print_json, printable, remark
+from memline.cli.output import dim, memory_line, print_fields, print_json, printable, to_print
 from memline.domain.memory import Change, Memory, Source
 
 commands = typer.Typer()
@@ -41,18 +42,13 @@ def recall(
             tags=tags or (),
             min_confidence=min_confidence,
         )
-    if as_json:
-        print_json(hits)
-        return
-    for hit in hits:
+    for hit in to_print(hits, as_json, "Nothing relevant is remembered."):
         typer.echo(memory_line(hit.memory, within=project))
         if explain:
             parts = ", ".join(
                 f"{name.replace('_', ' ')} {value:.3f}" for name, value in hit.explanation.items()
             )
             typer.echo(dim(f"{'':10}score {hit.score:.3f}: {parts}"))
-    if not hits:
-        remark("Nothing relevant is remembered.")
 
 
 @commands.command("list")
@@ -75,16 +71,11 @@ def list_memories(
             user=user, project=project, status=status, types=types or (), tags=tags or (), limit=limit
         )
         least = memline.settings.min_confidence
-    if as_json:
-        print_json(memories)
-        return
-    for memory in memories:
+    for memory in to_print(memories, as_json, "No memories here. `memline backfill PATH` imports a history."):
         doubt = (
             dim(f"  [unsure, {memory.confidence:.2f}: not recalled]") if memory.confidence <= least else ""
         )
         typer.echo(memory_line(memory, within=project) + doubt)
-    if not memories:
-        remark("No memories here. `memline backfill PATH` imports a history.")
 
 
 @commands.command()
@@ -94,8 +85,6 @@ def show(memory_id: MemoryId, user: User = None, project: Project = None, as_jso
         memory = in_reach(memline, memory_id, user, project)
         history = memline.history(memory.id, user=user)
     if as_json:
-        from dataclasses import asdict
-
         print_json(asdict(memory) | {"history": history})
         return
     typer.echo(printable(memory.content) + "\n")
@@ -118,14 +107,36 @@ def show(memory_id: MemoryId, user: User = None, project: Project = None, as_jso
         typer.echo(_change_line(change))
 
 
+@commands.command()
+def profile(
+    add: Annotated[list[str] | None, typer.Option(metavar="ID", help="Add this memory to it.")] = None,
+    remove: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Take this memory out. It is still recalled.")
+    ] = None,
+    user: User = None,
+    project: Project = None,
+    as_json: Json = False,
+) -> None:
+    """Show the memories that come with every request, most important first."""
+    with opened() as memline:
+        added, removed = (
+            [in_reach(memline, each, user, project).id for each in given or ()] for given in (add, remove)
+        )
+        for memory_id in added:
+            memline.add_to_profile(memory_id, user=user)
+        for memory_id in removed:
+            memline.remove_from_profile(memory_id, user=user)
+        memories = memline.profile(user=user, project=project)
+    if_none = "The profile is empty. `memline profile --add ID` adds a memory to it."
+    for memory in to_print(memories, as_json, if_none):
+        typer.echo(memory_line(memory, within=project))
+
+
 def _standing(memory: Memory) -> str:
     other_id = memory.superseded_by or memory.refined_by
     by = f" by {other_id}" if other_id else ""
-    return (
-        f"{memory.status}{by} on {memory.superseded_at:%Y-%m-%d}"
-        if memory.superseded_at
-        else memory.status + by
-    )
+    since = f" on {memory.superseded_at:%Y-%m-%d}" if memory.superseded_at else ""
+    return f"{memory.status}{by}{since}"
 
 
 def _source_lines(source: Source) -> str:
@@ -141,12 +152,8 @@ def _source_lines(source: Source) -> str:
 
 def _change_line(change: Change) -> str:
     what = change.action
-    if change.other_id:
-        what += (
-            f" by {change.other_id[:8]}"
-            if change.action in ("superseded", "refined")
-            else f" {change.other_id[:8]}"
-        )
+    what += " by" if change.other_id and what in ("superseded", "refined") else ""
+    what += f" {change.other_id[:8]}" if change.other_id else ""
     what += f" “{change.wording}”" if change.wording else ""
     what += f": {change.detail}" if change.detail else ""
     return f"  {dim(f'{change.at:%Y-%m-%d %H:%M}')}  {printable(what)} {dim(f'({change.actor})')}"

@@ -1,5 +1,6 @@
 """Options that several commands take, and the client that they all open."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -41,6 +42,13 @@ def typed(value: str | None) -> str | None:
 
 def source_name(file: str) -> str:
     return "standard input" if file == "-" else file
+
+
+def agrees(question: str, *, unasked: str, default: bool = False) -> bool:
+    """`unasked` says what was left undone for lack of a terminal, and which option would do it."""
+    if not sys.stdin.isatty():
+        raise InvalidInputError(f"there is no terminal to ask on, so {unasked}")
+    return typer.confirm(question, default=default, err=True)
 
 
 def time_option(*names: str, help: str) -> Any:

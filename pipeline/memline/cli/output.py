@@ -2,11 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 import typer
 
 from memline.domain.memory import Memory, Status
+
+Item = TypeVar("Item")
 
 # A terminal would obey control characters and direction overrides in someone's text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -26,6 +29,15 @@ def print_json(value: object) -> None:
     text = json.dumps(to_jsonable_python(value), indent=2, ensure_ascii=False)
     # A file name that is not UTF-8 holds lone surrogates, which this turns into JSON's own escapes.
     typer.echo(text.encode("utf-8", "backslashreplace"))
+
+
+def to_print(items: Sequence[Item], as_json: bool, if_none: str) -> Sequence[Item]:
+    """The items that are left to print as text: none after printing them as JSON, or saying `if_none`."""
+    if as_json:
+        print_json(items)
+    elif not items:
+        remark(if_none)
+    return () if as_json else items
 
 
 def remark(text: str) -> None:

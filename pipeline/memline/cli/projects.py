@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from memline.cli.options import Json, User, Yes, here_if_dot, opened
-from memline.cli.output import dim, print_json, printable, remark
+from memline.cli.output import dim, printable, to_print
 from memline.text.numbers import counted
 
 commands = typer.Typer()
@@ -27,16 +27,11 @@ def list_projects(context: typer.Context, user: User = None, as_json: Json = Fal
         return
     with opened() as memline:
         found = memline.projects(user=user)
-    if as_json:
-        print_json(found)
-        return
-    for project in found:
+    for project in to_print(found, as_json, "There are no projects yet."):
         count = counted(project.memories, "memory", "memories")
         typer.echo(f"{printable(project.name)}  {dim(count)}")
         for name in project.also_known_as:
             typer.echo(dim(f"    also {printable(name)}"))
-    if not found:
-        remark("There are no projects yet.")
 
 
 @projects.command()

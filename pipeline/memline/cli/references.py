@@ -8,14 +8,17 @@ from typing import Annotated
 import typer
 
 from memline.cli.options import Json, Project, User, opened, source_name
-from memline.cli.output import dim, print_json, printable, remark
+from memline.cli.output import dim, print_json, printable, remark, to_print
 from memline.domain.references import Document
 from memline.errors import InvalidInputError, LimitError, NotFoundError, blamed_on
 from memline.text.numbers import counted
 from memline.text.words import normalise
 
+commands = typer.Typer()
 entities = typer.Typer(help="Names and descriptions that explain a question.", no_args_is_help=True)
 documents = typer.Typer(help="Long texts, digested once for use in prompts.", no_args_is_help=True)
+commands.add_typer(entities, name="entities")
+commands.add_typer(documents, name="documents")
 
 DocumentName = Annotated[str, typer.Argument(help="As `memline documents list` shows it.")]
 
@@ -43,13 +46,8 @@ def list_entities(user: User = None, project: Project = None, as_json: Json = Fa
     """List entities."""
     with opened() as memline:
         found = memline.entities(user=user, project=project)
-    if as_json:
-        print_json(found)
-        return
-    for entity in found:
+    for entity in to_print(found, as_json, "There are no entities. `memline entities add FILE` loads some."):
         typer.echo(printable(f"{entity.name}: {entity.description}") + _place(entity.project, project))
-    if not found:
-        remark("There are no entities. `memline entities add FILE` loads some.")
 
 
 @entities.command("remove")
@@ -104,14 +102,10 @@ def list_documents(user: User = None, project: Project = None, as_json: Json = F
     """List documents, latest first."""
     with opened() as memline:
         found = memline.documents(user=user, project=project)
-    if as_json:
-        print_json(found)
-        return
-    for document in found:
+    if_none = "There are no documents. `memline documents add FILE` digests one."
+    for document in to_print(found, as_json, if_none):
         lead = dim(f"{document.added_at:%Y-%m-%d}  {counted(len(document.conclusions), 'conclusion'):>14}")
         typer.echo(f"{lead}  {printable(document.name)}{_place(document.project, project)}")
-    if not found:
-        remark("There are no documents. `memline documents add FILE` digests one.")
 
 
 @documents.command("show")

@@ -1,11 +1,12 @@
 """Commands for the HTTP server and its keys."""
 
+import threading
 from typing import Annotated
 
 import typer
 
 from memline.cli.options import Json, User, opened
-from memline.cli.output import dim, print_json, printable, remark
+from memline.cli.output import dim, printable, remark, to_print
 
 commands = typer.Typer()
 keys = typer.Typer(help="Create, list and revoke keys to the server.", no_args_is_help=True)
@@ -24,11 +25,9 @@ def serve(
 ) -> None:
     """Serve the HTTP API and the review page. Without a broker, it also does the work."""
     from memline.server import launch
-    from memline.telemetry import logs
 
     with opened() as memline:
         settings = memline.settings
-        logs.configure(settings.log_level or "info", service=True)
         port = settings.listen_port if port is None else port
         launch.serve(memline, launch.listen(host or settings.listen_host, port))
 
@@ -39,10 +38,8 @@ def open_page(
     browser: Annotated[bool, typer.Option(help="Open the link in a browser, or only print it.")] = True,
 ) -> None:
     """Open the review page, signed in. If no server is running, this serves it until Ctrl-C."""
-    import threading
     import webbrowser
 
-    from memline.client.arguments import user_id
     from memline.server import announcement
 
     def show(link: str) -> None:
@@ -53,15 +50,13 @@ def open_page(
             threading.Thread(target=webbrowser.open, args=(link,)).start()
 
     with opened() as memline:
-        settings, user = memline.settings, user_id(memline.settings, user)
+        settings, user = memline.settings, memline.admin.user_id(user)
         if link := announcement.ask_for_link(settings.home, user):
             show(link)
             return
 
         from memline.server import launch
-        from memline.telemetry import logs
 
-        logs.configure(settings.log_level or "warning", service=True)
         listener = launch.listen("127.0.0.1", settings.listen_port, or_any=True)
         remark("No server was running, so this command serves the page. Ctrl-C stops it.")
         launch.serve(memline, listener, sign_in=(user, show))
@@ -88,16 +83,11 @@ def list_keys(
     """List keys, without their secrets."""
     with opened() as memline:
         found = memline.keys(user=user)
-    if as_json:
-        print_json(found)
-        return
-    for key in found:
+    for key in to_print(found, as_json, "No keys. `memline keys create --user USER` makes one."):
         reach = "service" if key.user is None else f"user {key.user}"
         notes = [key.name, key.revoked_at and f"revoked {key.revoked_at:%Y-%m-%d}"]
         aside = "".join(dim(f"  [{printable(note)}]") for note in notes if note)
         typer.echo(f"{key.id}  {dim(f'{key.created_at:%Y-%m-%d}')}  {printable(reach)}{aside}")
-    if not found:
-        remark("No keys. `memline keys create --user USER` makes one.")
 
 
 @keys.command()

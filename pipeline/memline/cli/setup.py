@@ -13,11 +13,11 @@ import typer
 from memline.cli import backfill, history
 from memline.cli.backend import BACKEND_HELP, BaseUrl, DailyLimit, adopt, decide
 from memline.cli.integrations import remark_on_unseen_settings
-from memline.cli.options import User, opened
+from memline.cli.options import User, agrees, opened
 from memline.cli.output import printable, remark
 from memline.config.choice import LOCAL, SERVICES, Choice, saved_choice
 from memline.config.home import find_home
-from memline.errors import ConfigError, InvalidInputError
+from memline.errors import ConfigError
 from memline.integrations import environment
 from memline.text.numbers import counted
 
@@ -75,7 +75,8 @@ def setup(
         return
     installed = (each.installed_user() for each in assistants)
     user = user or os.environ.get("MEMLINE_USER") or next(filter(None, installed), None)
-    owner = _owner(user)
+    with opened() as memline:
+        owner = memline.admin.user_id(user)
     alterations = [a for each in assistants for a in each.adding(Invocation(home, user)) if a.is_needed()]
     earlier = saved_choice(home)
     if backend or earlier or yes or dry_run or not sys.stdin.isatty():
@@ -112,13 +113,6 @@ def _find(only: str | None) -> "list[Assistant]":
     return found
 
 
-def _owner(user: str | None) -> str:
-    from memline.client.arguments import DEFAULT, user_id
-    from memline.config.settings import load_settings
-
-    return user_id(load_settings(), user or DEFAULT)
-
-
 def _ask_for_choice(url: str | None, limit: float | None) -> Choice:
     typer.echo(_BACKENDS, err=True)
     while (name := typer.prompt("Back end", default=LOCAL, err=True).lower()) not in (LOCAL, *SERVICES):
@@ -152,9 +146,7 @@ def _agreed(plan: list[str], *, yes: bool, dry_run: bool) -> bool:
         typer.echo(f"  {printable(step)}")
     if dry_run or yes or not plan:
         return not dry_run
-    if not sys.stdin.isatty():
-        raise InvalidInputError("there is no terminal to ask on, so nothing was changed; add --yes")
-    if not typer.confirm("Go ahead?", default=True, err=True):
+    if not agrees("Go ahead?", default=True, unasked="nothing was changed; add --yes"):
         remark("Nothing was changed.")
         raise typer.Exit(1)
     return True

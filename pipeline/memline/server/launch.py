@@ -14,7 +14,7 @@ from memline.client.gate import SignIn
 from memline.errors import ConfigError
 from memline.server.announcement import announced
 from memline.server.app import create_app
-from memline.telemetry.logs import log
+from memline.telemetry import logs
 
 _GRACE_SECONDS = 10
 _LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -43,6 +43,7 @@ def serve(
     memline: Memline, listener: socket.socket, *, sign_in: tuple[str, Callable[[str], None]] | None = None
 ) -> None:
     """`sign_in` is a user, and what to do with an operator's link to their page."""
+    logs.configure(memline.settings.log_level or ("warning" if sign_in else "info"), service=True)
     # Uvicorn sends itself the signal again once it has stopped, which would skip the tidying below.
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is not signal.SIG_IGN:
@@ -61,7 +62,7 @@ def serve(
             )
         )
         with announced(memline.settings.home, url, gate.own_secret):
-            log.info("serving", url=url, store=store, backend=memline.admin.backend)
+            logs.log.info("serving", url=url, store=store, backend=memline.admin.backend)
             if sign_in:
                 user, show = sign_in
                 show(gate.link(SignIn(gate.own_key.id, user, operator=True), url))

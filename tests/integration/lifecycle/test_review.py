@@ -7,7 +7,7 @@ from sqlalchemy import select
 from typer.testing import CliRunner
 
 from memline import InvalidInputError, NotFoundError
-from memline.cli import review_walk
+from memline.cli import review
 from memline.domain.records import LinkKind
 from memline.store.memories import review_queue
 from memline.store.memories.review_queue import Criteria
@@ -152,7 +152,7 @@ def test_an_impossible_answer_names_the_cause_and_changes_nothing(memline):
 
 def walk(memline, *typed):
     with CliRunner().isolation(input="".join(f"{line}\n" for line in typed)) as streams:
-        review_walk.walk(memline, memline.review_list(), user="default", project=None)
+        review.walk(memline, memline.review_list(), user="default", project=None)
         return streams[0].getvalue().decode()
 
 

@@ -1,16 +1,20 @@
-"""Walking through the review list at a terminal. Each answer is stored at once."""
+"""`memline review`: walking through the review list at a terminal. Each answer is stored at once."""
 
-from typing import TYPE_CHECKING
+import sys
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from memline.cli.forget import say_what_is_left
-from memline.cli.output import complain, dim, memory_line
+from memline.cli.options import Json, Project, User, opened
+from memline.cli.output import complain, dim, memory_line, to_print
 from memline.domain.memory import Memory, ReviewItem, ReviewReason, Status
 from memline.errors import InvalidInputError, NotFoundError
 
 if TYPE_CHECKING:
     from memline import Memline
+
+commands = typer.Typer()
 
 _QUESTIONS = {
     ReviewReason.RETRACTED: "You took this back, so it is not recalled. Erase it, or restore it?",
@@ -23,7 +27,28 @@ _RETRACTED_ANSWERS = ("forget", "restore", "skip", "quit")
 _SINGLE_ANSWERS = ("keep", "edit", "forget", "skip", "quit")
 
 
-def show(item: ReviewItem, project: str | None, lead: str = "") -> None:
+@commands.command()
+def review(
+    limit: Annotated[int, typer.Option(min=1, max=1000, help="The most entries to show.")] = 20,
+    user: User = None,
+    project: Project = None,
+    as_json: Json = False,
+) -> None:
+    """Go through unsure pairs, doubtful memories and old ones.
+
+    Without a terminal, or with --json, it only lists them.
+    """
+    with opened() as memline:
+        found = memline.review_list(user=user, project=project, limit=limit)
+        items = to_print(found, as_json, "There is nothing to review.")
+        if items and sys.stdin.isatty() and sys.stdout.isatty():
+            walk(memline, found, user=user, project=project)
+        else:
+            for item in items:
+                _show(item, project)
+
+
+def _show(item: ReviewItem, project: str | None, lead: str = "") -> None:
     typer.echo(lead + _QUESTIONS[item.reason])
     labelled = [("older  ", item.other), ("newer  ", item.memory)] if item.other else [("", item.memory)]
     for label, memory in labelled:
@@ -34,7 +59,7 @@ def walk(memline: "Memline", items: list[ReviewItem], *, user: str | None, proje
     answered = 0
     for number, listed in enumerate(items, 1):
         while item := _as_it_stands(memline, listed, user):
-            show(item, project, f"{number}/{len(items)}  ")
+            _show(item, project, f"{number}/{len(items)}  ")
             answer = _choose(_answers(item), default="skip")
             if answer == "quit":
                 typer.echo(f"Reviewed {answered} of {len(items)}.")
