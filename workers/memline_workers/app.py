@@ -4,7 +4,7 @@ import os
 import threading
 from typing import Any
 
-from celery import Celery, bootsteps, signals
+from celery import Celery, signals
 from kombu import serialization
 from kombu.utils import json
 
@@ -53,21 +53,6 @@ def runtime() -> Runtime:
         if os.getpid() not in _runtimes:
             _runtimes[os.getpid()] = Runtime(settings)
         return _runtimes[os.getpid()]
-
-
-class _Nudge(bootsteps.StartStopStep):  # type: ignore[misc]
-    """A thread's acknowledgement waits for the event loop, which otherwise sleeps for up to a second.
-
-    It is a step of the consumer, because losing Redis clears every timer and restarts only those steps.
-    """
-
-    requires = ("celery.worker.consumer.tasks:Tasks",)
-
-    def start(self, consumer: Any) -> None:
-        consumer.timer.call_repeatedly(0.01, lambda: None)
-
-
-app.steps["consumer"].add(_Nudge)
 
 
 @signals.setup_logging.connect  # type: ignore[untyped-decorator]

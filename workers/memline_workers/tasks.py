@@ -47,7 +47,9 @@ def task(name: str, *, queue: str | None = None, **options: Any) -> Callable[[Fu
 def _register(stage: Stage) -> None:
     @task(task_of(stage))
     def step() -> None:
-        due = runtime().once(Runner).step(stage, limit=_BATCH)
+        # Handing an event on through Redis costs more than most stages do.
+        taken = [each for each in Stage if task_of(each) in app.amqp.queues.consume_from]
+        due = runtime().once(Runner).step(stage, limit=_BATCH, onward=taken)
         if broker := runtime().broker:
             broker.wake(filter(None, due))
 

@@ -118,7 +118,7 @@ def _work(
         worked, likely = False, set(backlog if alone else Stage)
         while likely and not stop.is_set():
             stage = max(likely, key=list(Stage).index)
-            due = runner.step(stage, limit=_BATCH, event_id=event_id, onward=alone)
+            due = runner.step(stage, limit=_BATCH, event_id=event_id, onward=[*Stage] if alone else ())
             if alone or not due:
                 likely.remove(stage)
             likely.update(filter(None, due))

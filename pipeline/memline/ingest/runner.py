@@ -2,6 +2,7 @@
 
 import copy
 import time
+from collections.abc import Container
 from dataclasses import asdict
 
 from structlog.contextvars import bound_contextvars
@@ -36,11 +37,11 @@ class Runner:
         self.leases = Leases(runtime)
 
     def step(
-        self, stage: Stage, *, limit: int, event_id: int | None = None, onward: bool = False
+        self, stage: Stage, *, limit: int, event_id: int | None = None, onward: Container[Stage] = ()
     ) -> list[Stage | None]:
         """Work on up to `limit` due rows. Returns, for each, the stage at which it is now due, if any.
 
-        With `onward`, a single row goes on as far as `write` under one lease. Each stage still commits.
+        A single row goes on under one lease through the `onward` stages, up to `write`. Each still commits.
         """
         runtime, now = self._runtime, self._runtime.clock()
         with runtime.database.write() as connection:
@@ -61,8 +62,9 @@ class Runner:
         if not jobs:
             # An embed worker with no event to serve turns to history, and wakes the next to go on with it.
             is_idle_worker = stage is Stage.EMBED and event_id is None and runtime.broker is not None
-            return [stage] if is_idle_worker and excerpt_vectors.embed_some(runtime) else []
-        keep = onward and len(jobs) == 1 and not paused
+            is_more = is_idle_worker and excerpt_vectors.embed_some(runtime) == excerpt_vectors.BATCH
+            return [stage] if is_more else []
+        onward = onward if len(jobs) == 1 and not paused else ()
         while True:
             with self.leases.kept(jobs), bound_contextvars(stage=stage.value):
                 if died := retry.decide_at_claim(jobs[0].attempts, runtime.settings):
@@ -70,10 +72,10 @@ class Runner:
                         ledger.fail(connection, jobs[0], died.reason, runtime.clock())
                     self._report(stage, jobs[0], died)
                     return [None]
-                due = self._run(stage, jobs, keep=keep)
+                due = self._run(stage, jobs, onward)
             if event_id is None:  # `remember` takes its own event through, whatever becomes of the queues.
                 runtime.recorder.mark(STAGE_MOVED, runtime.clock().timestamp(), stage)
-            if not (keep and due[0]) or stage is Stage.WRITE:
+            if due[0] is None or due[0] not in onward or stage is Stage.WRITE:
                 break
             stage = due[0]
         if pause:
@@ -84,7 +86,7 @@ class Runner:
     def close(self) -> None:
         self.leases.close()
 
-    def _run(self, stage: Stage, jobs: list[WorkItem], *, keep: bool = False) -> list[Stage | None]:
+    def _run(self, stage: Stage, jobs: list[WorkItem], onward: Container[Stage] = ()) -> list[Stage | None]:
         started = time.perf_counter()
         # A stage changes its jobs in place, and a batch that fails is run again one by one.
         spares = [copy.copy(job) for job in jobs] if len(jobs) > 1 else []
@@ -92,7 +94,7 @@ class Runner:
             spare.work, spare.outcome = spare.work.model_copy(deep=True), copy.copy(spare.outcome)
         try:
             with bound_contextvars(**({} if spares else {"event_id": jobs[0].id})):
-                committed = self._work_and_commit(stage, jobs, keep)
+                committed = self._work_and_commit(stage, jobs, onward)
         except StoreError:
             raise
         except spend.RunCapError as error:
@@ -121,7 +123,7 @@ class Runner:
                 )
         return [job.stage if held else None for job, held in zip(jobs, committed, strict=True)]
 
-    def _work_and_commit(self, stage: Stage, jobs: list[WorkItem], keep: bool) -> list[bool]:
+    def _work_and_commit(self, stage: Stage, jobs: list[WorkItem], onward: Container[Stage]) -> list[bool]:
         runtime = self._runtime
         if stage is Stage.WRITE:
             warm_index(jobs[0], runtime.database, runtime.indexes)
@@ -135,7 +137,7 @@ class Runner:
         with spend.charged_to(jobs[0].run_id):
             self._work(stage, jobs)
         with runtime.database.write() as connection:
-            if keep and jobs[0].stage:
+            if jobs[0].stage in onward:
                 return [ledger.advance_and_keep(connection, jobs[0], runtime.clock(), self.leases.deadline())]
             return [ledger.advance(connection, job, runtime.clock()) for job in jobs]
 

@@ -23,7 +23,7 @@ def test_each_stage_is_committed_and_its_attempt_counted_before_the_next(memline
 
     during_embedding(memline, monkeypatch, look)
 
-    assert step(memline, Stage.EXTRACT, onward=True) == [None]
+    assert step(memline, Stage.EXTRACT, onward=list(Stage)) == [None]
     assert (seen, contents(memline.memories())) == ([("embed", 1, 1)], [FACT])
 
 
@@ -31,7 +31,7 @@ def test_a_lease_that_is_lost_on_the_way_stops_the_rest(memline, claude, monkeyp
     receipt, runner = memline.publish(chat(FACT)), runner_of(memline)
     with monkeypatch.context() as patch:
         during_embedding(memline, patch, runner.leases.give_back)
-        runner.step(Stage.EXTRACT, limit=1, onward=True)
+        runner.step(Stage.EXTRACT, limit=1, onward=list(Stage))
     assert (memline.event(receipt.event_id).stage, memline.memories()) == ("embed", [])
 
     memline.drain()

@@ -12,7 +12,7 @@ from memline.store.history.vectors import Lease
 from memline.store.queue import pauses
 
 # Small, so that a live conversation never waits long behind it.
-_BATCH = 32
+BATCH = 32
 _HARMLESS = "The meeting room has a window."
 
 
@@ -30,7 +30,7 @@ def embed_some(runtime: Runtime) -> int:
     if not are_due(runtime):
         return 0
     with runtime.database.write() as connection:
-        texts = vectors.claim(connection, _lease(runtime), _BATCH)
+        texts = vectors.claim(connection, _lease(runtime), BATCH)
     try:
         if texts:
             _store(runtime, dict(zip(texts, _vectors(runtime, list(texts.values())), strict=True)))
