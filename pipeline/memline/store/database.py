@@ -1,7 +1,7 @@
 """Connections and transactions on SQLite or PostgreSQL."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from itertools import islice
 from pathlib import Path
@@ -11,6 +11,7 @@ from sqlalchemy import URL, Connection, Engine, NullPool, Table, create_engine, 
 from sqlalchemy.dialects import sqlite
 
 from memline.errors import ConfigError, StoreError
+from memline.store.postgresql import postgresql_engine
 
 if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql
@@ -21,15 +22,7 @@ T = TypeVar("T")
 
 _BUSY_SECONDS = 30
 _VALUES_PER_QUERY = 500
-_ROWS_SENT_SINGLY = 64
 _CANNOT_WRITE = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL)
-# Without these, a statement waits for many minutes on a server whose machine has vanished.
-_POSTGRESQL_PATIENCE = {
-    "connect_timeout": 5,
-    "keepalives_idle": 15,
-    "keepalives_interval": 5,
-    "keepalives_count": 3,
-}
 
 
 class NoStoreError(StoreError):
@@ -53,7 +46,7 @@ class Database:
             self._engine = _sqlite_engine(self.url, "NORMAL")
             self._durable_engine = _sqlite_engine(self.url, "FULL")
         else:
-            self._engine = self._durable_engine = _postgresql_engine(self.url, connections, idle_seconds)
+            self._engine = self._durable_engine = postgresql_engine(self.url, connections, idle_seconds)
 
     @classmethod
     def of(cls, settings: "Settings", *, create: bool = True) -> "Database":
@@ -230,41 +223,3 @@ def _read_only_engine(url: URL) -> Engine:
         hide_parameters=True,
         poolclass=NullPool,
     )
-
-
-def _postgresql_engine(url: URL, connections: int, idle_seconds: float) -> Engine:
-    try:
-        engine = create_engine(
-            url,
-            # An advisory lock prevents duplicates only if later statements see what it waited for.
-            isolation_level="READ COMMITTED",
-            connect_args={
-                name: value for name, value in _POSTGRESQL_PATIENCE.items() if name not in url.query
-            },
-            hide_parameters=True,
-            pool_pre_ping=True,
-            # Opened as needed and then kept: an overflow connection would be made anew for each use.
-            pool_size=connections,
-            max_overflow=0,
-            pool_use_lifo=True,
-        )
-    except ImportError:
-        raise ConfigError("PostgreSQL needs its driver; install memline with the [postgres] extra") from None
-
-    @event.listens_for(engine, "connect")
-    def free_the_locks_of_the_frozen(connection: Any, _: Any) -> None:
-        """The first is for a client that stops between statements, the second for one that stops reading."""
-        for name in ("idle_in_transaction_session_timeout", "tcp_user_timeout"):
-            connection.execute(f"SET {name} = {round(idle_seconds * 1000)}")
-        connection.commit()
-
-    @event.listens_for(engine, "do_executemany")
-    def send_singly(cursor: Any, statement: str, rows: Sequence[Any], _: Any) -> bool:
-        """The driver would pipeline them, and PostgreSQL runs no idle timer in the middle of a pipeline."""
-        if len(rows) > _ROWS_SENT_SINGLY:
-            return False
-        for row in rows:
-            cursor.execute(statement, row)
-        return True
-
-    return engine

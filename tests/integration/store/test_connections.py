@@ -70,6 +70,14 @@ def test_a_snapshot_may_wait_for_a_slow_reader(memline, open_memline):
         assert connection.scalar(text("SELECT 1")) == 1
 
 
+def test_a_connection_that_the_server_has_just_closed_is_replaced(memline, postgres):
+    with reading(memline) as connection:
+        backend = connection.scalar(text("SELECT pg_backend_pid()"))
+    postgres.execute(f"SELECT pg_terminate_backend({backend}, 60000)")
+
+    assert memline.publish(chat("I keep three beehives.")).new_messages == 1
+
+
 def test_many_threads_share_a_few_connections(database, claude, open_memline):
     memline = open_memline(database_connections=2, concurrency=16)
 
