@@ -145,12 +145,12 @@ class Intake:
         runtime = self._runtime
         adopting = self._events(State.PENDING) if run_id else set()
         known = len(self._seen) == len(self._positions) and not self._changes_metadata()
-        # History is asked first, so that its cleaning is done before the lock is taken.
-        fresh = self.history_changes() or self.new or self.has_late_answer or self._withdrawal
+        fresh = self.new or self.has_late_answer or self._withdrawal or self.history_changes()
         closing = self._is_open and not going_on
         if not (fresh or closing or self._events(State.FAILED) or adopting) and known:
             return Receipt(self._known_event(), self._conversation_id, 0)
         self._place()
+        self._history.clean()
         passages = list(self.passages())
         with runtime.database.write(durable=True) as connection:
             user = users.lock(connection, self.user_id)

@@ -5,7 +5,7 @@ import json
 import secrets
 from dataclasses import dataclass, replace
 
-from sqlalchemy import Column, Connection, Table, bindparam, func, select
+from sqlalchemy import Column, Connection, Table, Text, bindparam, func, select
 
 from memline.errors import ConfigError
 from memline.store.database import upsert
@@ -15,6 +15,7 @@ from memline.text.words import normalise
 
 _EMBEDDING_MODEL = select(properties.c.value).where(properties.c.name == "embedding_model")
 _USER = select(users, _EMBEDDING_MODEL.scalar_subquery()).where(users.c.id == bindparam("id"))
+_LOCK = select(func.pg_advisory_xact_lock(func.hashtextextended(bindparam("id", type_=Text), 0)))
 _CHANGE = users.update().where(users.c.id == bindparam("user"))
 
 
@@ -68,7 +69,7 @@ def lock(connection: Connection, user_id: str) -> User:
     On SQLite a write transaction excludes every other already.
     """
     if connection.dialect.name == "postgresql":
-        connection.execute(select(func.pg_advisory_xact_lock(func.hashtextextended(user_id, 0))))
+        connection.execute(_LOCK, {"id": user_id})
     if user := find(connection, user_id):
         if user.id != user_id:  # They were erased, and are back.
             _rename(connection, user.id, user_id)
@@ -116,6 +117,8 @@ def embedding_model(connection: Connection) -> str | None:
 
 def adopt_embedding_model(connection: Connection, model: str) -> str | None:
     """Record the model of the first vectors stored. Returns the one that the store then has."""
+    if stored := embedding_model(connection):
+        return stored
     first = upsert(connection, properties).on_conflict_do_nothing()
     connection.execute(first, {"name": "embedding_model", "value": model})
     return embedding_model(connection)

@@ -58,6 +58,13 @@ class HistoryUpdate:
         self.unsaid: list[Unsaid] = []
         """After `apply`, what was forgotten before history had it, and later ones may echo."""
 
+    def clean(self) -> None:
+        """Do now what would otherwise be done under the lock."""
+        if self._settings.keep_history:
+            for position, message in enumerate(self._transcript.conversation.messages):
+                if message.role in ("user", "assistant"):
+                    self._text(position)
+
     def changes(self, connection: Connection, user: User, found: Recognition) -> Changes:
         """It only reads."""
         clean = self._transcript.clean
@@ -112,8 +119,8 @@ class HistoryUpdate:
         stored = reader.description(connection, user.id, found.conversation_id)
         row = stored.id if stored else None
         if changes.added:
+            order = merged(writer.order(connection, row) if row else {}, changes.keys, changes.added)
             row = row or writer.begin(connection, user.id, found.conversation_id, self._now)
-            order = merged(writer.order(connection, row), changes.keys, changes.added)
             writer.add(connection, user, row, changes.added, order)
         if row and changes.now_partial:
             writer.mark_partial(connection, [row])
@@ -195,9 +202,7 @@ class HistoryUpdate:
         for position, message in enumerate(conversation.messages):
             if message.role not in ("user", "assistant"):
                 continue
-            if position not in self._texts:
-                self._texts[position] = self._transcript.clean.in_full(position)
-            text = self._texts[position]
+            text = self._text(position)
             if not (text or message.id):
                 continue
             shared = message.id and conversation.id_namespace
@@ -219,6 +224,11 @@ class HistoryUpdate:
                     text=text,
                 ),
             )
+
+    def _text(self, position: int) -> str:
+        if position not in self._texts:
+            self._texts[position] = self._transcript.clean.in_full(position)
+        return self._texts[position]
 
     def _forgotten(self, found: Recognition) -> set[int]:
         """The user's forgotten messages with the replies to them, and with a greeting that came first."""

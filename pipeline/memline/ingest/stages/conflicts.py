@@ -45,16 +45,7 @@ def _pairs(connection: Connection, job: WorkItem) -> list[tuple[Nomination, Pair
     wanted = {
         digest for each in unjudged for digest in (each.earlier, each.later, each.introduction) if digest
     }
-    stored = wanted - statements.keys()
-    for record in loader.records(
-        connection, job.user, loader.ids_by_digest(connection, stored).values()
-    ).values():
-        for wording in record.wordings.values():
-            if wording.digest in stored:
-                said_at = record.first_saying(wording).said_at
-                statements[wording.digest] = JudgedStatement(
-                    wording.content, record.type, said_at, wording.person, tuple(wording.tags)
-                )
+    statements |= loader.statements(connection, job.user, wanted - statements.keys())
     pairs = []
     for each in unjudged:
         if each.earlier in statements and each.later in statements:

@@ -20,18 +20,25 @@ _LOOKALIKES = str.maketrans("‘’“”，：；！？（）", "''\"\",:;!?()"
 
 
 def extract(jobs: Sequence[WorkItem], backend: Backend) -> None:
-    passages = [take_requests(job.work.passage)[0] for job in jobs if job.work.passage]
-    for job, extraction in zip(jobs, backend.extractor.extract(passages), strict=True):
-        accept(job, extraction, backend.name)
+    taken = [take_requests(job.work.passage) for job in jobs if job.work.passage]
+    extractions = backend.extractor.extract([rest for rest, _ in taken])
+    for job, extraction, parts in zip(jobs, extractions, taken, strict=True):
+        _accept(job, extraction, backend.name, *parts)
 
 
 def accept(job: WorkItem, extraction: Extraction, backend: str) -> None:
+    """For an extraction that was made elsewhere, as in a Message Batch."""
+    _accept(job, extraction, backend, *take_requests(job.work.passage or Passage(())))
+
+
+def _accept(
+    job: WorkItem, extraction: Extraction, backend: str, rest: Passage, claims: list[Candidate]
+) -> None:
     """Keep the candidates that can be traced to a new message, and let go of the conversation."""
     work = job.work
     whole = work.passage or Passage(())
-    rest, claims = take_requests(whole)
     # No quote is looked for in what was pasted.
-    turns = [replace(turn, text=turn.typed) for turn in rest.sources]
+    turns = [replace(turn, text=turn.typed) if turn.pasted else turn for turn in rest.sources]
     answers = _quotable_answers(job)
     for candidate in (*extraction.candidates, *claims):
         retracts = candidate in claims

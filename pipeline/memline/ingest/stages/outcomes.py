@@ -64,6 +64,7 @@ class Outcomes:
         """Pairs that no judge has seen, and on which it now depends what is current, or what was."""
         editor = self._editor
         linked = [ends for ids in self._linked if len(ends := editor.open(ids)) == len(ids)]
+        editor.read_ahead([*said, *(end for ends in linked for end in ends)])
         pairs = [pair for one, other in linked for pair in self._across_refinements(one, other)]
         for record in dict.fromkeys(said or [end for ends in linked for end in ends]):
             pairs += self._neighbours_in_time(record)
@@ -134,6 +135,7 @@ class Outcomes:
         )
         if not rivals or (follows_the_current and len(stored) >= len(rivals)):
             return
+        editor.read_ahead(rivals[:_MOST_RIVALS])
         sayings = [
             (saying.moment, each)
             for each in connected([record], editor.links, LinkKind.REPLACES, most=_MOST_RIVALS)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from memline.domain.memory import Status
 from memline.domain.work import Draft
@@ -23,7 +24,6 @@ class People:
 
     def __init__(self, connection: Connection, index: Index, drafts: Sequence[Draft]) -> None:
         self._connection, self._index = connection, index
-        self._holding = index.in_reach(None) & (index.with_status(Status.ACTIVE, Status.REFINED))
         texts = {draft.digest: draft.candidate.content for draft in drafts if not draft.retracts}
         self._mentions: dict[str, list[tuple[bool, bool]]] = {}
         self._new = _introductions(texts)
@@ -78,10 +78,14 @@ class People:
         index = self._index
         if not (labels and index.row_of):
             return {}
-        with_a_role = index.keyword_scores(_ROLE_KEYWORDS, self._holding) > 0
-        scores = index.keyword_scores(keywords(" ".join(labels)), with_a_role)
+        scores = index.keyword_scores(keywords(" ".join(labels)), self._with_a_role)
         ids = [index.ids[row] for row in best_rows(scores, scores > 0, _MOST_READ)]
         return _introductions(loader.shown_texts(self._connection, ids))
+
+    @cached_property
+    def _with_a_role(self) -> Mask:
+        holding = self._index.in_reach(None) & self._index.with_status(Status.ACTIVE, Status.REFINED)
+        return holding & (self._index.keyword_counts(_ROLE_KEYWORDS) > 0)
 
 
 def _introductions(texts: dict[str, str]) -> dict[str, Introduction]:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from memline.domain.extraction import Candidate, Passage
 from memline.domain.memory import MemoryType
+from memline.text.request_patterns import CUE
 from memline.text.retractions import is_personal, requests_in
 from memline.text.words import blank
 
@@ -13,7 +14,7 @@ def take_requests(passage: Passage) -> tuple[Passage, list[Candidate]]:
     turns, claims = [], []
     before = {(turn.position, turn.role, turn.name): turn.text for turn in passage.turns}
     for turn in passage.turns:
-        if turn.role != "user":
+        if turn.role != "user" or not CUE.search(turn.typed):
             turns.append(turn)
             continue
         reply = before.get((turn.position - 1, "assistant", None), "")

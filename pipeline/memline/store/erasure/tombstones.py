@@ -20,6 +20,11 @@ from memline.text.words import Span
 _BY_DIGEST = select(tombstones).where(
     tombstones.c.user_id == bindparam("user"), tombstones.c.digest.in_(bindparam("digests", expanding=True))
 )
+_SAID_SINCE = (
+    select(tombstones.c.digest, func.max(tombstones.c.said_at))
+    .where(tombstones.c.user_id == bindparam("user"), tombstones.c.said_at >= bindparam("since"))
+    .group_by(tombstones.c.digest)
+)
 
 
 class Tombstones:
@@ -128,6 +133,4 @@ def bury_sentences(connection: Connection, user: str, sentences: Iterable[tuple[
 
 def said_since(connection: Connection, user: str, since: datetime) -> dict[str, datetime]:
     """When each forgotten wording or sentence was last said, for those that were said since a time."""
-    recent = select(tombstones.c.digest, func.max(tombstones.c.said_at)).group_by(tombstones.c.digest)
-    rows = connection.execute(recent.where(tombstones.c.user_id == user, tombstones.c.said_at >= since))
-    return {row[0]: row[1] for row in rows}
+    return {row[0]: row[1] for row in connection.execute(_SAID_SINCE, {"user": user, "since": since})}

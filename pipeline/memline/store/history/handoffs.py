@@ -23,6 +23,11 @@ _MESSAGES = select(*messages.c["position", "role", "text", "said_at"]).filter_by
 _FIRST = _MESSAGES.order_by(messages.c.position).limit(_OPENING)
 _LAST = _MESSAGES.order_by(messages.c.position.desc()).limit(_CLOSING)
 _PARTS = select(*conversations.c["title", "activity", "account"]).filter_by(id=bindparam("row"))
+_ACCOUNT = (
+    select(*conversations.c["id", "account"])
+    .filter_by(user_id=bindparam("user"), conversation_id=bindparam("conversation"))
+    .where(~conversations.c.partial)
+)
 _UPDATE = conversations.update().filter_by(id=bindparam("row"))
 
 
@@ -51,8 +56,7 @@ def rebuild(connection: Connection, rows: Iterable[int]) -> None:
 
 def tell(connection: Connection, user: str, conversation_id: str, account: Account) -> None:
     """Add a language model's account, unless history lacks the conversation or some of it is withheld."""
-    named = select(*conversations.c["id", "account"]).filter_by(user_id=user, conversation_id=conversation_id)
-    if stored := connection.execute(named.where(~conversations.c.partial)).first():
+    if stored := connection.execute(_ACCOUNT, {"user": user, "conversation": conversation_id}).first():
         earlier = _account(stored.account)
         joined = _accounts().dump_python(earlier.joined(account) if earlier else account, mode="json")
         connection.execute(_UPDATE, {"row": stored.id, "account": joined})

@@ -5,7 +5,7 @@ from dataclasses import fields
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, RowMapping, func, select
+from sqlalchemy import Connection, Row, RowMapping, bindparam, func, select
 
 from memline.domain.handoff import Handoff
 from memline.domain.history import Bounds, KeptConversation, KeptMessage, Transcript
@@ -16,12 +16,12 @@ from memline.store.tables.history import conversations, messages
 MESSAGE_ID = func.coalesce(messages.c.message_id, func.substr(messages.c.key, 1, 12)).label("message_id")
 _SHORTEST_START = 4
 _LISTED = [conversations.c[field.name] for field in fields(KeptConversation) if field.name in conversations.c]
+_NAMED = select(conversations).filter_by(user_id=bindparam("user"), conversation_id=bindparam("conversation"))
 
 
 def description(connection: Connection, user: str, conversation_id: str) -> Row[Any] | None:
     """A conversation's own row."""
-    named = select(conversations).filter_by(user_id=user, conversation_id=conversation_id)
-    return connection.execute(named).first()
+    return connection.execute(_NAMED, {"user": user, "conversation": conversation_id}).first()
 
 
 def periods(

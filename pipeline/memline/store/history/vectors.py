@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, bindparam, func, or_, select
+from sqlalchemy import Connection, bindparam, func, or_, select
 
 from memline.store.tables.history import excerpts, messages
 from memline.text.clock import UNDATED
@@ -12,16 +12,28 @@ from memline.text.excerpts import without_markup
 
 _AWAITING = excerpts.c.due_at.is_not(None)
 _BY_ID = excerpts.update().where(excerpts.c.id == bindparam("row"))
+_CHOSEN = excerpts.c.id.in_(bindparam("ids"))
+_WAITING = select(excerpts.c.id).where(_AWAITING)
+_DUE = _WAITING.where(or_(excerpts.c.due_at <= bindparam("now"), excerpts.c.due_at > bindparam("far_ahead")))
+_ANY_WAITING, _ANY_DUE = _WAITING.limit(1), _DUE.limit(1)
+_NEWEST_DUE = _DUE.order_by(excerpts.c.id.desc()).limit(bindparam("limit")).with_for_update(skip_locked=True)
+_STILL_WAITING = _WAITING.where(_CHOSEN).with_for_update(skip_locked=True)
+_TAKE = excerpts.update().where(_CHOSEN)
+_TEXTS = (
+    select(excerpts.c.id, messages.c.text, excerpts.c.start, excerpts.c.end)
+    .select_from(excerpts.join(messages))
+    .where(_CHOSEN)
+)
 
 
 class Lease(NamedTuple):
     now: datetime
     until: datetime
 
-    def may_take(self) -> ColumnElement[bool]:
+    @property
+    def bounds(self) -> dict[str, datetime]:
         # A lease that ends far ahead was given by a wrong clock.
-        far_ahead = self.until + (self.until - self.now)
-        return _AWAITING & or_(excerpts.c.due_at <= self.now, excerpts.c.due_at > far_ahead)
+        return {"now": self.now, "far_ahead": self.until + (self.until - self.now)}
 
 
 def awaiting(connection: Connection, user: str | None = None) -> int:
@@ -32,25 +44,22 @@ def awaiting(connection: Connection, user: str | None = None) -> int:
 
 def any_awaiting(connection: Connection, lease: Lease | None) -> bool:
     """With a lease, only those that it could take count."""
-    waiting = select(excerpts.c.id).where(lease.may_take() if lease else _AWAITING)
-    return connection.scalar(waiting.limit(1)) is not None
+    found = connection.scalar(_ANY_DUE, lease.bounds) if lease else connection.scalar(_ANY_WAITING)
+    return found is not None
 
 
 def claim(connection: Connection, lease: Lease, limit: int) -> dict[int, str]:
     """The texts to embed. The newest go first, so that a live conversation overtakes a backfill."""
-    due = select(excerpts.c.id).where(lease.may_take()).order_by(excerpts.c.id.desc()).limit(limit)
-    ids = connection.scalars(due.with_for_update(skip_locked=True)).all()
-    chosen = excerpts.c.id.in_(ids)
-    connection.execute(excerpts.update().where(chosen).values(due_at=lease.until))
-    parts = select(excerpts.c.id, messages.c.text, excerpts.c.start, excerpts.c.end)
-    rows = connection.execute(parts.select_from(excerpts.join(messages)).where(chosen))
+    if not (ids := connection.scalars(_NEWEST_DUE, {**lease.bounds, "limit": limit}).all()):
+        return {}
+    connection.execute(_TAKE, {"ids": ids, "due_at": lease.until})
+    rows = connection.execute(_TEXTS, {"ids": ids})
     return {row: without_markup(text[start:end]) for row, text, start, end in rows}
 
 
 def put(connection: Connection, vectors: Mapping[int, bytes | None]) -> None:
     """It passes over an excerpt that is being deleted, since waiting for that could end in a deadlock."""
-    waiting = select(excerpts.c.id).where(excerpts.c.id.in_(vectors), _AWAITING)
-    if ids := connection.scalars(waiting.with_for_update(skip_locked=True)).all():
+    if ids := connection.scalars(_STILL_WAITING, {"ids": list(vectors)}).all():
         connection.execute(_BY_ID, [{"row": row, "vector": vectors[row], "due_at": None} for row in ids])
 
 

@@ -1,11 +1,11 @@
 """Adding, replacing and removing kept messages. Every call is made under the user's lock."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, Select, bindparam, func, select
 
 from memline.domain.history import FORGOTTEN, Speaker
 from memline.store import users
@@ -18,10 +18,45 @@ from memline.text.clock import UNDATED
 from memline.text.excerpts import cut, search_terms
 from memline.text.words import word_count
 
+
+def _of_its_messages(value: Any) -> Select[Any]:
+    return select(value).where(messages.c.conversation == conversations.c.id)
+
+
 _BY_ID = messages.update().where(messages.c.id == bindparam("row"))
+_HELD = select(*messages.c["key", "id", "conversation", "version", "said_at"]).where(
+    messages.c.user_id == bindparam("user"), messages.c.key.in_(bindparam("keys"))
+)
+_IN_ORDER = (
+    select(*messages.c["id", "key", "position", "said_at"])
+    .filter_by(conversation=bindparam("row"))
+    .order_by(messages.c.position)
+)
+_BEGIN = conversations.insert().returning(conversations.c.id)
+_DESCRIBE = conversations.update().filter_by(id=bindparam("row"))
+_ADD = messages.insert().returning(messages.c.key, messages.c.id)
+_ADD_EXCERPTS = excerpts.insert()
+_CHOSEN = conversations.c.id.in_(bindparam("rows"))
+_DROP_EMPTY = conversations.delete().where(_CHOSEN, ~_of_its_messages(messages.c.id).exists())
+_LATEST_PROJECT = (
+    _of_its_messages(messages.c.project)
+    .where(messages.c.project.is_not(None))
+    .order_by(messages.c.position.desc())
+    .limit(1)
+)
+_REFRESH = (
+    conversations.update()
+    .where(_CHOSEN)
+    .values(
+        project=_LATEST_PROJECT.scalar_subquery(),
+        started_at=_of_its_messages(func.min(messages.c.said_at)).scalar_subquery(),
+        ended_at=_of_its_messages(func.max(messages.c.said_at)).scalar_subquery(),
+        message_count=_of_its_messages(func.count()).scalar_subquery(),
+    )
+)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class NewMessage:
     key: str
     version: str
@@ -44,20 +79,18 @@ class Held(NamedTuple):
 
 
 def held(connection: Connection, user: str, keys: Iterable[str]) -> dict[str, Held]:
-    query = select(messages.c.key, *messages.c[Held._fields]).where(messages.c.user_id == user)
     return {
         key: Held(*rest)
         for chunk in in_chunks(keys)
-        for key, *rest in connection.execute(query.where(messages.c.key.in_(chunk)))
+        for key, *rest in connection.execute(_HELD, {"user": user, "keys": chunk})
     }
 
 
 def texts(connection: Connection, rows: Iterable[int]) -> dict[int, str]:
-    query = select(messages.c.id, messages.c.text)
     return {
         row.id: row.text
         for chunk in in_chunks(rows)
-        for row in connection.execute(query.where(messages.c.id.in_(chunk)))
+        for row in connection.execute(select(messages.c.id, messages.c.text).where(messages.c.id.in_(chunk)))
     }
 
 
@@ -65,12 +98,12 @@ def begin(connection: Connection, user: str, conversation_id: str, now: datetime
     """A conversation's row, for `refresh` to fill in once it has messages."""
     row = {"user_id": user, "conversation_id": conversation_id, "message_count": 0, "partial": False}
     row |= dict.fromkeys(("stored_at", "started_at", "ended_at"), now)
-    added: int = connection.execute(conversations.insert().returning(conversations.c.id), row).scalar_one()
+    added: int = connection.execute(_BEGIN, row).scalar_one()
     return added
 
 
 def describe(connection: Connection, conversation: int, **columns: Any) -> None:
-    connection.execute(conversations.update().filter_by(id=conversation), columns)
+    connection.execute(_DESCRIBE, {"row": conversation, **columns})
 
 
 def mark_partial(connection: Connection, rows: Iterable[int]) -> None:
@@ -84,8 +117,7 @@ def mark_partial(connection: Connection, rows: Iterable[int]) -> None:
 
 def order(connection: Connection, conversation: int) -> dict[str, datetime]:
     """When each of a conversation's messages was said, by key and in order."""
-    query = select(messages.c.key, messages.c.said_at).filter_by(conversation=conversation)
-    return {row.key: row.said_at for row in connection.execute(query.order_by(messages.c.position))}
+    return {row.key: row.said_at for row in connection.execute(_IN_ORDER, {"row": conversation})}
 
 
 def add(
@@ -93,17 +125,16 @@ def add(
 ) -> None:
     """`keys` are those of all the conversation's messages, old and new, in order."""
     positions = {key: position for position, key in enumerate(keys)}
-    stored = select(*messages.c["id", "key", "position"]).filter_by(conversation=conversation)
     moved = [
         {"row": row.id, "position": positions[row.key]}
-        for row in connection.execute(stored)
+        for row in connection.execute(_IN_ORDER, {"row": conversation})
         if row.position != positions[row.key]
     ]
     if moved:
         connection.execute(_BY_ID, moved)
     place = {"user_id": user.id, "conversation": conversation}
-    rows = [asdict(each) | place | {"position": positions[each.key]} for each in new]
-    added = connection.execute(messages.insert().returning(messages.c.key, messages.c.id), rows)
+    rows = [vars(each) | place | {"position": positions[each.key]} for each in new]
+    added = connection.execute(_ADD, rows)
     ids = {row.key: row.id for row in added}
     _index(connection, user, [(ids[each.key], each.role, each.text) for each in new])
 
@@ -135,21 +166,9 @@ def remove(connection: Connection, user: str, rows: Collection[int]) -> set[int]
 
 def refresh(connection: Connection, rows: Iterable[int]) -> None:
     """Work out what follows from their messages. A conversation that has none goes."""
-
-    def of_messages(value: Any) -> Any:
-        return select(value).where(messages.c.conversation == conversations.c.id)
-
-    latest = of_messages(messages.c.project).where(messages.c.project.is_not(None))
-    following = {
-        "project": latest.order_by(messages.c.position.desc()).limit(1).scalar_subquery(),
-        "started_at": of_messages(func.min(messages.c.said_at)).scalar_subquery(),
-        "ended_at": of_messages(func.max(messages.c.said_at)).scalar_subquery(),
-        "message_count": of_messages(func.count()).scalar_subquery(),
-    }
     for chunk in in_chunks(rows):
-        chosen = conversations.c.id.in_(chunk)
-        connection.execute(conversations.delete().where(chosen, ~of_messages(messages.c.id).exists()))
-        connection.execute(conversations.update().where(chosen).values(following))
+        connection.execute(_DROP_EMPTY, {"rows": chunk})
+        connection.execute(_REFRESH, {"rows": chunk})
         handoffs.rebuild(connection, chunk)
 
 
@@ -176,4 +195,4 @@ def _index(connection: Connection, user: User, written: Iterable[tuple[int, str,
         if (spelled := terms.joined(search_terms(text[start:end].replace(FORGOTTEN, " "))))
     ]
     if rows:
-        connection.execute(excerpts.insert(), rows)
+        connection.execute(_ADD_EXCERPTS, rows)

@@ -22,6 +22,7 @@ from memline.store.memories import derived, loader, writer
 from memline.store.queue import arrivals
 from memline.store.tables.memories import history
 
+_NOTE = history.insert()
 _STATUS_ACTIONS = {Status.ACTIVE: "revived"}
 # The kinds of link that a later verdict may take the place of, and with what.
 _OVERRIDDEN_BY = {
@@ -109,6 +110,12 @@ class Editor:
         self._fetch_links([record.id])
         self._fetch(self._links[record.id])
         return [(link, self._records[other]) for other, link in self._links[record.id].items()]
+
+    def read_ahead(self, records: Iterable[Record]) -> None:
+        """Fetch together what `links` would fetch for each of them in turn."""
+        ids = [record.id for record in records]
+        self._fetch_links(ids)
+        self._fetch({other for each in ids for other in self._links[each]})
 
     def rivals(self, record: Record) -> list[Record]:
         """The records that replace it or that it replaces, in any scope."""
@@ -291,7 +298,7 @@ class Editor:
     def _save_history(self) -> None:
         notes = [note | {"memory_id": self.survivor(note["memory_id"])} for note in self._notes]
         if notes := [note for note in notes if note["memory_id"] in self._records]:
-            self.connection.execute(history.insert(), notes)
+            self.connection.execute(_NOTE, notes)
         # A judge's reason may repeat either statement.
         for chunk in in_chunks(self._erased):
             concerned = or_(history.c.memory_id.in_(chunk), history.c.other_id.in_(chunk))

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from sqlalchemy import Connection, select, union
+from sqlalchemy import Connection, func, select, union
 
 from memline.domain.memory import MemoryType, Origin, Status
 from memline.domain.records import LinkKind, MemoryLink, Record, Saying, Wording
+from memline.domain.verdicts import JudgedStatement
 from memline.store.database import in_chunks
 from memline.store.expressions import one_of
 from memline.store.tables.memories import links, memories, sources, wordings
@@ -41,6 +42,15 @@ _SHOWN = (
 )
 _BY_DIGEST = select(wordings.c.digest, wordings.c.memory_id).where(one_of(wordings.c.digest, "ids"))
 _BY_FINGERPRINT = select(wordings.c.memory_id).join(sources).where(one_of(sources.c.fingerprint, "ids"))
+_STATED = (
+    select(
+        *wordings.c["digest", "content", "person", "tags"],
+        *memories.c["type", "user_id"],
+        select(func.min(sources.c.said_at)).filter_by(wording_id=wordings.c.id).label("said_at"),
+    )
+    .join_from(wordings, memories)
+    .where(one_of(wordings.c.digest, "ids"))
+)
 
 
 def records(connection: Connection, user: str, ids: Iterable[str]) -> dict[str, Record]:
@@ -49,7 +59,7 @@ def records(connection: Connection, user: str, ids: Iterable[str]) -> dict[str, 
     found: dict[str, Record] = {}
     wanted = set(ids)
     for chunk in in_chunks(wanted):
-        for row in connection.execute(_RECORDS, {"ids": chunk}).all():
+        for row in map(tuple, connection.execute(_RECORDS, {"ids": chunk}).all()):
             if row[-1] != user:
                 continue
             if (record := found.get(row[0])) is None:
@@ -68,16 +78,27 @@ def records(connection: Connection, user: str, ids: Iterable[str]) -> dict[str, 
     return {key: record for key, record in found.items() if key in wanted}
 
 
+def statements(connection: Connection, user: str, digests: Iterable[str]) -> dict[str, JudgedStatement]:
+    """The user's wordings as a judge sees them, by digest. Each is dated by when it was first said."""
+    return {
+        row.digest: JudgedStatement(
+            row.content, MemoryType(row.type), row.said_at, row.person, tuple(row.tags)
+        )
+        for row in connection.execute(_STATED, {"ids": list(digests)}).all()
+        if row.user_id == user
+    }
+
+
 def shown_texts(connection: Connection, ids: list[str]) -> dict[str, str]:
     """The current wordings of a few memories, by digest."""
-    return {row.digest: row.content for row in connection.execute(_SHOWN, {"ids": ids})} if ids else {}
+    return {row[0]: row[1] for row in connection.execute(_SHOWN, {"ids": ids}).all()} if ids else {}
 
 
 def links_of(connection: Connection, ids: Iterable[str]) -> list[MemoryLink]:
     return [
         MemoryLink(first, second, LinkKind(kind), reason, specific)
         for chunk in in_chunks(ids)
-        for first, second, kind, reason, specific in connection.execute(_LINKS, {"ids": chunk})
+        for first, second, kind, reason, specific in connection.execute(_LINKS, {"ids": chunk}).all()
     ]
 
 

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, Table, bindparam
+from sqlalchemy import Connection, Insert, Table, Update, bindparam
 
 from memline.domain.records import MemoryLink, Record
 from memline.store.memories.loader import RECORD_COLUMNS, SAYING_COLUMNS, WORDING_COLUMNS
@@ -68,9 +69,9 @@ def _store(connection: Connection, table: Table, before: Keyed, rows: Keyed) -> 
             values = {name: value for name, value in row.items() if before[key].get(name, ...) != value}
             updates[tuple(values)].append(values | _key_values(key))
     for alike in updates.values():
-        connection.execute(table.update().where(*_by_key(table)), alike)
+        connection.execute(_update(table), alike)
     if added := [row for key, row in rows.items() if key not in before]:
-        connection.execute(table.insert(), added)
+        connection.execute(_insert(table), added)
 
 
 def _differing(before: Keyed, after: Keyed) -> Keyed:
@@ -83,6 +84,16 @@ def _with_terms(row: Values) -> Values:
 
 def _values(item: object, names: Iterable[str]) -> Values:
     return {name: getattr(item, name) for name in names}
+
+
+@cache
+def _insert(table: Table) -> Insert:
+    return table.insert()
+
+
+@cache
+def _update(table: Table) -> Update:
+    return table.update().where(*_by_key(table))
 
 
 def _by_key(table: Table) -> list[Any]:

@@ -3,12 +3,14 @@
 from dataclasses import asdict, dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from memline.store.database import upsert
 from memline.store.tables.ledger import pauses
 
 _ALL = select(pauses)
+_END = pauses.delete().where(pauses.c.stage.in_(bindparam("stages")))
+_END_LAPSED = _END.where(pauses.c.until <= bindparam("lapsed_by"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,5 +36,4 @@ def put(connection: Connection, pause: Pause) -> None:
 
 
 def end(connection: Connection, stages: list[str], *, lapsed_by: datetime | None = None) -> None:
-    ended = pauses.delete().where(pauses.c.stage.in_(stages))
-    connection.execute(ended.where(pauses.c.until <= lapsed_by) if lapsed_by else ended)
+    connection.execute(_END_LAPSED if lapsed_by else _END, {"stages": stages, "lapsed_by": lapsed_by})
