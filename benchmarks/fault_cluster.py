@@ -5,12 +5,13 @@ import signal
 import sqlite3
 import threading
 import time
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 from contextlib import closing, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from subprocess import Popen
-from typing import Self, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 from sqlalchemy import select
 
@@ -41,6 +42,18 @@ class HopelessError(Exception):
     """The time is up, an event has failed, or no work is left for a fault to interrupt."""
 
 
+class Period(NamedTuple):
+    start: datetime
+    end: datetime
+
+    @property
+    def seconds(self) -> float:
+        return (self.end - self.start).total_seconds()
+
+    def overlaps(self, other: "Period") -> bool:
+        return self.start < other.end and other.start < self.end
+
+
 class Cluster:
     """A fault is a method. It is counted in `injected` when it happens, not when it is planned."""
 
@@ -65,6 +78,7 @@ class Cluster:
         self.memline = Memline(broker_url=redis.url, database_url=self._environment["MEMLINE_DATABASE_URL"])
         self.services = Services(folder / "services.log")
         self.injected: Counter[str] = Counter()
+        self.freezes: defaultdict[str, list[Period]] = defaultdict(list)
         self.finished = 0
         self.all_published = False
         self._workers: list[Popen[bytes]] = []
@@ -99,7 +113,7 @@ class Cluster:
                 raise HopelessError
             return self.finished >= finished
 
-        self._until(reached, every=0.1)
+        self._until(reached, every=0.2)
 
     def settle(self) -> None:
         """Wait for the last retries, and for history's vectors."""
@@ -109,11 +123,11 @@ class Cluster:
         with self.memline._runtime.database.read() as connection:
             return vectors.awaiting(connection)
 
-    def waits(self) -> dict[str | None, float]:
-        """The seconds from publishing to done, by conversation."""
+    def waits(self) -> dict[str | None, Period]:
+        """From publishing to done, by conversation."""
         with self.memline._runtime.database.read() as connection:
             rows = connection.execute(select(*events.c["conversation_id", "published_at", "finished_at"]))
-            return {name: (end - start).total_seconds() for name, start, end in rows if end}
+            return {name: Period(start, end) for name, start, end in rows if end}
 
     def crashed(self) -> int:
         return sum(process.poll() is not None for process in (self._beat, *self._workers))
@@ -184,9 +198,11 @@ class Cluster:
 
     def _freeze(self, caught: Callable[[Popen[bytes]], bool], seconds: float, holding: str) -> None:
         worker = self._until(lambda: self._stopped_while(caught))
+        name, began = f"worker frozen for {seconds} s with {holding}", datetime.now(UTC)
         self._go_on_for(seconds)
         worker.send_signal(signal.SIGCONT)
-        self.injected[f"worker frozen for {seconds} s with {holding}"] += 1
+        self.freezes[name].append(Period(began, datetime.now(UTC)))
+        self.injected[name] += 1
 
     def _stopped_while(self, caught: Callable[[Popen[bytes]], bool]) -> Popen[bytes] | None:
         """Stop a worker, and let it go at once unless it was caught in the act."""

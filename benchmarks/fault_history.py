@@ -52,9 +52,14 @@ class History:
             for number, hour in enumerate(chance.sample(range(2 * events), events))
         ]
 
-        # One in a hundred during the faults, none in a calm stretch, and then one in ten.
-        self.calm, self.troubled = range(events * 8 // 10, events * 9 // 10), range(events * 9 // 10, events)
-        after = [*range(0, self.calm.start, 100), *self.troubled[::10]] if doomed else []
+        # One in a hundred fails during the faults. Then come stretches with none and with one in ten,
+        # in turns, so that a machine whose speed drifts favours neither.
+        faulty, stretch = events * 8 // 10, max(events // 40, 1)
+        self.calm, self.troubled = (
+            [number for number in range(faulty, events) if (number - faulty) // stretch % 2 == turn]
+            for turn in (0, 1)
+        )
+        after = [*range(0, faulty, 100), *self.troubled[::10]] if doomed else []
         self.doomed = {number: chat(DOOMED, id=f"d{number}", user="doomed") for number in after}
         """Each by the number of the event that it comes before."""
 

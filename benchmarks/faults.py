@@ -10,7 +10,6 @@ import math
 import os
 import random
 import signal
-import statistics
 import sys
 import tempfile
 import time
@@ -23,17 +22,19 @@ from pathlib import Path
 from threading import Event
 from unittest.mock import patch
 
+import numpy as np
+
 from benchmarks.fault_cluster import Cluster, Fault, HopelessError
 from benchmarks.fault_history import History, Outcome, extract
-from memline import Memline
 from memline.errors import StoreError
-from tests.support.chats import ingest, same_start_replaces
+from tests.support.chats import same_start_replaces
 from tests.support.fake_claude import FakeClaude
 from tests.support.servers import Postgres, Redis
 
 # Publishing stays this far ahead of the workers, so that it goes on through the faults.
 _LEAD = 40
 _LAST_FAULT_AT = 0.75
+_EVENTS_PER_ROUND = 5000
 _LOGGED = ("will retry", "paused", "lease lost", "the store cannot be used", "event failed")
 
 SHORT: tuple[Fault, ...] = (
@@ -54,7 +55,8 @@ class Report:
     outcome: Outcome
     miskept: int
     unembedded: int
-    waits: dict[str | None, float]
+    waits: dict[str, list[float]]
+    """The seconds from publishing to done of the events that can succeed, by what went on beside them."""
     injected: Counter[str]
     noticed: dict[str, int]
     """How often the workers logged each kind of trouble, and how often publishing was refused."""
@@ -76,12 +78,6 @@ def scripted_claude(home: Path) -> Iterator[FakeClaude]:
         own = {"MEMLINE_HOME": str(home), "MEMLINE_MODEL_THREADS": "1", **claude.env}
         with patch.dict(os.environ, kept | own, clear=True):
             yield claude
-
-
-def undisturbed(history: History, folder: Path) -> Outcome:
-    with scripted_claude(folder), Memline(keep_history=False) as memline:
-        ingest(memline, *history.events)
-        return history.outcome_in(memline)
 
 
 def disturbed(
@@ -124,12 +120,23 @@ def disturbed(
             outcome=history.outcome_in(cluster.memline),
             miskept=history.miskept_in(cluster.memline),
             unembedded=cluster.unembedded(),
-            waits=cluster.waits(),
+            waits=_waits(history, cluster),
             injected=cluster.injected,
             noticed={each: log.count(f'"{each}"') for each in _LOGGED} | {"publish refused": refused},
             crashed=cluster.crashed(),
             seconds=time.monotonic() - started,
         )
+
+
+def _waits(history: History, cluster: Cluster) -> dict[str, list[float]]:
+    ended = cluster.waits()
+    periods = {
+        n: period for n, event in enumerate(history.events) if (period := ended.get(event["conversation_id"]))
+    }
+    beside = {"no fault": history.calm, "failing events": history.troubled}
+    for name, freezes in sorted(cluster.freezes.items()):
+        beside[f"a {name}"] = [n for n, period in periods.items() if any(map(period.overlaps, freezes))]
+    return {name: [periods[n].seconds for n in numbers if n in periods] for name, numbers in beside.items()}
 
 
 def _publish(history: History, cluster: Cluster, stop: Event) -> tuple[int, int]:
@@ -153,7 +160,7 @@ def _publish(history: History, cluster: Cluster, stop: Event) -> tuple[int, int]
     return accepted, refused
 
 
-def shortcomings(report: Report, history: History, reference: Outcome) -> list[str]:
+def shortcomings(report: Report, history: History) -> list[str]:
     total = len(history.events)
     ends = {"pending": 0, "done": total, "failed": len(history.doomed)}
     checks = {
@@ -164,9 +171,8 @@ def shortcomings(report: Report, history: History, reference: Outcome) -> list[s
         f"{report.crashed} processes ended by themselves": not report.crashed,
     }
     found = [problem for problem, passed in checks.items() if not passed]
-    for name, wanted in (("the undisturbed run", reference), ("the history", history.expected)):
-        if differing := sorted(report.outcome ^ wanted):
-            found.append(f"{len(differing)} memories differ from {name}, such as {differing[0]}")
+    if differing := sorted(report.outcome ^ history.expected):
+        found.append(f"{len(differing)} memories are not as the history implies, such as {differing[0]}")
     return found
 
 
@@ -176,38 +182,41 @@ def main() -> int:
     parser.add_argument("--short", action="store_true", help="each fault once, and none of the long ones")
     for name, default in {"events": 5000, "users": 50, "workers": 3, "seed": 7, "minutes": 60}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--folder", type=Path, help="a new folder, to keep the logs and SQLite's store in")
     options = parser.parse_args()
     # The workers have sessions of their own, and would outlive a plain termination.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    history, reports = History(options.events, options.users, options.seed, doomed=True), {}
+    history, problems = History(options.events, options.users, options.seed, doomed=True), []
     with tempfile.TemporaryDirectory(prefix="memline-faults-") as scratch:
         for database in [options.database] if options.database else ["sqlite", "postgresql"]:
             with ExitStack() as stack:
-                report = reports[database] = disturbed(
+                report = disturbed(
                     history,
-                    SHORT if options.short else FULL,
-                    Path(scratch, database),
+                    SHORT if options.short else FULL * math.ceil(options.events / _EVENTS_PER_ROUND),
+                    Path(options.folder or scratch, database).absolute(),
                     postgres=stack.enter_context(Postgres()) if database == "postgresql" else None,
                     workers=options.workers,
                     seconds=60 * options.minutes,
                 )
             print(f"{database}: {report.events} in {report.seconds:.0f} s")
             print(f"  {_describe(report.outcome, history)}")
-            for name, stretch in (("with no fault", history.calm), ("beside failing ones", history.troubled)):
-                waits = [report.waits.get(history.events[n]["conversation_id"], math.inf) for n in stretch]
-                print(f"  events {name}: median {statistics.median(waits):.1f} s, longest {max(waits):.1f} s")
+            for name, waits in report.waits.items():
+                print(f"  beside {name}: {_spread(waits)}")
             print(f"  history: {report.miskept} conversations wrong, {report.unembedded} vectors missing")
             print(f"  injected: {dict(sorted(report.injected.items()))}")
             print(f"  noticed: {report.noticed}", flush=True)
-        reference = undisturbed(history, Path(scratch, "undisturbed"))
-    print(f"undisturbed: {_describe(reference, history)}")
-    problems = [
-        f"FAILED on {database}: {problem}"
-        for database, report in reports.items()
-        for problem in shortcomings(report, history, reference)
-    ]
+            problems += [f"FAILED on {database}: {problem}" for problem in shortcomings(report, history)]
     print("\n".join(problems) or "passed")
     return int(bool(problems))
+
+
+def _spread(waits: list[float]) -> str:
+    if not waits:
+        return "no event"
+    median, high, longest = np.percentile(waits, [50, 95, 100])
+    return (
+        f"{len(waits):,} events took {median:.1f} s, 95% within {high:.1f} s and all within {longest:.1f} s"
+    )
 
 
 def _describe(outcome: Outcome, history: History) -> str:

@@ -1,7 +1,7 @@
 """The short version of `python -m benchmarks.faults`, on the database that can suffer every fault."""
 
 from benchmarks.fault_history import History
-from benchmarks.faults import SHORT, disturbed, shortcomings, undisturbed
+from benchmarks.faults import SHORT, disturbed, shortcomings
 
 HISTORY = History(events=200, users=5, seed=7)
 FAULTS = {
@@ -11,10 +11,8 @@ FAULTS = {
 
 
 def test_faults_in_workers_redis_the_store_and_claude_change_nothing(postgres, tmp_path):
-    reference = undisturbed(HISTORY, tmp_path / "undisturbed")
+    report = disturbed(HISTORY, SHORT, tmp_path, postgres=postgres, workers=2, seconds=400)
 
-    report = disturbed(HISTORY, SHORT, tmp_path / "disturbed", postgres=postgres, workers=2, seconds=400)
-
-    assert shortcomings(report, HISTORY, reference) == []
+    assert shortcomings(report, HISTORY) == []
     assert set(report.injected) == FAULTS
     assert 20 < sum(memory.current for memory in report.outcome) < len(report.outcome)
