@@ -7,6 +7,7 @@ from sqlalchemy import Connection, Insert, bindparam, func, select
 
 from memline.store.database import built_once, in_chunks, upsert
 from memline.store.erasure.tombstones import Tombstones
+from memline.store.expressions import one_of
 from memline.store.tables.ledger import EVENT_ID, events, fingerprints
 from memline.store.tables.memories import tombstones
 from memline.store.users import User
@@ -40,16 +41,13 @@ _SEEN = (
     )
     .outerjoin(events, events.c.id == fingerprints.c.event_id)
     .where(fingerprints.c.user_id == bindparam("user"))
-    .where(fingerprints.c.digest.in_(bindparam("digests", expanding=True)))
+    .where(one_of(fingerprints.c.digest, "digests"))
 )
 
 
 def seen(connection: Connection, user: User, digests: Iterable[str]) -> dict[str, Seen]:
-    rows = [
-        row
-        for chunk in in_chunks(digests)
-        for row in connection.execute(_SEEN, {"user": user.id, "digests": chunk})
-    ]
+    wanted = list(digests)
+    rows = connection.execute(_SEEN, {"user": user.id, "digests": wanted}).all() if wanted else []
     buried = Tombstones(connection, user.id, [row[0] for row in rows if row[5]])
     return {row[0]: Seen(row[1], row[2], row[3], row[4], buried.spans(row[0]), row[6]) for row in rows}
 

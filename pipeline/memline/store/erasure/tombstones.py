@@ -10,6 +10,7 @@ from sqlalchemy import Connection, Row, bindparam, func, select
 from memline.domain.records import Record, Saying
 from memline.domain.work import Draft
 from memline.store.database import in_chunks
+from memline.store.expressions import one_of
 from memline.store.projects import marks
 from memline.store.queue import arrivals
 from memline.store.queue.progress import last_event_id
@@ -18,7 +19,7 @@ from memline.store.users import User
 from memline.text.words import Span
 
 _BY_DIGEST = select(tombstones).where(
-    tombstones.c.user_id == bindparam("user"), tombstones.c.digest.in_(bindparam("digests", expanding=True))
+    tombstones.c.user_id == bindparam("user"), one_of(tombstones.c.digest, "digests")
 )
 _SAID_SINCE = (
     select(tombstones.c.digest, func.max(tombstones.c.said_at))

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, func, or_, select
 
+from memline.store.expressions import one_of
 from memline.store.tables.history import excerpts, messages
 from memline.text.clock import UNDATED
 from memline.text.excerpts import without_markup
 
 _AWAITING = excerpts.c.due_at.is_not(None)
 _BY_ID = excerpts.update().where(excerpts.c.id == bindparam("row"))
-_CHOSEN = excerpts.c.id.in_(bindparam("ids"))
+_CHOSEN = one_of(excerpts.c.id, "ids")
 _WAITING = select(excerpts.c.id).where(_AWAITING)
 _DUE = _WAITING.where(or_(excerpts.c.due_at <= bindparam("now"), excerpts.c.due_at > bindparam("far_ahead")))
 _ANY_WAITING, _ANY_DUE = _WAITING.limit(1), _DUE.limit(1)

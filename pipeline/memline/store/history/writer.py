@@ -10,6 +10,7 @@ from sqlalchemy import Connection, Select, bindparam, func, select
 from memline.domain.history import FORGOTTEN, Speaker
 from memline.store import users
 from memline.store.database import in_chunks
+from memline.store.expressions import one_of
 from memline.store.history import handoffs
 from memline.store.history.full_text import Terms
 from memline.store.tables.history import conversations, excerpts, messages
@@ -25,7 +26,7 @@ def _of_its_messages(value: Any) -> Select[Any]:
 
 _BY_ID = messages.update().where(messages.c.id == bindparam("row"))
 _HELD = select(*messages.c["key", "id", "conversation", "version", "said_at"]).where(
-    messages.c.user_id == bindparam("user"), messages.c.key.in_(bindparam("keys"))
+    messages.c.user_id == bindparam("user"), one_of(messages.c.key, "keys")
 )
 _IN_ORDER = (
     select(*messages.c["id", "key", "position", "said_at"])
@@ -36,7 +37,7 @@ _BEGIN = conversations.insert().returning(conversations.c.id)
 _DESCRIBE = conversations.update().filter_by(id=bindparam("row"))
 _ADD = messages.insert().returning(messages.c.key, messages.c.id)
 _ADD_EXCERPTS = excerpts.insert()
-_CHOSEN = conversations.c.id.in_(bindparam("rows"))
+_CHOSEN = one_of(conversations.c.id, "rows")
 _DROP_EMPTY = conversations.delete().where(_CHOSEN, ~_of_its_messages(messages.c.id).exists())
 _LATEST_PROJECT = (
     _of_its_messages(messages.c.project)
@@ -78,12 +79,9 @@ class Held(NamedTuple):
     said_at: datetime
 
 
-def held(connection: Connection, user: str, keys: Iterable[str]) -> dict[str, Held]:
-    return {
-        key: Held(*rest)
-        for chunk in in_chunks(keys)
-        for key, *rest in connection.execute(_HELD, {"user": user, "keys": chunk})
-    }
+def held(connection: Connection, user: str, keys: Sequence[str]) -> dict[str, Held]:
+    rows = connection.execute(_HELD, {"user": user, "keys": keys})
+    return {key: Held(*rest) for key, *rest in rows}
 
 
 def texts(connection: Connection, rows: Iterable[int]) -> dict[int, str]:

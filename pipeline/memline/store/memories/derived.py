@@ -10,13 +10,14 @@ from typing import Any, Literal
 from sqlalchemy import Connection, Insert, bindparam, literal, select
 
 from memline.store.database import built_once, in_chunks, upsert
+from memline.store.expressions import one_of
 from memline.store.tables.derived import derived, derived_members
 
 Kind = Literal["summary", "anchor"]
 
 _NAME = ("user_id", "kind", "scope", "key")
 _ID = select(derived.c.id).filter_by(**{column: bindparam(column) for column in _NAME})
-_HOLDING = select(derived_members.c.derived_id).where(derived_members.c.memory_id.in_(bindparam("ids")))
+_HOLDING = select(derived_members.c.derived_id).where(one_of(derived_members.c.memory_id, "ids"))
 _WITHDRAW = derived.update().where(derived.c.id.in_(_HOLDING)).values(body=None)
 
 

@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, LargeBinary, Row, bindparam, c
 from memline.domain.memory import Origin
 from memline.domain.work import Outcome, Priority, Stage, State, Work, WorkItem
 from memline.store.database import built_once, in_chunks
+from memline.store.expressions import one_of
 from memline.store.tables.ledger import IS_PENDING, events
 
 UNREADABLE = "its row in the ledger is damaged; import the conversation with `memline backfill --again`"
@@ -34,7 +35,7 @@ _OF_A_JOB = [
 _lease = built_once(
     lambda connection: (
         events.update()
-        .where(events.c.id.in_(bindparam("rows", expanding=True)))
+        .where(one_of(events.c.id, "rows"))
         .values(attempts=events.c.attempts + 1)
         .returning(*_OF_A_JOB, stored_work(connection))
     )

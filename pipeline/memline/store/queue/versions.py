@@ -7,13 +7,14 @@ from sqlalchemy import Connection, bindparam, select
 
 from memline.domain.work import MessageKey, Work
 from memline.store.database import built_once, in_chunks
+from memline.store.expressions import one_of
 from memline.store.queue import ledger
 from memline.store.tables.ledger import events, fingerprints
 from memline.store.tables.memories import memories, sources, wordings
 
 _OUTDATED = select(fingerprints.c.digest).where(
     fingerprints.c.user_id == bindparam("user"),
-    fingerprints.c.digest.in_(bindparam("digests")),
+    one_of(fingerprints.c.digest, "digests"),
     fingerprints.c.outdated,
 )
 # Owners are checked afterwards, because a condition on one can make SQLite walk all their rows.
@@ -48,11 +49,7 @@ def replace_earlier(
 
 
 def outdated(connection: Connection, user: str, digests: Iterable[str]) -> set[str]:
-    return {
-        digest
-        for chunk in in_chunks(digests)
-        for digest in connection.scalars(_OUTDATED, {"user": user, "digests": chunk})
-    }
+    return set(connection.scalars(_OUTDATED, {"user": user, "digests": list(digests)}))
 
 
 def _known(connection: Connection, user: str, conversation_id: str) -> Iterable[MessageKey]:
