@@ -7,7 +7,6 @@ from collections.abc import Callable
 from memline.errors import MemlineError
 from memline.ingest import drain
 from memline.runtime.parts import Runtime
-from memline.telemetry.logs import log
 
 # Other processes publish, and retries fall due, without telling this one.
 LOOK_SECONDS = 1
@@ -84,6 +83,8 @@ def _attempt(job: str, work: Callable[[], object]) -> bool:
         pass
     except Exception as error:  # noqa: BLE001 - the thread must outlive any fault, and the ledger keeps the work
         reason = str(error) if isinstance(error, MemlineError) else type(error).__name__
+        from memline.telemetry.logs import log
+
         log.error("background work failed", job=job, reason=reason)
         return False
     return True

@@ -14,7 +14,6 @@ from memline.recall.history.shortlist import Shortlist
 from memline.recall.history.signals import best_of, nearby
 from memline.runtime.parts import Runtime
 from memline.store.history import excerpt_rows
-from memline.telemetry.logs import log
 from memline.text.excerpts import without_markup
 from memline.text.words import clip
 
@@ -55,6 +54,8 @@ class Reranker:
         try:
             logits = self._model.logits([(asked, passage) for passage in passages])[:, 0]
         except UnavailableError as error:
+            from memline.telemetry.logs import log
+
             log.warning("searches are not reranked", reason=str(error))
             self._wanted = False
             return listed.scores
