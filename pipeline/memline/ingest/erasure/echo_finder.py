@@ -10,6 +10,7 @@ from typing import NamedTuple, Protocol
 from memline.domain.handoff import Said
 from memline.domain.health import speaks_of_health
 from memline.domain.history import FORGOTTEN
+from memline.ingest.erasure.sieve import Sieve
 from memline.recall.phrase import OF_THE_USER, Phrase
 from memline.text.terms import keywords
 from memline.text.words import SENTENCE, Span, blank, word_count
@@ -67,6 +68,7 @@ class EchoFinder:
         self.phrases = [(each, phrase) for each in self.statements for phrase in _phrases(each)]
         self.rare: Collection[str] = ()
         """Keywords that few excerpts hold. Only with one of them is a part of a statement an echo."""
+        self._sieve = Sieve((phrase.keywords for _, phrase in self.phrases), share=0)
         self._quoted: defaultdict[str | None, list[Unsaid]] = defaultdict(list)
         for each in self.statements:
             self._quoted[each.fingerprint] += [each] if each.fingerprint and each.quote.strip() else []
@@ -108,6 +110,10 @@ class EchoFinder:
             self._is_hinted(each, text) or (len(each.shared) > 1 and each.share >= _ECHOED_SHARE)
             for each in self._resemblances(text)
         )
+
+    def label_sieve(self) -> Sieve:
+        """It passes whatever holds a text for which `in_label` is true."""
+        return Sieve((phrase.keywords for _, phrase in self.phrases), _ECHOED_SHARE, alone=self.rare)
 
     def _repeats(
         self, message: Spoken, conversation_id: str | None, answered: list[Unsaid], quotes: list[Span]
@@ -159,6 +165,8 @@ class EchoFinder:
         return resemblance.share >= LEAST_SHARE and not resemblance.shared.isdisjoint(self.rare)
 
     def _resemblances(self, sentence: str) -> list[Resemblance]:
+        if not self._sieve.passes(sentence):
+            return []
         own = frozenset(keywords(sentence.replace(FORGOTTEN, " ")))
         if self._holding.keys().isdisjoint(own):
             return []

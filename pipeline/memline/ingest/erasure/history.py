@@ -38,7 +38,8 @@ def erase(connection: Connection, user: User, echoes: EchoFinder) -> int:
                 touched.add(message.conversation)
     writer.rewrite(connection, user, changes)
     tombstones.bury_sentences(connection, user.id, buried)
-    touched |= {row for row, label in history_rows.labels(connection, user.id) if echoes.in_label(label)}
+    labels = history_rows.labels(connection, user.id, echoes.label_sieve().passes)
+    touched |= {row for row, label in labels if echoes.in_label(label)}
     writer.mark_partial(connection, touched)
     event_metadata.scrub(connection, user.id, places, echoes.in_label)
     return len(changes)
@@ -73,9 +74,11 @@ def _echoing_conversations(connection: Connection, user: User, echoes: EchoFinde
     stating = {each for keyword in words if len(holding(keyword)) <= _UNCOMMON for each in holding(keyword)}
     echoing: set[int] = set()
     for keywords in {phrase.keywords for _, phrase in echoes.phrases}:
-        counts = Counter(each for keyword in keywords for each in holding(keyword))
-        stating.update(each for each, count in counts.items() if count == len(keywords))
-        echoing.update(each for each, count in counts.items() if count >= LEAST_SHARE * len(keywords))
+        counts = Counter(chain.from_iterable(map(holding, keywords)))
+        least = LEAST_SHARE * len(keywords)
+        close = [each for each, count in counts.items() if count >= least]
+        echoing.update(close)
+        stating.update(each for each in close if counts[each] == len(keywords))
     first_said = min(each.said_at for each in echoes.statements)
     likely = chain(
         history_rows.excerpt_texts(connection, user.id, stating),

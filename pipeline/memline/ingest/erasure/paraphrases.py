@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from memline.errors import UnavailableError
+from memline.ingest.erasure.sieve import Sieve
 from memline.text.negation import denies
 from memline.text.telling_words import telling_keywords
 from memline.text.words import SENTENCE, Span
@@ -29,6 +30,7 @@ class Paraphrases:
         self._embedder = embedder
         self._statements = {each: frozenset(telling_keywords(each)) for each in statements}
         self._keywords = frozenset[str]().union(*self._statements.values())
+        self._sieve = Sieve(self._statements.values(), share=0)
         self._cosines: dict[str, list[float]] = {}
         self._room = _MOST_COMPARED
 
@@ -51,6 +53,8 @@ class Paraphrases:
         """Cheap enough to ask of every stored memory, since few get as far as the model."""
         if text in self._statements:
             return True
+        if not self._sieve.passes(text):
+            return False
         own = frozenset(telling_keywords(text))
         if not (own and own <= self._keywords and any(own <= each for each in self._statements.values())):
             return False

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from memline.domain.events import MAX_EVENT_BYTES
 from memline.domain.records import Record, Saying
+from memline.ingest.erasure.sieve import Sieve
 from memline.text.telling_words import telling_keywords
 from memline.text.terms import keywords
 from memline.text.words import SENTENCE, Span
@@ -41,6 +42,7 @@ class Traces:
                     content, quote = (frozenset(telling_keywords(t)) for t in (wording.content, saying.quote))
                     # A quote like "Yes, do that" is no trace of what it agreed to.
                     phrases |= {content, quote} if content & quote else {content}
+        self._sieve = Sieve(phrases, _ECHOED_SHARE)
         self._holding: defaultdict[str, list[frozenset[str]]] = defaultdict(list)
         for phrase in phrases:
             for keyword in phrase:
@@ -71,7 +73,8 @@ class Traces:
         return [(max(a, start) - start, min(b, end) - start) for a, b in spans if a < end and start < b]
 
     def _share(self, text: str | None) -> float:
-        if not text or not self._holding:
+        """What is too little for an echo may count as nothing."""
+        if not text or not self._holding or not self._sieve.passes(text):
             return 0
         found = Counter(phrase for keyword in keywords(text) for phrase in self._holding.get(keyword, ()))
         return max((count / len(phrase) for phrase, count in found.items()), default=0)

@@ -86,13 +86,14 @@ class _Held:
                 self.blocks, self.newest, self.awaited = [], 0, self.awaited[:0]
             self.projects = projects
         awaited = np.array(excerpt_rows.awaited(connection, user.id, newest), np.int64)
+        awaited.sort()
         blocks = list(self.blocks)
         if blocks and user.last_deletion > self.changes:
-            standing = np.setdiff1d(excerpt_rows.ids_within(connection, user.id, Bounds()), awaited)
+            own = np.array(excerpt_rows.ids_within(connection, user.id, Bounds()), np.int64)
+            standing = np.sort(own[~np.isin(own, awaited)])
             blocks = [kept for block in blocks if len((kept := block.only(_among(block.ids, standing))).ids)]
         arrived = np.setdiff1d(self.awaited, awaited, assume_unique=True).tolist()
         pages = excerpt_rows.vectors(connection, user.id, (self.newest, newest), arrived, _BLOCK_ROWS)
-        awaited.sort()
         for block in _blocks(pages):
             _append(blocks, block.only(~_among(block.ids, awaited)))
         self.blocks, self.newest, self.awaited = blocks, newest, awaited
@@ -141,11 +142,12 @@ def _blocks(pages: Iterable[Sequence[Any]]) -> Iterator[_VectorBlock]:
     for page in pages:
         ids, times, projects, packed = zip(*page, strict=True)
         vectors = np.frombuffer(b"".join(packed), np.int8).reshape(len(page), -1)
+        wide = vectors.astype(np.float32)
         yield _VectorBlock(
             np.array(ids, np.int64),
             np.array(times),
             np.array(list(map(hash, projects)), np.int64),
-            np.linalg.norm(vectors.astype(np.float32), axis=1).clip(min=1),
+            np.sqrt(np.einsum("ij,ij->i", wide, wide)).clip(min=1),
             vectors,
         )
 
@@ -159,4 +161,7 @@ def _append(blocks: list[_VectorBlock], block: _VectorBlock) -> None:
 
 
 def _among(ids: Ids, ordered: Ids) -> Mask:
-    return np.searchsorted(ordered, ids, "right") > np.searchsorted(ordered, ids)
+    if not len(ordered):
+        return np.zeros(len(ids), np.bool_)
+    found: Mask = ordered.take(ordered.searchsorted(ids), mode="clip") == ids
+    return found

@@ -1,17 +1,20 @@
 """Finding the parts of history that forgetting must reach."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, Row, Text, cast, func, select
 
 from memline.store import users
 from memline.store.database import in_chunks
 from memline.store.erasure import tombstones
 from memline.store.erasure.owned_rows import Reach
+from memline.store.expressions import one_of
 from memline.store.history import handoffs, writer
 from memline.store.tables.history import conversations, excerpts, messages
+
+_ESCAPE = "\\u"
 
 
 def clear(connection: Connection, user: str, reach: Reach) -> int:
@@ -60,16 +63,27 @@ def excerpt_texts(
     query = query.select_from(excerpts.join(messages).join(conversations))
     if replies_since:
         query = query.where(messages.c.role == "assistant", messages.c.said_at >= replies_since)
+    query = query.where(one_of(excerpts.c.id, "ids"))
     for chunk in in_chunks(sorted(ids)):
-        rows = connection.execute(query.where(excerpts.c.id.in_(chunk))).all()
+        rows = connection.execute(query, {"ids": chunk}).all()
         yield from (row for row in rows if row.user_id == user)
 
 
-def labels(connection: Connection, user: str) -> Iterator[tuple[int, str]]:
-    """What is said about each of the user's conversations, with its row."""
-    described = select(*conversations.c["id", "title", "activity", "account"]).filter_by(user_id=user)
-    for row in connection.execute(described):
-        yield from ((row.id, text) for text in (row.title, *handoffs.texts(row)) if text)
+def labels(connection: Connection, user: str, passes: Callable[[str], bool]) -> Iterator[tuple[int, str]]:
+    """What is said about each of the user's conversations, with its row, if it `passes`.
+
+    Most conversations are ruled out by their unparsed JSON, so `passes` must go by letters alone.
+    """
+    parts = conversations.c["title", "activity", "account"]
+    unparsed = select(conversations.c.id, *(cast(each, Text) for each in parts)).filter_by(user_id=user)
+    likely = [
+        row
+        for row, *texts in connection.execute(unparsed).all()
+        if _ESCAPE in (whole := " ".join(filter(None, texts))) or passes(whole)
+    ]
+    described = select(conversations.c.id, *parts).where(one_of(conversations.c.id, "ids"))
+    for row in connection.execute(described, {"ids": likely}).all():
+        yield from ((row.id, text) for text in (row.title, *handoffs.texts(row)) if text and passes(text))
 
 
 def _delete(connection: Connection, user: str, rows: Sequence[Any]) -> int:
