@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import dataclass
+from datetime import timedelta
 
 import numpy as np
 
-from memline.index.arrays import Index, Mask, Scores
+from memline.index.arrays import Index, Mask, Scores, best_rows
 from memline.recall.clues import dated, identified, spoken_by_someone_named
 from memline.recall.keywords import Overlap, overlap
 from memline.recall.query import Query
@@ -18,6 +19,10 @@ _KEYWORD_WEIGHT = 1.0
 _DATE_BONUS = 0.3
 _IDENTIFIER_BONUS = 0.3
 _SPEAKER_BONUS = 0.2
+
+_NEARBY_SHARE = 0.25
+_ONE_SITTING = timedelta(hours=1)
+_LEADING_MATCHES = 8
 
 _SIMILAR = 0.3
 _SIMILAR_IN_THE_PERIOD = 0.15
@@ -69,8 +74,20 @@ def relevance(index: Index, pool: Mask, query: Query, vector: Scores | None) -> 
         # What was said with the best match often leaves the subject unnamed: `It took two days.`
         beside = index.last_said == index.last_said[np.argmax(np.where(relevant, fused, -1))]
         relevant |= pool & (cosine >= _FAINTLY_SIMILAR) & (beside | (fused >= _RUNNER_UP * best))
+        parts["nearby"] = _said_near_a_better_match(index, relevant, fused)
+        fused += parts["nearby"]
     past = bool(periods) and all(period.end <= query.time for period in periods)
     return Relevance(np.clip(fused / best, 0, 1), relevant, parts, past)
+
+
+def _said_near_a_better_match(index: Index, relevant: Mask, matches: Scores) -> Scores:
+    """People stay on a subject for a while, so a memory is drawn towards a better one of that hour."""
+    gains = np.zeros_like(matches)
+    rows = np.flatnonzero(relevant)
+    best = best_rows(matches, relevant, _LEADING_MATCHES)
+    near = np.abs(index.last_said[rows, None] - index.last_said[best]) <= _ONE_SITTING.total_seconds()
+    gains[rows] = _NEARBY_SHARE * (near * (matches[best] - matches[rows, None])).max(axis=1).clip(min=0)
+    return gains
 
 
 def _relevant(pool: Mask, cosine: Scores, words: Overlap) -> Mask:

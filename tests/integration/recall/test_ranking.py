@@ -59,6 +59,18 @@ def test_a_date_prefers_what_was_said_then_or_names_that_time(memline, question,
     assert first.explanation["date"] > 0
 
 
+def test_what_was_said_near_the_best_match_comes_before_its_equal(memline, claude):
+    claude.judge = lambda earlier, later: "coexists"
+    memline.remember("I sailed the boat to Orkney", at="2026-03-10T10:00:00Z")
+    near = memline.remember("The boat leaked at berth 12", at="2026-03-10T10:20:00Z")
+    memline.remember("The boat leaked at berth 14", at="2026-05-10T10:00:00Z")
+
+    hits = memline.recall("How was sailing the boat to Orkney?")
+
+    assert [hit.explanation["nearby"] > 0 for hit in hits] == [False, True, False]
+    assert hits[1].memory.id == near.id
+
+
 def test_a_named_speaker_comes_before_one_who_mentions_them(keyless):
     said = {"Ada": "I play the cello.", "Ben": "I play the drums with Ada."}
     ingest(keyless, {"messages": [{"role": "user", "name": n, "content": t} for n, t in said.items()]})
