@@ -92,6 +92,27 @@ def test_a_shared_speaker_does_not_make_statements_alike(judge):
     assert [verdict.relation for verdict in judge.judge(named)] == relations
 
 
+@pytest.mark.parametrize(
+    ("earlier", "later", "relation"),
+    [
+        (
+            "Thanks, Bo! I still coach the juniors.",
+            "Hey Bo, long time no talk! I dropped the juniors off.",
+            "coexists",
+        ),
+        (
+            "Good for you, Bo. Choir keeps me sane.",
+            "Yep, Bo. Life's about singing. Glad we can share it.",
+            "coexists",
+        ),
+        ("Oh, nice. I live in Leeds.", "Big news! I moved to York.", "replaces"),
+    ],
+)
+def test_a_story_in_a_chat_is_replaced_only_on_plain_signs(judge, earlier, later, relation):
+    (verdict,) = judge.judge([pair(f"Ana: {earlier}", f"Ana: {later}", "Ana")])
+    assert (verdict.relation, verdict.unsure) == (relation, False)
+
+
 def test_a_verdict_does_not_depend_on_the_rest_of_the_call(judge):
     pairs = [pair(*two) for two in REPLACED + BOTH_TRUE]
     alone = [judge.judge([each])[0] for each in pairs]

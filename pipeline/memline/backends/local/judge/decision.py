@@ -33,6 +33,8 @@ def worth_reading(chances: Chances, earlier: Surface, later: Surface) -> bool:
 def decide(chances: Chances, earlier: Surface, later: Surface) -> Verdict:
     if about_different_people(earlier, later) or limits.separate_events(earlier, later):
         return SEPARATE
+    if limits.merely_chat(earlier, later) and chances.replaces >= WORTH_ASKING:
+        return SEPARATE
     if 1 - chances.coexists >= _sure(earlier, later):
         if chances.replaces >= (1 - chances.coexists) / 2:
             return _REPLACES if limits.may_replace(earlier, later) else _UNSURE

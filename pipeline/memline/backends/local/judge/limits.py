@@ -26,6 +26,14 @@ def separate_events(earlier: Surface, later: Surface) -> bool:
     return earlier.tense is later.tense is Tense.HISTORY and "correction" not in later.cues
 
 
+def merely_chat(earlier: Surface, later: Surface) -> bool:
+    """The heads take any two stories on one topic for rivals, so a story needs plain signs of a change."""
+    changed = same_matter(earlier, later) and not later.cues.isdisjoint({*_BEGINNINGS, "correction"})
+    return (earlier.story or later.story) and not (
+        changed or renumbered(earlier, later) or recounted(earlier, later)
+    )
+
+
 def may_replace(earlier: Surface, later: Surface) -> bool:
     if _stays_true(earlier, later) or (swap_roles(earlier, later) and not later.cues & _BEGINNINGS):
         return False

@@ -14,7 +14,7 @@ from memline.domain.verdicts import JudgedStatement
 from memline.text.lexicon import mentions, words_of
 from memline.text.negation import is_negated
 from memline.text.numbers import numbers_in
-from memline.text.words import CJK, clip, fold, has_cjk
+from memline.text.words import CJK, WHOLE_SENTENCE, clip, fold, has_cjk
 
 # A memory has at most 60 words. The cut bounds the work on anything longer.
 _LONGEST = 600
@@ -86,6 +86,8 @@ class Surface:
     tense: Tense
     gist: frozenset[str]
     """Its terms, less those of asides such as `by the way`."""
+    story: bool
+    """It is several sentences of one speaker's turn in a chat between people."""
 
 
 def surface_of(statement: JudgedStatement) -> Surface:
@@ -136,6 +138,7 @@ def read(content: str, person: str | None = None) -> Surface:
         cues=frozenset(each.kind for each in mentions("cues", words)),
         tense=tense_of(plain, dated=bool(dates), english=not (foreign or has_cjk(plain))),
         gist=frozenset(term for place, term in enumerate(meaningful) if term and place not in asides),
+        story=content.startswith(f"{person}: ") and len(WHOLE_SENTENCE.findall(text)) > 1,
     )
 
 
