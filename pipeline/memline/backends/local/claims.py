@@ -88,6 +88,21 @@ _LISTS = (
     ),
     _pattern(r"(?P<lead>我[^不没对]*对)(?P<items>\w{1,4}?(?:[和、]\w{1,4}?)+)都?(?P<tail>过敏。?)"),
 )
+_PLACE = r"(?-i:[A-Z])[\w-]+(?:,? (?-i:[A-Z])[\w-]+){0,2}"
+# A home is said in one breath with who lives there, and a move changes only the home.
+_HOMES = (
+    (
+        _pattern(rf"(?P<first>(?P<who>I|we) live in {_PLACE}) (?P<second>with (?:my|our) [^,;]+)"),
+        r"\g<who> live \g<second>",
+    ),
+    (
+        _pattern(
+            rf"(?P<first>I(?:'m| am) an? (?:[\w-]+ ){{0,3}}[\w-]+),? "
+            rf"(?P<second>(?:living|based) in (?P<place>{_PLACE}\.?))"
+        ),
+        r"I live in \g<place>",
+    ),
+)
 _LIST_ITEM = re.compile(
     r"(?:^|,? and |, | plus | ?[加和、] ?| \+ )(?P<item>.+?)(?=,? and |, | plus | ?[加和、]| \+ |$)"
 )
@@ -118,7 +133,7 @@ def claims_in(said: str) -> list[Claim]:
             start, subject = joint.end(), carried
     claims.append(Claim(_worded(subject, said[start:]), start, len(said)))
     marked = (replace(each, request=_REQUEST.match(each.text) is not None) for each in claims)
-    return [item for each in marked for item in _items(each)]
+    return [item for each in marked for part in _home_apart(each) for item in _items(part)]
 
 
 def _worded(subject: str, clause: str) -> str:
@@ -176,6 +191,17 @@ def _chinese_subject(right: str, left: str) -> str | None:
     introduces = re.search("[有养][了着]?[一两二三几]?[个只条位]", left)
     own = before and not left.startswith(("我的", "我家")) and not introduces
     return before[0] if before and own and _CHINESE_PREDICATE.match(right) else None
+
+
+def _home_apart(claim: Claim) -> list[Claim]:
+    for pattern, second in _HOMES:
+        if found := pattern.fullmatch(claim.text):
+            offset = claim.end - len(claim.text)
+            return [
+                Claim(found["first"], claim.start, offset + found.end("first")),
+                Claim(found.expand(second), offset + found.start("second"), claim.end),
+            ]
+    return [claim]
 
 
 def _items(claim: Claim) -> Iterator[Claim]:

@@ -85,6 +85,8 @@ def test_a_fact_is_split_out_of_a_question(extract):
     [
         ("I'm asthmatic and I live in Truro.", ["I'm asthmatic", "I live in Truro."]),
         ("I have two kids and work as a dentist.", ["I have two kids", "I work as a dentist."]),
+        ("I live in Braga with my husband Rui.", ["I live in Braga", "I live with my husband Rui."]),
+        ("I'm a retired vet living in Cape Town.", ["I'm a retired vet", "I live in Cape Town."]),
         ("We use Flask and MariaDB.", ["We use Flask.", "We use MariaDB."]),
         ("Our stack is Rails and Redis.", ["We use Rails.", "We use Redis."]),
         ("我有高血压，住在南京。", ["我有高血压", "我住在南京。"]),
