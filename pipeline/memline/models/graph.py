@@ -1,53 +1,20 @@
 """An exported model and its tokenizer."""
 
-import gzip
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from memline.errors import ConfigError
-from memline.models.cache import GRAPH, TOKENIZER, manifest_of
-from memline.models.shipped import WEIGHTS, WHOLE, recipe_for
+from memline.models.cache import TOKENIZER
+from memline.models.sessions import open_session
+from memline.models.shipped import WHOLE
 from memline.models.tokenizer import Tokens, shared_vocabulary
 
-# onnxruntime reports to its makers unless this is set before it is imported.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-
 Floats = NDArray[np.float32]
-
-
-@cache
-def _has_vnni() -> bool:
-    """Whether the processor is known to sum int8 products in 32 bits. Only Linux says."""
-    processors = Path("/proc/cpuinfo")
-    return processors.exists() and "_vnni" in processors.read_text("utf-8")
-
-
-def open_session(folder: Path, graph: str | Path = WHOLE) -> Any:
-    """`graph` names one of a shipped model's graphs, or is a gzipped one that reads the same weights."""
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 3
-    if not _has_vnni():
-        # Or int8 sums overflow on x86, and vectors come out wrong. With VNNI it is slower, for nothing.
-        options.add_session_config_entry("session.x64quantprecision", "1")
-    manifest = manifest_of(folder)
-    source: Path | bytes = folder / GRAPH
-    if WEIGHTS in manifest and (recipe := recipe_for(manifest["model"])):
-        # The weights are mapped from their file, so processes share the large embedding table.
-        options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(folder))
-        source = gzip.decompress(graph.read_bytes()) if isinstance(graph, Path) else recipe.graph(graph)
-    elif graph != WHOLE:
-        raise ConfigError(f"only the default models have inner layers to read, and {folder.name} is not one")
-    return onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])
 
 
 def _infer(session: Any, tokens: Tokens) -> Floats:

@@ -4,7 +4,6 @@
 to make them from one revision of the publisher's files.
 """
 
-import gzip
 import hashlib
 import json
 from dataclasses import dataclass
@@ -33,8 +32,8 @@ class Recipe:
     """As transformers builds it, which is not always as the publisher's file has it."""
     tensors: list[tuple[str, str]]
 
-    def graph(self, name: str) -> bytes:
-        return gzip.decompress((graphs_of(self.model) / f"{name}.onnx.gz").read_bytes())
+    def graph_file(self, name: str) -> Path:
+        return graphs_of(self.model) / f"{name}.onnx.gz"
 
     def make_weights(self, safetensors: Path, target: Path) -> None:
         from memline.models.weights import Safetensors, write_weights

@@ -87,7 +87,7 @@ def test_a_table_is_quantised_as_onnxruntime_does(tmp_path):
 def test_no_shipped_graph_holds_its_weights():
     for folder in GRAPHS.iterdir():
         recipe = recipe_for(folder.name.replace("--", "/"))
-        assert len(recipe.graph(WHOLE)) < recipe.size / 20
+        assert recipe.graph_file(WHOLE).stat().st_size < recipe.size / 20
 
 
 def test_a_vector_is_the_one_that_the_first_release_stored(loaded_embedder):
