@@ -60,7 +60,16 @@ def _grow(home: Path, wanted: int) -> dict[str, float]:
         }
     with Memline(home=home, database_url=None) as memline:
         fill(memline, memories := wanted // _EXCERPTS_PER_MEMORY)
+    _put_in_doubt(home)
     return sizes | {"memories": memories, "disk_mb": (home / "memline.db").stat().st_size / 1e6}
+
+
+def _put_in_doubt(home: Path) -> None:
+    """One memory in ten may replace the next, so that there is something to review."""
+    with closing(sqlite3.connect(home / "memline.db")) as connection, connection:
+        ids = [each for (each,) in connection.execute("SELECT id FROM memories ORDER BY id")]
+        pairs = zip(ids[::10], ids[1::10], strict=False)
+        connection.executemany("INSERT INTO links (first_id, second_id, kind) VALUES (?, ?, 'unsure')", pairs)
 
 
 def main() -> None:
@@ -82,6 +91,7 @@ def main() -> None:
             searching = json.loads(in_a_process(TRIALS, "search", home, questions, _RERANKED)[1])
             costs = {name: value for name, value in searching.items() if not name.endswith("answered")}
             report(f"{size:,}", {"first_answer_seconds": first, **costs})
+            report(f"{size:,}, other reads", json.loads(in_a_process(TRIALS, "other_reads", home)[1]))
             report(f"{size:,}, forgetting", json.loads(in_a_process(TRIALS, "forget", home)[1]))
 
 

@@ -54,6 +54,24 @@ def search(home: str, questions: str, most_reranked: str = "1000") -> Figures:
     return figures | {"peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}
 
 
+def other_reads(home: str) -> Figures:
+    """Each is timed at its second call."""
+    from memline import Memline
+
+    with Memline(home=home, extractor="local") as memline:
+        reads: dict[str, Callable[[], object]] = {
+            "review": memline.review_list,
+            "memories": lambda: memline.memories(limit=50),
+            "conversations": lambda: memline.conversations(limit=50),
+            "projects": memline.projects,
+            "overview": lambda: memline.context(timeout=60),
+            "status": memline.status,
+        }
+        return {
+            f"{name}_ms": 1000 * [cpu_seconds(read) for _ in range(2)][1][0] for name, read in reads.items()
+        }
+
+
 def forget(home: str) -> Figures:
     """What a person waits for, with warm caches. The rewrite that follows is measured by itself."""
     from memline import Memline
@@ -98,4 +116,4 @@ def _bare(text: str) -> str:
 
 
 if __name__ == "__main__":
-    serve([take_in, search, forget, peer_search])
+    serve([take_in, search, other_reads, forget, peer_search])

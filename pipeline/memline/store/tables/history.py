@@ -86,13 +86,7 @@ excerpts = Table(
     # A signed byte for each dimension.
     Column("vector", LargeBinary),
     Index(None, "user_id", "id"),
-    Index(
-        "ix_excerpts_awaiting",
-        "id",
-        "user_id",
-        "due_at",
-        sqlite_where=text("due_at IS NOT NULL"),
-        postgresql_where=text("due_at IS NOT NULL"),
-    ),
+    # It is partial on PostgreSQL too, as the migration says. Saying so here would import that dialect.
+    Index("ix_excerpts_awaiting", "id", "user_id", "due_at", sqlite_where=text("due_at IS NOT NULL")),
     sqlite_autoincrement=True,
 )
