@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -20,11 +20,6 @@ class Queue(StrEnum):
     MAINTAIN = "maintain"
 
 
-class Pool(StrEnum):
-    THREADS = "threads"
-    PROCESSES = "processes"
-
-
 @commands.command()
 def worker(
     stages: Annotated[
@@ -35,14 +30,15 @@ def worker(
         int | None, typer.Option(min=1, help="Tasks at once. By default, MEMLINE_CONCURRENCY.")
     ] = None,
     pool: Annotated[
-        Pool, typer.Option(help="Threads share one copy of the models; processes do not.")
-    ] = Pool.THREADS,
+        Literal["threads", "processes"],
+        typer.Option(help="Threads share one copy of the models; processes do not."),
+    ] = "threads",
 ) -> None:
     """Run a Celery worker."""
     # By name, because the library does not import the packages that are built on it.
     import_module("memline_schedules.timetable")  # Its periodic tasks run on workers too.
     import_module("memline_workers.launch").run_worker(
-        [f"memline.{queue}" for queue in stages or Queue], concurrency, processes=pool is Pool.PROCESSES
+        [f"memline.{queue}" for queue in stages or Queue], concurrency, processes=pool == "processes"
     )
 
 

@@ -6,12 +6,7 @@ from itertools import accumulate, product
 from math import inf
 
 from prometheus_client import generate_latest
-from prometheus_client.core import (
-    CounterMetricFamily,
-    GaugeMetricFamily,
-    HistogramMetricFamily,
-    Metric as Family,
-)
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from memline.domain.memory import MemoryType, Status
@@ -41,7 +36,7 @@ class Exposition(Collector):
         self._runtime.recorder.flush()
         return generate_latest(self)
 
-    def collect(self) -> Iterable[Family]:
+    def collect(self) -> Iterable[Metric]:
         now = self._runtime.clock()
         with self._runtime.database.read() as connection:
             return [
@@ -53,7 +48,7 @@ class Exposition(Collector):
                 *_recorded(measures.read(connection)),
             ]
 
-    def _ledger(self, connection: Connection, now: datetime) -> Iterator[Family]:
+    def _ledger(self, connection: Connection, now: datetime) -> Iterator[Metric]:
         backlog = progress.backlog(connection, now)
         paused = pauses.current(connection).keys() & backlog.keys()
         stalled = health.stalled(connection, self._runtime, backlog, paused)
@@ -73,14 +68,14 @@ class Exposition(Collector):
         ):
             yield _gauge(name, meaning, "stage", {stage.value: values.get(stage, 0) for stage in Stage})
 
-    def _memories(self, connection: Connection, now: datetime) -> Iterator[Family]:
+    def _memories(self, connection: Connection, now: datetime) -> Iterator[Metric]:
         counts = lists.counts(connection, None, self._runtime.timeline.expiry(now))
         family = GaugeMetricFamily("memline_memories", "Memories of all users.", labels=["status", "type"])
         for status, kind in product(Status, MemoryType):
             family.add_metric([status.value, kind.value], counts[status, kind])
         yield family
 
-    def _processes(self, connection: Connection, now: datetime) -> Iterator[Family]:
+    def _processes(self, connection: Connection, now: datetime) -> Iterator[Metric]:
         """Embedded mode has neither, and a zero would set alerts off."""
         if self._runtime.settings.broker_url:
             running = heartbeats.running(connection, now)
@@ -88,7 +83,7 @@ class Exposition(Collector):
             yield _gauge("workers", "Running workers that take a queue.", "queue", workers)
             yield GaugeMetricFamily("memline_beats", "Running beats.", sum(e.role == "beat" for e in running))
 
-    def _jobs(self, connection: Connection) -> Iterator[Family]:
+    def _jobs(self, connection: Connection) -> Iterator[Metric]:
         known, settings = jobs.states(connection), self._runtime.settings
         every = {job.name: job.every_hours(settings) * 3600 for job in (*JOBS, PROBE)}
         states = [known.get(name) or jobs.JobState(name) for name in every]
@@ -100,7 +95,7 @@ class Exposition(Collector):
         yield _gauge("job_failures", "A job's failures since its last success.", "name", failures)
 
 
-def _model_use(used: ModelUse) -> Iterable[Family]:
+def _model_use(used: ModelUse) -> Iterable[Metric]:
     labels = ["model", "purpose"]
     calls = CounterMetricFamily("memline_model_calls", "Answers from Claude.", labels=labels)
     tokens = CounterMetricFamily("memline_model_tokens", "Tokens in those calls.", labels=[*labels, "kind"])
@@ -116,7 +111,7 @@ def _model_use(used: ModelUse) -> Iterable[Family]:
     return calls, tokens, cost, seconds
 
 
-def _recorded(stored: Mapping[Series, float]) -> Iterator[Family]:
+def _recorded(stored: Mapping[Series, float]) -> Iterator[Metric]:
     def value(metric: metrics.Metric, labels: Sequence[str] = (), part: object = "") -> float:
         return stored.get(Series(metric.name, ",".join(labels), str(part)), 0)
 
@@ -143,7 +138,7 @@ def _buckets(bounds: Sequence[float], within: Iterable[float]) -> list[tuple[str
     return list(zip([*(str(float(bound)) for bound in bounds), "+Inf"], within, strict=True))
 
 
-def _gauge(name: str, meaning: str, label: str, values: Mapping[str, float]) -> Family:
+def _gauge(name: str, meaning: str, label: str, values: Mapping[str, float]) -> Metric:
     family = GaugeMetricFamily(f"memline_{name}", meaning, labels=[label])
     for each, value in values.items():
         family.add_metric([each], value)

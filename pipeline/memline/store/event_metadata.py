@@ -11,17 +11,18 @@ from memline.domain.history import FORGOTTEN
 from memline.domain.metadata import MAX_METADATA_KEYS, redacted, with_texts, without_prose
 from memline.errors import LimitError
 from memline.store.database import in_chunks
-from memline.store.tables.event_metadata import event_metadata as table
+from memline.store.tables.event_metadata import event_metadata
 from memline.store.tables.memories import memories, sources, wordings
 from memline.store.users import User
 
-_OF_CONVERSATIONS = select(*table.c["conversation_id", "key", "value"]).where(
-    table.c.user_id == bindparam("user"), table.c.conversation_id.in_(bindparam("ids", expanding=True))
+_OF_CONVERSATIONS = select(*event_metadata.c["conversation_id", "key", "value"]).where(
+    event_metadata.c.user_id == bindparam("user"),
+    event_metadata.c.conversation_id.in_(bindparam("ids", expanding=True)),
 )
 
 
 def has(connection: Connection, user: User, conversation_id: str, given: Mapping[str, Any]) -> bool:
-    stored = select(table.c.digest).filter_by(user_id=user.id, conversation_id=conversation_id)
+    stored = select(event_metadata.c.digest).filter_by(user_id=user.id, conversation_id=conversation_id)
     return set(_digests(user, given)) <= set(connection.scalars(stored))
 
 
@@ -41,13 +42,15 @@ def put(
         key: {"key": key, "value": with_texts(value, clean), "digest": digest}
         for (key, value), digest in zip(map(redacted, given.items()), _digests(user, given), strict=True)
     }
-    for row in connection.execute(select(table).filter_by(**own).where(table.c.key.in_(kept))):
+    for row in connection.execute(
+        select(event_metadata).filter_by(**own).where(event_metadata.c.key.in_(kept))
+    ):
         if row.digest == kept[row.key]["digest"] and FORGOTTEN in str(row.value):
             kept[row.key]["value"] = row.value
-    connection.execute(table.delete().filter_by(**own).where(table.c.key.in_(kept)))
-    connection.execute(table.insert().values(**own, project=project), list(kept.values()))
+    connection.execute(event_metadata.delete().filter_by(**own).where(event_metadata.c.key.in_(kept)))
+    connection.execute(event_metadata.insert().values(**own, project=project), list(kept.values()))
     if (
-        connection.execute(select(func.count()).select_from(table).filter_by(**own)).scalar_one()
+        connection.execute(select(func.count()).select_from(event_metadata).filter_by(**own)).scalar_one()
         > MAX_METADATA_KEYS
     ):
         raise LimitError(f"metadata: a conversation is limited to {MAX_METADATA_KEYS} keys in all its events")
@@ -60,7 +63,9 @@ def scrub(
     for conversation_id, stored in of(connection, user, conversation_ids).items():
         for key, value in stored.items():
             if (left := without_prose(value, echoes)) != value:
-                row = table.update().filter_by(user_id=user, conversation_id=conversation_id, key=key)
+                row = event_metadata.update().filter_by(
+                    user_id=user, conversation_id=conversation_id, key=key
+                )
                 connection.execute(row.values(value=left))
 
 
@@ -89,10 +94,10 @@ def memories_with(connection: Connection, user: User, wanted: Mapping[str, Any])
 
 
 def _matching(user: User, wanted: Mapping[str, Any]) -> Select[str]:
-    rows = select(table.c.conversation_id).where(
-        table.c.user_id == user.id, table.c.digest.in_(_digests(user, wanted))
+    rows = select(event_metadata.c.conversation_id).where(
+        event_metadata.c.user_id == user.id, event_metadata.c.digest.in_(_digests(user, wanted))
     )
-    return rows.group_by(table.c.conversation_id).having(func.count() == len(wanted))
+    return rows.group_by(event_metadata.c.conversation_id).having(func.count() == len(wanted))
 
 
 def _digests(user: User, given: Mapping[str, Any]) -> list[str]:

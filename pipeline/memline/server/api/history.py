@@ -1,19 +1,14 @@
 """Searching and reading past conversations."""
 
-from typing import Annotated
-
-from fastapi import Query
 from pydantic import Field
 
 from memline import Excerpt, KeptConversation, Transcript
-from memline.client.arguments import LARGEST, MAX_RECALLED
+from memline.client.arguments import MAX_RECALLED
 from memline.domain.events import Id, OptionalId
 from memline.server.api.caller import Caller, keyed_router
-from memline.server.api.shapes import Asked, Body, Bound, Wanted
+from memline.server.api.shapes import Amount, Asked, Body, Bound, Limit, Wanted
 
 router = keyed_router()
-
-Count = Annotated[int, Query(ge=0, le=LARGEST)]
 
 
 class HistoryQuery(Body):
@@ -39,8 +34,8 @@ def list_conversations(
     project: OptionalId = None,
     since: Bound | None = None,
     until: Bound | None = None,
-    limit: Annotated[int | None, Query(ge=1, le=LARGEST, description="By default, all.")] = None,
-    offset: Count = 0,
+    limit: Limit = None,
+    offset: Amount = 0,
 ) -> list[KeptConversation]:
     """The conversations in history that were going on in the period, newest first."""
     return caller.memline.conversations(
@@ -50,7 +45,7 @@ def list_conversations(
 
 @router.get("/conversations/{conversation_id:path}")
 def get_conversation(
-    conversation_id: Id, caller: Caller, around: OptionalId = None, before: Count = 3, after: Count = 3
+    conversation_id: Id, caller: Caller, around: OptionalId = None, before: Amount = 3, after: Amount = 3
 ) -> Transcript:
     """The kept text of a conversation or, with `around`, one message and so many before and after it."""
     return caller.memline.conversation(

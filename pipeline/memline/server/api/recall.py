@@ -11,7 +11,9 @@ from memline.domain.events import OptionalId
 from memline.domain.memory import Hit, LoggedChange, Memory, MemoryType
 from memline.server.api.caller import Caller, keyed_router
 from memline.server.api.shapes import (
+    Amount,
     Browse,
+    Limit,
     Link,
     LinkRequest,
     Matches,
@@ -22,8 +24,6 @@ from memline.server.api.shapes import (
 )
 
 router = keyed_router()
-
-_MOST_ROWS = 2**31 - 1
 
 
 @router.post("/recall")
@@ -55,8 +55,8 @@ def list_memories(
     status: Literal["active", "superseded", "expired", "archived", "all"] = "active",
     types: Annotated[list[MemoryType] | None, Query(alias="type")] = None,
     tags: Annotated[list[str] | None, Query(alias="tag")] = None,
-    limit: Annotated[int | None, Query(ge=1, le=_MOST_ROWS, description="By default, all.")] = None,
-    offset: Annotated[int, Query(ge=0, le=_MOST_ROWS)] = 0,
+    limit: Limit = None,
+    offset: Amount = 0,
 ) -> list[Memory]:
     """Memories, most recently said first. With a project: that project's and the user-wide ones."""
     return caller.memline.memories(

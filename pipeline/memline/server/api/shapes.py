@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
+from fastapi import Query
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
 from memline.client.arguments import (
+    LARGEST,
     MAX_HITS,
     MAX_RECALLED,
     MAX_STATEMENT_CHARACTERS,
@@ -32,6 +34,8 @@ Content = Annotated[
     _Storable,
 ]
 Tags = Annotated[list[Text], Field(max_length=MAX_STATEMENT_TAGS)]
+Amount = Annotated[int, Query(ge=0, le=LARGEST)]
+Limit = Annotated[int | None, Query(ge=1, le=LARGEST, description="By default, all.")]
 Share = Annotated[float, Field(ge=0, le=1)]
 Time = Annotated[
     str,
@@ -53,34 +57,34 @@ class Body(BaseModel):
     user: Id | None = None
 
 
-class Question(Body):
+class _Filtered(Body):
+    project: OptionalId = None
+    types: list[MemoryType] = []
+    tags: Tags = []
+
+
+class Question(_Filtered):
     """What to recall."""
 
     query: Asked
-    project: OptionalId = None
     limit: int = Field(default=8, ge=1, le=MAX_HITS)
     as_of: Time | None = None
     touch: bool = True
-    types: list[MemoryType] = []
-    tags: Tags = []
     metadata: Wanted | None = None
     min_confidence: Share | None = None
     keywords_only: bool = False
 
 
-class Prompt(Body):
+class Prompt(_Filtered):
     """What a context is for. Without a query, it is an overview."""
 
     query: Asked | None = None
-    project: OptionalId = None
     budget: int = Field(default=800, ge=0, le=MAX_TOKENS, description="The most tokens.")
     exclude: list[Text] = Field(default=[], description="Ids of memories that the prompt already holds.")
     keywords_only: bool = False
     profile: bool = Field(default=True, description="Include the memories that apply to every request.")
     excerpts: bool = Field(default=False, description="Quote history where it matches strongly.")
     limit: int = Field(default=8, ge=1, le=MAX_RECALLED)
-    types: list[MemoryType] = []
-    tags: Tags = []
     template: OptionalId = None
     style: Style = Style.PLAIN
     double_anchor: bool = False
@@ -111,15 +115,12 @@ class Statement(Body):
     by_model: bool = Field(default=False, description="A model's word never reinforces or revives a memory.")
 
 
-class Browse(Body):
+class Browse(_Filtered):
     """Which memories to list. The query is words, a question or an id."""
 
     query: Asked = ""
-    project: OptionalId = None
     exact_project: bool = False
     status: Status | Literal["all"] = Status.ACTIVE
-    types: list[MemoryType] = []
-    tags: Tags = []
     pinned: bool | None = None
     limit: int = Field(default=50, ge=1, le=MAX_HITS)
     offset: int = 0

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, func, select, union
 from memline.domain.memory import MemoryType, Status
 from memline.domain.profile import Importance
 from memline.store.database import in_chunks
-from memline.store.memories import derived as derived_records
+from memline.store.memories.derived import put
 from memline.store.memories.overviews import SAID_BY_THE_USER
 from memline.store.tables.derived import derived, derived_members
 from memline.store.tables.memories import memories, wordings
@@ -75,7 +75,7 @@ def replace(
     connection: Connection, user: str, topic: Topic, text: str, members: Collection[str], at: datetime
 ) -> None:
     remove(connection, user, topic)
-    derived_records.put(
+    put(
         connection,
         user,
         "summary",

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, select
 
 from memline.store.database import upsert
-from memline.store.tables.monitoring import heartbeats
+from memline.store.tables.operations import heartbeats
 
 _KEPT = timedelta(days=1)
 # No setting lets a heartbeat last so long, so a later one came from a clock that was ahead.

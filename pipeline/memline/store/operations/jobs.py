@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlalchemy import Connection, select
 
 from memline.store.database import upsert
-from memline.store.tables.jobs import jobs
+from memline.store.tables.operations import jobs
 
 
 @dataclass(frozen=True, slots=True)

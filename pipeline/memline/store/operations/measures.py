@@ -14,7 +14,7 @@ from memline.store.database import upsert
 from memline.store.memories.lists import status_given
 from memline.store.tables.ledger import IS_PENDING, events
 from memline.store.tables.memories import memories, wordings
-from memline.store.tables.monitoring import measures
+from memline.store.tables.operations import measures
 from memline.store.tables.spend import usage
 
 _MOST_SECONDS_AHEAD = 300

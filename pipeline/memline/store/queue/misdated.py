@@ -7,9 +7,8 @@ from sqlalchemy import Connection, and_, bindparam, exists, or_, select
 from memline.config.settings import Settings
 from memline.store.queue.open_rows import OPEN, WAIT
 from memline.store.queue.runs import NEVER
-from memline.store.tables.jobs import jobs
 from memline.store.tables.ledger import IS_PENDING, events, pauses
-from memline.store.tables.monitoring import heartbeats
+from memline.store.tables.operations import heartbeats, jobs
 from memline.store.tables.spend import batches, usage
 from memline.store.types import Time
 

@@ -19,7 +19,6 @@ _BACKLOG = (
         func.count(),
         func.count().filter(events.c.due_at <= bindparam("now")),
         func.count(events.c.lease).filter(events.c.due_at > bindparam("now")),
-        func.count(events.c.batch_id),
         func.min(events.c.due_at),
     )
     .where(IS_PENDING)
@@ -116,7 +115,6 @@ class Backlog:
     rows: int
     due: int
     leased: int
-    batched: int
     next_due_at: datetime
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Column, ColumnElement, Connection, Select, Text, cast, func, select, true
 
 from memline.store.database import upsert
-from memline.store.history import vectors as excerpt_vectors
+from memline.store.history import vectors
 from memline.store.owners import owned_by
 from memline.store.tables import whole_schema
 from memline.store.tables.memories import memories
@@ -49,7 +49,7 @@ def unstaged(connection: Connection, model: str, user: str | None = None) -> lis
 
 
 def stage(
-    connection: Connection, model: str, user: str, texts: Sequence[Unstaged], vectors: Sequence[bytes]
+    connection: Connection, model: str, user: str, texts: Sequence[Unstaged], packed: Sequence[bytes]
 ) -> None:
     insert = upsert(connection, staged_vectors)
     newer = {name: insert.excluded[name] for name in ("user_id", "content", "vector")}
@@ -57,7 +57,7 @@ def stage(
         insert.on_conflict_do_update(index_elements=["model", "target", "key"], set_=newer),
         [
             {"model": model, "user_id": user, "vector": vector, **text._asdict()}
-            for text, vector in zip(texts, vectors, strict=True)
+            for text, vector in zip(texts, packed, strict=True)
         ],
     )
 
@@ -85,7 +85,7 @@ def switch(connection: Connection, model: str) -> int:
         update = column.table.update().where(column.is_not(None)).values({column: staged.scalar_subquery()})
         replaced += connection.execute(update).rowcount
     # History's are too many to stage. Keywords find its excerpts until they have new ones.
-    excerpt_vectors.discard(connection)
+    vectors.discard(connection)
     connection.execute(users.update().values(changes=users.c.changes + 1, last_deletion=users.c.changes + 1))
     changes = select(users.c.changes).where(users.c.id == memories.c.user_id)
     connection.execute(memories.update().values(changed=changes.scalar_subquery()))

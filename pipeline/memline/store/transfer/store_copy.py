@@ -11,8 +11,7 @@ from memline.errors import InvalidInputError, StoreError
 from memline.store import schema
 from memline.store.database import Database
 from memline.store.tables import whole_schema
-from memline.store.tables.jobs import jobs
-from memline.store.tables.monitoring import heartbeats, measures
+from memline.store.tables.operations import heartbeats, jobs, measures
 from memline.store.transfer import user_rows
 
 # Services that were started on an empty store fill these by themselves.

@@ -12,7 +12,6 @@ from sqlalchemy import JSON, Connection, Table, exc, select
 
 from memline.domain.work import Priority, State
 from memline.errors import InvalidInputError
-from memline.store import users
 from memline.store.database import Database
 from memline.store.memories import profiles, replacement_times
 from memline.store.owners import owned_by
@@ -20,8 +19,9 @@ from memline.store.tables import whole_schema
 from memline.store.tables.ledger import events, fingerprints
 from memline.store.tables.memories import tombstones
 from memline.store.tables.spend import runs
-from memline.store.tables.users import users as users_table
+from memline.store.tables.users import users
 from memline.store.types import Time
+from memline.store.users import lock
 
 Values = dict[str, Any]
 
@@ -35,7 +35,7 @@ def tables() -> dict[str, Table]:
     owned = [
         t for t in whole_schema().sorted_tables if t.name not in _LEFT_OUT and owned_by(t, "") is not None
     ]
-    return {table.name: table for table in (users_table, events, *owned)}
+    return {table.name: table for table in (users, events, *owned)}
 
 
 def column_types(table: Table) -> dict[str, Any]:
@@ -92,7 +92,7 @@ class Loader:
         self._old_event_ids: list[int] = []
         self._new_runs: dict[str, str] = {}
         self._waiting: list[Values] = []
-        self._waiting_for = users_table
+        self._waiting_for = users
 
     def load(self, given: Iterable[tuple[str, Values]]) -> Counter[str]:
         """Returns how many rows each table got. The caller rolls back after an error."""
@@ -114,7 +114,7 @@ class Loader:
         if table is not self._waiting_for or len(self._waiting) >= _ROWS_AT_ONCE:
             self._flush()
             self._waiting_for = table
-        if table is users_table:
+        if table is users:
             self._add_user(row)
             return
         if table is runs:
@@ -133,7 +133,7 @@ class Loader:
 
     def _add_user(self, row: Values) -> None:
         """Their hashes are keyed by their salt, so two lots of one user's rows cannot be mixed."""
-        connection, user = self._connection, users.lock(self._connection, row["id"])
+        connection, user = self._connection, lock(self._connection, row["id"])
         for table in self._tables.values():
             if "user_id" in table.c and connection.scalar(
                 select(table.c.user_id).filter_by(user_id=user.id).limit(1)
@@ -143,7 +143,7 @@ class Loader:
                     "import into a store that has none, such as a new MEMLINE_HOME"
                 )
         changes = max(row["changes"], user.changes) + 1
-        connection.execute(users_table.update().filter_by(id=user.id), row | {"changes": changes})
+        connection.execute(users.update().filter_by(id=user.id), row | {"changes": changes})
 
     def _renumber(self, table: Table, row: Values) -> None:
         for key in table.foreign_keys:

@@ -1,6 +1,6 @@
-"""What processes tell each other about themselves. Nothing here names a user or holds their text."""
+"""What processes tell each other of themselves and their jobs. Nothing here is a user's name or text."""
 
-from sqlalchemy import JSON, Column, Double, Table, Text
+from sqlalchemy import JSON, Column, Double, Integer, Table, Text
 
 from memline.store.tables import metadata
 from memline.store.types import Time
@@ -26,4 +26,19 @@ heartbeats = Table(
     Column("queues", JSON, nullable=False),
     Column("backend", Text, nullable=False),
     Column("expires_at", Time, nullable=False),
+)
+
+
+# When each maintenance job last ran.
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("last_success_at", Time),
+    Column("last_error_at", Time),
+    Column("last_error", Text),
+    # Since the last success.
+    Column("failures", Integer, nullable=False),
+    Column("lease", Text),
+    Column("leased_until", Time),
 )
