@@ -6,7 +6,7 @@ import tempfile
 import time
 
 from memline import Memline
-from memline.monitoring.exposition import Exposition
+from memline.monitoring.prometheus import Exposition
 from memline.store.tables.spend import usage
 from memline.telemetry.metrics import RECALL_SECONDS
 from tests.support.chats import Clock

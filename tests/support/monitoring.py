@@ -2,7 +2,7 @@
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from memline.monitoring.exposition import Exposition
+from memline.monitoring.prometheus import Exposition
 from tests.support.inside import runtime_of
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 from memline.backends.claude.stream import Block, BusyError, Streamer
 from memline.chat.messages import ChatMessages
 from memline.chat.outbox import Outbox
-from memline.context import supply, token_check
+from memline.context import supply, token_calibration
 from memline.context.budget import FULLEST_REQUEST
 from memline.context.result import Context
 from memline.domain.events import Message
@@ -257,8 +257,8 @@ class Chat:
         return estimate_tokens(request) + self._settings.chat_max_tokens
 
     def _calibrate(self) -> None:
-        if token_check.is_due(self._runtime):
-            token_check.calibrate(self._runtime, self._streamer.count)
+        if token_calibration.is_due(self._runtime):
+            token_calibration.calibrate(self._runtime, self._streamer.count)
 
 
 def _arranged(context: Context, history: list[Block], text: str) -> tuple[Context, list[Block]]:

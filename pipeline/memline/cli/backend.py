@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from memline.cli import runs
+from memline.cli import run_summary
 from memline.cli.options import Json, Yes, agrees, opened
 from memline.cli.output import print_fields, print_json, printable, remark
 from memline.config.choice import (
@@ -75,7 +75,7 @@ def evaluate(
     """Score the back end on a small labelled set, and show what that cost. It asks before it spends."""
 
     def confirm(estimate: "Estimate") -> bool:
-        remark(f"Estimate: {runs.describe(estimate)}. Only memline's own examples are sent.")
+        remark(f"Estimate: {run_summary.describe(estimate)}. Only memline's own examples are sent.")
         return yes or agrees("Go on?", unasked="nothing was sent; add --yes")
 
     with opened() as memline:
@@ -85,7 +85,7 @@ def evaluate(
     if as_json:
         print_json(scores)
         return
-    price = "price not known" if scores.cost is None else runs.dollars(scores.cost)
+    price = "price not known" if scores.cost is None else run_summary.dollars(scores.cost)
     tokens = f" ({scores.input_tokens:,} tokens in, {scores.output_tokens:,} out)"
     print_fields(
         [

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memline.cli import runs
 from memline.cli.options import Json, Project, User, Yes, agrees, opened, time_option
 from memline.cli.output import remark
 from memline.cli.progress import Bars
+from memline.cli.run_summary import conclude, describe, dollars, resumable
 from memline.text.numbers import counted
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def backfill(
         return yes or max_cost is not None or agrees(f"Send it to {_reader(plan)}?", unasked=unasked)
 
     with opened(logging=True) as memline:
-        with runs.resumable(), bars:
+        with resumable(), bars:
             summary = memline.backfill(
                 paths,
                 user=user,
@@ -87,28 +87,28 @@ def backfill(
             undated = counted(summary.undated, "conversation")
             mend = "--date TIME" if dry_run else "--again --date TIME"
             remark(f"{undated} without times counted as older than any with a date; {mend} dates them.")
-        runs.conclude(memline, summary, wait=wait, as_json=as_json)
+        conclude(memline, summary, wait=wait, as_json=as_json)
 
 
 @commands.command()
 def batches(wait: WaitForAll = False, as_json: Json = False) -> None:
     """Go on with `backfill --batch`: take in the batches that have ended, and send those that wait."""
     with opened(logging=True) as memline:
-        with runs.resumable(), Bars() as bars:
+        with resumable(), Bars() as bars:
             summary = memline.collect_batches(wait=wait or None, on_progress=bars.listener)
         if not (as_json or any(summary.events.values())):
             remark("There are no batches to go on with.")
             return
-        runs.conclude(memline, summary, wait=wait, as_json=as_json)
+        conclude(memline, summary, wait=wait, as_json=as_json)
 
 
 def _show_estimate(plan: "Summary", max_cost: float | None) -> None:
     if estimate := plan.estimate:
         work = [counted(plan.new_messages, "new message")] if plan.new_messages else []
         work += [counted(plan.resumed, "unfinished conversation")] if plan.resumed else []
-        remark(f"Estimate for {_reader(plan)} to read {' and '.join(work)}: {runs.describe(estimate)}.")
+        remark(f"Estimate for {_reader(plan)} to read {' and '.join(work)}: {describe(estimate)}.")
         if max_cost is not None and max_cost < estimate.dollars:
-            remark(f"The cap of {runs.dollars(max_cost)} is lower, so this run may stop before the end.")
+            remark(f"The cap of {dollars(max_cost)} is lower, so this run may stop before the end.")
 
 
 def _reader(plan: "Summary") -> str:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from memline.cli import runs
+from memline.cli import run_summary
 from memline.cli.corrections import print_result
 from memline.cli.options import Json, Project, User, Wait, opened, source_name, time_option, typed
 from memline.cli.progress import Bars
@@ -34,11 +34,11 @@ def publish(
     except OSError as error:
         raise InvalidInputError(f"{file} cannot be read: {error.strerror}") from None
     with stream, opened(logging=True) as memline:
-        with runs.resumable(), Bars() as bars:
+        with run_summary.resumable(), Bars() as bars:
             summary = memline.publish_file(
                 stream, source_name(file), user=user, project=project, wait=wait, on_progress=bars.listener
             )
-        runs.conclude(memline, summary, wait=wait, as_json=as_json)
+        run_summary.conclude(memline, summary, wait=wait, as_json=as_json)
 
 
 @commands.command()

@@ -12,7 +12,7 @@ import typer
 
 from memline.cli import backfill, history
 from memline.cli.backend import BACKEND_HELP, BaseUrl, DailyLimit, adopt, decide
-from memline.cli.integrations import remark_on_unseen_settings
+from memline.cli.hooks import remark_on_unseen_settings
 from memline.cli.options import User, agrees, opened
 from memline.cli.output import printable, remark
 from memline.config.choice import LOCAL, SERVICES, Choice, saved_choice

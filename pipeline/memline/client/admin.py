@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from memline.client.arguments import DEFAULT, user_id
 from memline.client.gate import Gate
-from memline.context import token_check
+from memline.context import token_calibration
 from memline.errors import StoreError
 from memline.models.cache import ensure_exported
 from memline.monitoring import doctor, health, trends
@@ -91,7 +91,7 @@ class Admin:
 
     def metrics(self) -> bytes:
         """The whole store's metrics in Prometheus's format."""
-        from memline.monitoring.exposition import Exposition
+        from memline.monitoring.prometheus import Exposition
 
         return self._runtime.once(Exposition).render()
 
@@ -144,7 +144,7 @@ class Admin:
 
         runtime = self._runtime
         streamer = Streamer(runtime.settings, StoreMeter(runtime.database, runtime.clock, None))
-        return token_check.calibrate(runtime, streamer.count)
+        return token_calibration.calibrate(runtime, streamer.count)
 
     def _unmigrated(self, *, create: bool = False) -> "closing[Database]":
         return closing(Database.of(self._runtime.settings, create=create))

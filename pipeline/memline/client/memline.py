@@ -43,7 +43,7 @@ from memline.config.settings import Settings, load_settings
 from memline.context import supply
 from memline.context.request import Request
 from memline.context.result import Context, Style
-from memline.curation import corrections, edits, erase, exports
+from memline.curation import corrections, erasure, exports, transactions
 from memline.curation.exports import File, Format, Loaded
 from memline.curation.projects import merge, rename
 from memline.domain.events import Conversation, Message, as_id, stored_id
@@ -590,7 +590,7 @@ class Memline:
             tags=None if tags is None else given_tags(tags),
             reason=reason and reason.strip() and statement(reason),
         )
-        return edits.edit(self._runtime, self._user(user), memory_id, change, several(if_unchanged))
+        return transactions.edit(self._runtime, self._user(user), memory_id, change, several(if_unchanged))
 
     def move(
         self, memory_ids: str | Iterable[str], *, project: Id | None, user: User = DEFAULT
@@ -599,7 +599,7 @@ class Memline:
 
         They are compared with the memories there, as new ones are. What they superseded stays so.
         """
-        return edits.move(
+        return transactions.move(
             self._runtime, self._user(user), several(memory_ids), self._project_to_write(project, user)
         )
 
@@ -621,7 +621,7 @@ class Memline:
 
     def restore(self, memory_id: str, *, if_unchanged: Versions = (), user: User = DEFAULT) -> Memory:
         """Make a superseded, retracted, expired or archived memory current, in place of any successor."""
-        return edits.restore(self._runtime, self._user(user), memory_id, several(if_unchanged))
+        return transactions.restore(self._runtime, self._user(user), memory_id, several(if_unchanged))
 
     def merge(
         self, memory_id: str, other_id: str, *, if_unchanged: Versions = (), user: User = DEFAULT
@@ -635,7 +635,7 @@ class Memline:
         The id of one that was merged in undoes that merge alone. A memory with no merge is parted from
         those that it refines or that refine it. No judge joins them again.
         """
-        return edits.unmerge(self._runtime, self._user(user), memory_id)
+        return transactions.unmerge(self._runtime, self._user(user), memory_id)
 
     def review_list(
         self, *, user: User = DEFAULT, project: Id | None = None, limit: int = 20, offset: int = 0
@@ -683,25 +683,25 @@ class Memline:
 
         Importing the same history again does not bring them back, and what they superseded stays so.
         """
-        return erase.memories(self._runtime, self._user(user), several(memory_ids), several(if_unchanged))
+        return erasure.memories(self._runtime, self._user(user), several(memory_ids), several(if_unchanged))
 
     def forget_conversation(self, conversation_id: Id, *, user: User = DEFAULT) -> Erasure:
         """Erase what a conversation has said so far. A memory that was also said elsewhere keeps that."""
-        return erase.within(
+        return erasure.within(
             self._runtime, self._user(user), conversation_id=stored_id(conversation_id, "conversation_id")
         )
 
     def forget_project(self, project: Id, *, user: User = DEFAULT) -> Erasure:
         """Erase a project's memories and documents, and whatever else was said in its conversations."""
         owner, name = self._scope(user, stored_id(project, "project"))
-        return erase.within(self._runtime, owner, project=name)
+        return erasure.within(self._runtime, owner, project=name)
 
     def forget_user(self, user: User = DEFAULT) -> Erasure:
         """Erase everything of one user's, their id and API keys included. Only hashes stay.
 
         If the store never held anything of theirs, the report's `found` is false.
         """
-        return erase.everything(self._runtime, self._user(user))
+        return erasure.everything(self._runtime, self._user(user))
 
     # Entities and documents
 
@@ -907,7 +907,7 @@ class Memline:
     def _apply(
         self, user: User, change: Callable[..., object], ids: list[str], versions: Versions = ()
     ) -> Memory:
-        return edits.apply(self._runtime, self._user(user), change, *ids, versions=several(versions))
+        return transactions.apply(self._runtime, self._user(user), change, *ids, versions=several(versions))
 
     def _project_to_write(self, project: Id | None, user: User) -> str | None:
         return (given := project_id(project)) and projects.learn(self._runtime, self._user(user), given)

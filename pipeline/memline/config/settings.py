@@ -12,8 +12,8 @@ from memline.config.history import HistorySettings
 from memline.config.home import SETTINGS_FILE, find_home, saved_settings
 from memline.config.hooks import HookSettings
 from memline.config.lifecycle import LifecycleSettings
-from memline.config.monitoring import MonitoringSettings
 from memline.config.openai import OpenAISettings
+from memline.config.operations import MonitoringSettings
 from memline.config.recall import RecallSettings
 from memline.config.server import ServerSettings
 from memline.errors import ConfigError

@@ -81,7 +81,7 @@ def assemble(runtime: Runtime, request: Request, deadline: Deadline) -> Context:
 def _start_up(runtime: Runtime, request: Request, with_references: bool, quoted: User | None) -> None:
     """What only a process's first request has to do. The embedder keeps the vectors of recent texts."""
     if with_references:
-        import_module("memline.context.background")
+        import_module("memline.context.references")
     if request.query.text:
         import_module("memline.recall.search")
     if quoted:
@@ -124,7 +124,7 @@ def _quoted(runtime: Runtime, request: Request, memories: list[Line]) -> list[Li
 
 
 def _background(runtime: Runtime, request: Request) -> tuple[list[Line], list[Line], list[Line]]:
-    from memline.context.background import RelatedMaterial
+    from memline.context.references import RelatedMaterial
 
     query = request.query
     vector = runtime.embedder.embed([query.text])[0] if query.text and not request.keywords_only else None

@@ -35,7 +35,7 @@ class Loaded:
 
 def export(runtime: Runtime, file: File, form: Format, user: str | None, project: str | None) -> int:
     """With no user, it holds them all."""
-    from memline.curation import archive, sheets
+    from memline.curation import jsonl_export, readable_export
 
     if project and form is Format.JSONL:
         raise InvalidInputError("a jsonl export holds a whole user; export a project as markdown or csv")
@@ -44,25 +44,25 @@ def export(runtime: Runtime, file: File, form: Format, user: str | None, project
         raise InvalidInputError(f"{file} is the store itself; name another file")
     with user_rows.snapshot(database) as connection, _written(file) as out:
         if user is None or form is Format.JSONL:
-            header = archive.Header(
+            header = jsonl_export.Header(
                 exported_at=runtime.clock(), embedding_model=users.embedding_model(connection)
             )
             # If writing fails, the cursor must be closed while its connection is still open.
             owner = user and users.get(connection, user).id
             with closing(user_rows.rows(connection, owner)) as rows:
-                return archive.write(out, header, rows)
+                return jsonl_export.write(out, header, rows)
         memories = _every_memory(runtime, connection, user, project)
         if form is Format.CSV:
-            return sheets.write_csv(out, memories)
-        return sheets.write_markdown(out, user, memories)
+            return readable_export.write_csv(out, memories)
+        return readable_export.write_markdown(out, user, memories)
 
 
 def load(runtime: Runtime, file: File) -> Loaded:
-    from memline.curation import archive
+    from memline.curation import jsonl_export
 
     name = file if isinstance(file, str | os.PathLike) else "the input"
     with blamed_on(f"nothing was imported from {name}"), _read(file) as stream:
-        reader = archive.ArchiveReader(stream)
+        reader = jsonl_export.ArchiveReader(stream)
         model = reader.header.embedding_model
         if model not in (None, runtime.settings.embedding_model):
             raise InvalidInputError(

@@ -8,7 +8,7 @@ import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
-from memline.monitoring import exposition
+from memline.monitoring import prometheus
 from tests.support.chats import chat, ingest
 from tests.support.inside import runtime_of
 from tests.support.servers import ROOT, program
@@ -29,7 +29,7 @@ def exposed(claude, redis, open_memline):
     worker = open_memline(broker_url=None, record_metrics=True)
     ingest(worker, chat("I keep three beehives."))
     worker.maintain_due()
-    return exposition.Exposition(runtime_of(open_memline())).render().decode()
+    return prometheus.Exposition(runtime_of(open_memline())).render().decode()
 
 
 def test_every_metric_and_label_in_a_rule_or_panel_is_exposed(exposed):

@@ -6,7 +6,7 @@ import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import select, text
 
-from memline.monitoring import exposition
+from memline.monitoring import prometheus
 from memline.server.app import create_app
 from memline.store.operations import measures
 from memline.store.tables.memories import memories, wordings
@@ -67,7 +67,7 @@ def test_no_counter_goes_back_when_the_ledger_is_pruned_or_a_user_forgotten(moni
 
 def test_a_server_that_has_long_been_running_counts_each_call_once(monitored, claude, clock):
     memline = monitored()
-    lasting = exposition.Exposition(runtime_of(memline))
+    lasting = prometheus.Exposition(runtime_of(memline))
     for number, fact in enumerate(FACTS * 2):
         ingest(memline, chat(fact, id=f"c{number}"))
         clock.advance(minutes=4)
@@ -173,5 +173,5 @@ def test_metrics_need_their_key_or_a_services_and_that_key_opens_nothing_else(mo
     assert [get("/metrics", key).status_code for key in keys] == [200, 200, 403, 401, 401]
     assert get("/v1/memories", secret).status_code == 401
     answer = get("/metrics", secret)
-    assert answer.headers["content-type"] == exposition.CONTENT_TYPE
+    assert answer.headers["content-type"] == prometheus.CONTENT_TYPE
     assert not any(word in answer.text for word in ("hidden", "Zanzibar"))

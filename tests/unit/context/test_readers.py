@@ -1,7 +1,7 @@
 import pytest
 
 from memline import InvalidInputError
-from memline.context.background import named_conclusions
+from memline.context.references import named_conclusions
 from memline.curation.documents import split_passages
 from memline.curation.entities import read_entities
 from memline.domain.references import Entity

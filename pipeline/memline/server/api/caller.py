@@ -15,7 +15,7 @@ from starlette.datastructures import MutableHeaders
 from memline import Key, Memline
 from memline.domain.events import MAX_EVENT_BYTES, MAX_NESTING, Id
 from memline.importers.density import MAX_EVENT_VALUES, TOO_MANY_VALUES, overflow
-from memline.server.api.shapes import Body, Problem
+from memline.server.api.bodies import Body, Problem
 from memline.server.refusals import invalid
 from memline.server.request import SMALL_BODY_BYTES, client_of, limited
 

@@ -7,9 +7,9 @@ from fastapi import Query
 from memline import Erasure
 from memline.domain.events import OptionalId
 from memline.domain.memory import Memory, ReviewItem
+from memline.server.api.bodies import Body, Correction, Count, Edit, Move, Other, Pin, Resolution, Statement
 from memline.server.api.caller import Caller, keyed_router
 from memline.server.api.events import FULL, need_room
-from memline.server.api.shapes import Body, Correction, Count, Edit, Move, Other, Pin, Resolution, Statement
 
 router = keyed_router()
 

@@ -7,8 +7,8 @@ from fastapi import HTTPException, Query, Response
 from memline import EventState, Receipt
 from memline.domain.events import Conversation
 from memline.domain.work import State
+from memline.server.api.bodies import Count, Requeued, Retry
 from memline.server.api.caller import Caller, keyed_router, refusals
-from memline.server.api.shapes import Count, Requeued, Retry
 from memline.server.refusals import RETRY_SECONDS
 
 router = keyed_router()

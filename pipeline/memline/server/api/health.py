@@ -7,7 +7,7 @@ from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel
 
 from memline.errors import MemlineError
-from memline.monitoring.exposition import CONTENT_TYPE
+from memline.monitoring.prometheus import CONTENT_TYPE
 from memline.server.request import client_of
 
 router = APIRouter()

@@ -5,8 +5,8 @@ from pydantic import Field
 from memline import Excerpt, KeptConversation, Transcript
 from memline.client.arguments import MAX_RECALLED
 from memline.domain.events import Id, OptionalId
+from memline.server.api.bodies import Amount, Asked, Body, Bound, Limit, Wanted
 from memline.server.api.caller import Caller, keyed_router
-from memline.server.api.shapes import Amount, Asked, Body, Bound, Limit, Wanted
 
 router = keyed_router()
 

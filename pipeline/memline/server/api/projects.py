@@ -2,8 +2,8 @@
 
 from memline import ProjectSummary
 from memline.domain.events import Id
+from memline.server.api.bodies import Body
 from memline.server.api.caller import Caller, keyed_router
-from memline.server.api.shapes import Body
 
 router = keyed_router()
 

@@ -9,8 +9,7 @@ from memline.client.gate import LINK_LIFE, SignIn
 from memline.context.result import Context
 from memline.domain.events import OptionalId
 from memline.domain.memory import Hit, LoggedChange, Memory, MemoryType
-from memline.server.api.caller import Caller, keyed_router
-from memline.server.api.shapes import (
+from memline.server.api.bodies import (
     Amount,
     Browse,
     Limit,
@@ -22,6 +21,7 @@ from memline.server.api.shapes import (
     Question,
     Reply,
 )
+from memline.server.api.caller import Caller, keyed_router
 
 router = keyed_router()
 

@@ -2,8 +2,8 @@
 
 from memline import Document, Entity
 from memline.domain.events import OptionalId
+from memline.server.api.bodies import Body, Text
 from memline.server.api.caller import Caller, keyed_router
-from memline.server.api.shapes import Body, Text
 
 router = keyed_router()
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from memline.curation.edits import check_unchanged
+from memline.curation.transactions import check_unchanged
 from memline.domain.records import Record
 from memline.errors import InvalidInputError, NotFoundError
 from memline.ingest.erasure import forget, wiper
