@@ -781,7 +781,7 @@ class Memline:
         project hold its memories and the user-wide ones. A path is replaced whole or not at all.
         """
         form = choice(Format, format)
-        if all_users and (isinstance(user, str) or form is not Format.JSONL):
+        if all_users and (user not in (DEFAULT, None) or form is not Format.JSONL):
             raise InvalidInputError("an export of all users is in jsonl, and names no user")
         return exports.export(
             self._runtime,

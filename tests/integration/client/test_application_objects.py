@@ -1,5 +1,6 @@
 """What applications really hold: UUIDs, the SDKs' objects and content blocks."""
 
+import io
 from uuid import UUID
 
 import pytest
@@ -92,6 +93,12 @@ def test_uuids_name_users_projects_conversations_and_messages(memline):
 def test_an_event_is_not_published_for_a_user_other_than_its_own(memline, user):
     with pytest.raises(InvalidInputError, match="user"):
         memline.publish(chat(FACT, user="alice"), user=user)
+
+
+@pytest.mark.parametrize("user", ["ana", 42, UUID(int=7)])
+def test_an_export_that_names_a_user_never_holds_everyone(open_memline, user):
+    with pytest.raises(InvalidInputError, match="names no user"):
+        open_memline().export(io.StringIO(), user=user, all_users=True)
 
 
 def test_a_question_may_be_blocks_or_a_whole_message(memline):
