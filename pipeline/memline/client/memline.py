@@ -817,7 +817,7 @@ class Memline:
 
     # Running the pipeline
 
-    def status(self, *, user: str | None = None) -> Report:
+    def status(self, *, user: Id | None = None) -> Report:
         """Events and memories of one user or, by default, of all. Spend and health are the store's."""
         return status.report(self._runtime, self._one_or_all(user))
 
@@ -829,12 +829,12 @@ class Memline:
         """End every wait, once its cause is mended. Failed events stay failed."""
         requeue.end_waits(self._runtime)
 
-    def event(self, event_id: int, *, user: str | None = None) -> EventState:
+    def event(self, event_id: int, *, user: Id | None = None) -> EventState:
         """How far an event has come. With `user`, another user's event is not found."""
         return requeue.event(self._runtime, self._one_or_all(user), event_id)
 
     def events(
-        self, *, user: str | None = None, state: str | None = None, limit: int = 100
+        self, *, user: Id | None = None, state: str | None = None, limit: int = 100
     ) -> list[EventState]:
         """The newest events of one user or, by default, of all."""
         within("limit", limit, 1, MAX_HITS)
@@ -842,11 +842,11 @@ class Memline:
             self._runtime, self._one_or_all(user), choice(State, state) if state else None, limit
         )
 
-    def retry(self, event_ids: Iterable[int] | None = None, *, user: str | None = None) -> int:
+    def retry(self, event_ids: Iterable[int] | None = None, *, user: Id | None = None) -> int:
         """Queue failed events again, and return how many. With no ids or user, also end every wait."""
         return requeue.failed(self._runtime, self._one_or_all(user), event_ids)
 
-    def dismiss(self, event_ids: Iterable[int] | None = None, *, user: str | None = None) -> int:
+    def dismiss(self, event_ids: Iterable[int] | None = None, *, user: Id | None = None) -> int:
         """Remove the record of events that were refused at intake, by default all, and return how many."""
         return requeue.dismiss(self._runtime, self._one_or_all(user), event_ids)
 
@@ -871,7 +871,7 @@ class Memline:
 
     # Keys to the HTTP server
 
-    def create_key(self, *, user: str | None = None, service: bool = False, name: str | None = None) -> str:
+    def create_key(self, *, user: Id | None = None, service: bool = False, name: str | None = None) -> str:
         """A key to one user's memories or, with `service`, to everyone's. Only its hash is stored."""
         if service == (user is not None):
             raise InvalidInputError("a key is either for one user or for a service; give one of the two")
@@ -880,7 +880,7 @@ class Memline:
         with self._runtime.database.write(durable=True) as connection:
             return keys.add(connection, owner, label, self._runtime.clock())
 
-    def keys(self, *, user: str | None = None) -> list[Key]:
+    def keys(self, *, user: Id | None = None) -> list[Key]:
         """The keys of one user or, by default, all of them, oldest first. Revoked ones are included."""
         with self._runtime.database.read() as connection:
             return keys.listed(connection, self._one_or_all(user))
@@ -912,7 +912,7 @@ class Memline:
     def _project_to_write(self, project: Id | None, user: User) -> str | None:
         return (given := project_id(project)) and projects.learn(self._runtime, self._user(user), given)
 
-    def _one_or_all(self, user: str | None) -> str | None:
+    def _one_or_all(self, user: Id | None) -> str | None:
         return None if user is None else self._user(user)
 
     def _query(

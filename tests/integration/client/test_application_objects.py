@@ -101,6 +101,15 @@ def test_an_export_that_names_a_user_never_holds_everyone(open_memline, user):
         open_memline().export(io.StringIO(), user=user, all_users=True)
 
 
+@pytest.mark.parametrize("user", [42, UUID(int=7)])
+def test_keys_and_events_take_a_user_as_the_other_methods_do(open_memline, user):
+    memline = open_memline()
+    memline.create_key(user=user)
+    memline.publish(chat("I like green tea."), user=user)
+
+    assert [each.user for each in (*memline.keys(user=user), *memline.events(user=user))] == [str(user)] * 2
+
+
 def test_a_question_may_be_blocks_or_a_whole_message(memline):
     ingest(memline, chat(FACT))
     blocks = [{"type": "image", "source": {}}, TextBlock(type="text", text="Where is our depot?")]
