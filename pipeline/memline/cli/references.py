@@ -45,6 +45,7 @@ def add_entities(
 def list_entities(user: User = None, project: Project = None, as_json: Json = False) -> None:
     """List entities."""
     with opened() as memline:
+        project = memline.project_name(project, user=user)
         found = memline.entities(user=user, project=project)
     for entity in to_print(found, as_json, "There are no entities. `memline entities add FILE` loads some."):
         typer.echo(printable(f"{entity.name}: {entity.description}") + _place(entity.project, project))
@@ -64,8 +65,9 @@ def remove_entities(
         raise typer.BadParameter("give names or --all")
     with opened() as memline:
         if not names:
+            project = memline.project_name(project, user=user)
             found = memline.entities(user=user, project=project)
-            names = [entity.name for entity in found if entity.project == (project or None)]
+            names = [entity.name for entity in found if entity.project == project]
         removed = memline.remove_entities(names, user=user, project=project)
     typer.echo(f"Removed {counted(removed, 'entity', 'entities')}.")
 
@@ -94,13 +96,14 @@ def add_document(
     if as_json:
         print_json(document)
     else:
-        _print_document(document, project)
+        _print_document(document, document.project)
 
 
 @documents.command("list")
 def list_documents(user: User = None, project: Project = None, as_json: Json = False) -> None:
     """List documents, latest first."""
     with opened() as memline:
+        project = memline.project_name(project, user=user)
         found = memline.documents(user=user, project=project)
     if_none = "There are no documents. `memline documents add FILE` digests one."
     for document in to_print(found, as_json, if_none):
@@ -114,6 +117,7 @@ def show_document(
 ) -> None:
     """Show a document's summary, conclusions and passages."""
     with opened() as memline:
+        project = memline.project_name(project, user=user)
         found = memline.documents(user=user, project=project)
     found = [each for each in found if normalise(each.name) == normalise(name)]
     if not found:
