@@ -3,7 +3,7 @@ import logging
 import pytest
 from fastapi.testclient import TestClient
 
-from memline import Conversation, InvalidInputError, NotFoundError
+from memline import Conversation, InvalidInputError, NotFoundError, Status
 from memline.domain.work import Priority
 from memline.ingest.intake import Intake
 from tests.support.chats import chat, contents, everything_stored, ingest
@@ -31,6 +31,10 @@ def test_a_published_conversation_is_followed_recalled_and_put_in_a_context(data
     without = api.post("/v1/context", json={"query": "which database?", "exclude": context["memory_ids"]})
     assert without.json()["memory_ids"] == []
     assert api.post("/v1/conversations", json=chat(NEW)).json()["new_messages"] == 0
+
+
+def test_memories_are_listed_by_any_status(api):
+    assert [each for each in Status if api.get(f"/v1/memories?status={each}").status_code != 200] == []
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from fastapi import HTTPException, Query, Request
 from memline.client.gate import LINK_LIFE, SignIn
 from memline.context.result import Context
 from memline.domain.events import OptionalId
-from memline.domain.memory import Hit, LoggedChange, Memory, MemoryType
+from memline.domain.memory import Hit, LoggedChange, Memory, MemoryType, Status
 from memline.server.api.bodies import (
     Amount,
     Browse,
@@ -52,7 +52,7 @@ def profile(caller: Caller, project: OptionalId = None) -> list[Memory]:
 def list_memories(
     caller: Caller,
     project: OptionalId = None,
-    status: Literal["active", "superseded", "expired", "archived", "all"] = "active",
+    status: Status | Literal["all"] = Status.ACTIVE,
     types: Annotated[list[MemoryType] | None, Query(alias="type")] = None,
     tags: Annotated[list[str] | None, Query(alias="tag")] = None,
     limit: Limit = None,
