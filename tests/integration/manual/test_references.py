@@ -57,10 +57,24 @@ def test_every_page_that_the_code_names_exists():
 
 @pytest.mark.parametrize("name", ["ARCHITECTURE.md", "CONTRIBUTING.md"])
 def test_the_guides_to_the_code_name_only_files_that_exist(name):
-    paths = re.findall(r"`([\w.]+/[\w./]*)`", prose(ROOT / name))
+    paths = re.findall(r"`([\w.]+/[\w./]*)`", re.sub(r"(?m)^\|.*", "", prose(ROOT / name)))
 
     assert paths
     assert [p for p in paths if not ((ROOT / p).exists() or (ROOT / "pipeline/memline" / p).exists())] == []
+
+
+def test_each_name_on_the_map_is_in_its_rows_folder():
+    rows = re.findall(r"^\| (`.*?) \|(.*)", prose(ROOT / "ARCHITECTURE.md"), re.MULTILINE)
+    missing = []
+    for row in rows:
+        folders, names = (re.findall(r"`(.+?)`", cell) for cell in row)
+        for name in names:
+            places = [ROOT / "pipeline/memline" / folder / name for folder in folders]
+            if not any(place.exists() or place.with_suffix(".py").exists() for place in places):
+                missing.append((folders, name))
+
+    assert rows
+    assert missing == []
 
 
 def test_the_architecture_places_every_package():
