@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from memline.curation.documents import MAX_DOCUMENT_BYTES, digest, split_passages
-from memline.curation.entities import MAX_ENTITIES, checked_entities, too_many
+from memline.curation.entities import MAX_ENTITIES, Pair, checked_entities, too_many
 from memline.domain.references import Document
 from memline.errors import InvalidInputError, LimitError, NotFoundError
 from memline.runtime.parts import Runtime
@@ -16,7 +16,7 @@ _ELSEWHERE = "one in a project is removed with that project named"
 
 
 def add_entities(runtime: Runtime, user: str, project: str | None, pairs: Iterable[Sequence[str]]) -> int:
-    checked = checked_entities((f"entity {n}", name, text) for n, (name, text) in enumerate(pairs, 1))
+    checked = checked_entities(_pair(f"entity {n}", given) for n, given in enumerate(pairs, 1))
     given = {normalise(each.name): replace(each, project=project) for each in checked}
     with runtime.database.read() as connection:
         stored = set(references.list_entities(connection, user, project).values())
@@ -71,6 +71,13 @@ def remove_document(runtime: Runtime, user: str, project: str | None, name: str)
             raise NotFoundError(
                 f"there is no such document; `memline documents list` shows them, and {_ELSEWHERE}"
             )
+
+
+def _pair(place: str, given: object) -> Pair:
+    match given:
+        case [str(name), str(description)]:
+            return place, name, description
+    raise InvalidInputError(f"{place}: give a name and its description, both as strings")
 
 
 def _vectors(runtime: Runtime, texts: Sequence[str]) -> list[bytes]:

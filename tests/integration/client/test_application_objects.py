@@ -110,6 +110,12 @@ def test_keys_and_events_take_a_user_as_the_other_methods_do(open_memline, user)
     assert [each.user for each in (*memline.keys(user=user), *memline.events(user=user))] == [str(user)] * 2
 
 
+@pytest.mark.parametrize("entities", [["ab"], [("Kestrel",)], {"Kestrel": None}])
+def test_an_entity_that_is_no_pair_of_strings_is_refused(open_memline, entities):
+    with pytest.raises(InvalidInputError, match="entity 1: give a name"):
+        open_memline().add_entities(entities)
+
+
 def test_a_question_may_be_blocks_or_a_whole_message(memline):
     ingest(memline, chat(FACT))
     blocks = [{"type": "image", "source": {}}, TextBlock(type="text", text="Where is our depot?")]
