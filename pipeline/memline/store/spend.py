@@ -1,11 +1,13 @@
 """The account of calls to the model service."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from math import inf
+from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, func, select
 
@@ -15,7 +17,13 @@ from memline.store.database import Database
 from memline.store.tables.spend import runs, usage
 from memline.text.clock import Clock
 
-_SPEND_LOCK = 0x6D656D7370656E
+# Calls that are this recent may not be committed yet, or may be dated by a clock that is a little behind.
+_UNTALLIED = timedelta(minutes=2)
+_TALLY_LIFE = timedelta(minutes=1)
+
+_LOCK = select(func.pg_advisory_xact_lock(0x6D656D7370656E))
+_COST_SINCE = select(func.sum(usage.c.cost)).where(usage.c.at >= bindparam("since"))
+_COST_BETWEEN = _COST_SINCE.where(usage.c.at < bindparam("until"))
 _RECORD = usage.insert()
 _RESERVE = _RECORD.returning(usage.c.id)
 _RELEASE = usage.delete().where(usage.c.id == bindparam("id")).returning(*usage.c["at", "cost", "run_id"])
@@ -59,14 +67,23 @@ def charged_to(run_id: str | None) -> Iterator[None]:
         _paying_run.reset(token)
 
 
-def left_today(connection: Connection, limit: float | None, now: datetime) -> float:
+class Tally(NamedTuple):
+    """What the day's calls before a moment have cost. It changes only as their reservations are settled."""
+
+    until: datetime
+    cost: float
+
+
+def left_today(
+    connection: Connection, limit: float | None, now: datetime, tally: Tally | None = None
+) -> float:
     """It stays true until the transaction ends. Call it before `left_to_run`, so that locks keep an order."""
     if limit is None:
         return inf
     if connection.dialect.name == "postgresql":
-        connection.execute(select(func.pg_advisory_xact_lock(_SPEND_LOCK)))
-    today = connection.scalar(select(func.sum(usage.c.cost)).where(usage.c.at >= start_of_day(now)))
-    return limit - (today or 0)
+        connection.execute(_LOCK)
+    since, earlier = tally or (start_of_day(now), 0)
+    return limit - earlier - (connection.scalar(_COST_SINCE, {"since": since}) or 0)
 
 
 def left_to_run(connection: Connection, run_id: str | None) -> float:
@@ -111,11 +128,16 @@ class StoreMeter:
         self._database = database
         self._clock = clock
         self._daily_limit = daily_limit
+        self._tally: Tally | None = None
+        self._tallying = threading.Lock()
 
     def reserve(self, cost: float | None) -> int:
         now, run_id = self._clock(), _paying_run.get()
+        tally = None if self._daily_limit is None else self._recent_tally(now)
         with self._database.write() as connection:
-            today = left_today(connection, self._daily_limit, now)
+            today = left_today(connection, self._daily_limit, now, tally)
+            if cost and cost > today:  # The tally may hold reservations that have since cost less.
+                today = left_today(connection, self._daily_limit, now)
             if cost is None and min(today, left_to_run(connection, run_id)) < inf:
                 raise UnavailableError(
                     "a spend limit cannot be kept, because the model's price is not known; give dollars for "
@@ -134,3 +156,15 @@ class StoreMeter:
     def settle(self, reservation: int, used: Usage | None, /) -> None:
         with self._database.write() as connection:
             settle(connection, reservation, [used] if used else [])
+
+    def _recent_tally(self, now: datetime) -> Tally:
+        """So that a call adds up a few minutes' costs under the lock, and not a whole day's."""
+        day = start_of_day(now)
+        until = max(now - _UNTALLIED, day)
+        with self._tallying:
+            tally = self._tally
+            if tally is None or start_of_day(tally.until) != day or abs(until - tally.until) > _TALLY_LIFE:
+                with self._database.read() as connection:
+                    cost = connection.scalar(_COST_BETWEEN, {"since": day, "until": until})
+                tally = self._tally = Tally(until, cost or 0)
+            return tally

@@ -11,8 +11,9 @@ from memline.errors import UnavailableError
 from memline.ingest import drain
 from memline.ingest.runner import Runner
 from memline.store.queue import ledger
+from memline.store.spend import StoreMeter
 from tests.support.chats import chat, contents, everything_stored, ingest
-from tests.support.inside import embedder_of, finish_claimed, runner_of, runtime_of, step, writing
+from tests.support.inside import embedder_of, finish_claimed, runner_of, runtime_of, step, store_of, writing
 from tests.support.servers import sqlite_only
 
 FACT = "We deploy on Tuesdays."
@@ -124,6 +125,25 @@ def test_the_daily_spend_limit_pauses_work_until_it_is_raised(database, claude, 
 
     spend = richer.status().spend_today
     assert (spend.calls, spend.input_tokens > 0, spend.cost > 0) == (1, True, True)
+
+
+def test_processes_keep_one_daily_limit_over_old_and_recent_calls(memline, clock):
+    clock.now = clock.now.replace(hour=12)
+    one, other = (StoreMeter(store_of(memline), clock, daily_limit=10) for _ in range(2))
+    slow_call = one.reserve(6)
+    clock.advance(minutes=10)
+    one.reserve(1)
+    other.reserve(2)
+    with pytest.raises(UnavailableError, match="daily spend limit"):
+        one.reserve(2)
+
+    other.settle(slow_call, None)
+    one.reserve(7)
+    with pytest.raises(UnavailableError, match="daily spend limit"):
+        other.reserve(1)
+
+    clock.advance(hours=12)
+    one.reserve(10)
 
 
 def test_another_worker_finishes_an_event_after_the_lease_and_the_first_is_ignored(memline, clock):
