@@ -39,11 +39,12 @@ def drain(
 
     `patience` is how many seconds a retry or an outage is waited out. The work is done `here`
     unless there is a broker. Then it is the workers' alone, whose back end may not be this process's,
-    and their absence raises `UnavailableError`. `on_tick` is called a few times a second.
+    and their absence raises `UnavailableError`. `on_tick` is called at least once a second.
     Unless one event is selected, history's vectors are made too, whenever no event is due.
     """
     here = runtime.broker is None if here is None else here
-    check_at, unserved = time.monotonic() + WORKER_GRACE_SECONDS, set[Stage]()
+    began = time.monotonic()
+    check_at, unserved = began + WORKER_GRACE_SECONDS, set[Stage]()
     while True:
         correct_times(runtime)
         now = runtime.clock()
@@ -66,7 +67,8 @@ def drain(
         embedded = here and vectors and excerpt_vectors.embed_some(runtime)
         on_tick()
         if not embedded:
-            time.sleep(_POLL_SECONDS)
+            # Each look reads all that is pending, so a long wait for the workers looks less often.
+            time.sleep(_POLL_SECONDS if here else min(_POLL_SECONDS + (time.monotonic() - began) / 50, 1))
 
 
 def _runner(runtime: Runtime) -> "Runner":
