@@ -1,13 +1,14 @@
 """Connections and transactions on SQLite or PostgreSQL."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from sqlalchemy import URL, Connection, Engine, NullPool, Table, create_engine, event, exc, make_url
+from sqlalchemy import URL, Connection, Engine, Insert, NullPool, Table, create_engine, event, exc, make_url
 from sqlalchemy.dialects import sqlite
 
 from memline.errors import ConfigError, StoreError
@@ -158,6 +159,21 @@ def built_once(build: Callable[[Connection], T]) -> Callable[[Connection], T]:
         return built[connection.dialect.name]
 
     return statement
+
+
+def insert_rows(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    if rows:
+        connection.execute(_insert(table, connection.dialect.name), rows)
+
+
+def sent_together(insert: Insert, dialect: str) -> Insert:
+    """SQLAlchemy sends PostgreSQL many rows in one statement only if that returns something."""
+    return insert if dialect == "sqlite" else insert.returning(*insert.table.primary_key)
+
+
+@cache
+def _insert(table: Table, dialect: str) -> Insert:
+    return sent_together(table.insert(), dialect)
 
 
 def in_chunks(values: Iterable[T]) -> Iterator[list[T]]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Insert, bindparam, func, select
 
-from memline.store.database import built_once, in_chunks, upsert
+from memline.store.database import built_once, in_chunks, sent_together, upsert
 from memline.store.erasure.tombstones import Tombstones
 from memline.store.expressions import one_of
 from memline.store.tables.ledger import EVENT_ID, events, fingerprints
@@ -89,6 +89,7 @@ def claim(
 @built_once
 def _claim(connection: Connection) -> Insert:
     insert = upsert(connection, fingerprints)
-    return insert.on_conflict_do_update(
+    moved = insert.on_conflict_do_update(
         index_elements=["user_id", "digest"], set_={"event_id": insert.excluded.event_id}
     )
+    return sent_together(moved, connection.dialect.name)

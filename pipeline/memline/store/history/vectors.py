@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, func, or_, select
+from sqlalchemy import ARRAY, BigInteger, Connection, LargeBinary, bindparam, func, or_, select
 
 from memline.store.expressions import one_of
 from memline.store.tables.history import excerpts, messages
@@ -20,6 +20,12 @@ _ANY_WAITING, _ANY_DUE = _WAITING.limit(1), _DUE.limit(1)
 _NEWEST_DUE = _DUE.order_by(excerpts.c.id.desc()).limit(bindparam("limit")).with_for_update(skip_locked=True)
 _STILL_WAITING = _WAITING.where(_CHOSEN).with_for_update(skip_locked=True)
 _TAKE = excerpts.update().where(_CHOSEN)
+_GIVEN = (
+    func.unnest(bindparam("ids", type_=ARRAY(BigInteger)), bindparam("vectors", type_=ARRAY(LargeBinary)))
+    .table_valued("id", "vector")
+    .render_derived("given")
+)
+_PUT_ALL = excerpts.update().where(excerpts.c.id == _GIVEN.c.id).values(vector=_GIVEN.c.vector, due_at=None)
 _TEXTS = (
     select(excerpts.c.id, messages.c.text, excerpts.c.start, excerpts.c.end)
     .select_from(excerpts.join(messages))
@@ -60,7 +66,10 @@ def claim(connection: Connection, lease: Lease, limit: int) -> dict[int, str]:
 
 def put(connection: Connection, vectors: Mapping[int, bytes | None]) -> None:
     """It passes over an excerpt that is being deleted, since waiting for that could end in a deadlock."""
-    if ids := connection.scalars(_STILL_WAITING, {"ids": list(vectors)}).all():
+    ids = connection.scalars(_STILL_WAITING, {"ids": list(vectors)}).all()
+    if connection.dialect.name == "postgresql":
+        connection.execute(_PUT_ALL, {"ids": ids, "vectors": [vectors[row] for row in ids]})
+    elif ids:
         connection.execute(_BY_ID, [{"row": row, "vector": vectors[row], "due_at": None} for row in ids])
 
 

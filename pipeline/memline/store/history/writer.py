@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Select, bindparam, func, select
 
 from memline.domain.history import FORGOTTEN, Speaker
 from memline.store import users
-from memline.store.database import in_chunks
+from memline.store.database import in_chunks, insert_rows
 from memline.store.expressions import one_of
 from memline.store.history import handoffs
 from memline.store.history.full_text import Terms
@@ -36,7 +36,6 @@ _IN_ORDER = (
 _BEGIN = conversations.insert().returning(conversations.c.id)
 _DESCRIBE = conversations.update().filter_by(id=bindparam("row"))
 _ADD = messages.insert().returning(messages.c.key, messages.c.id)
-_ADD_EXCERPTS = excerpts.insert()
 _CHOSEN = one_of(conversations.c.id, "rows")
 _DROP_EMPTY = conversations.delete().where(_CHOSEN, ~_of_its_messages(messages.c.id).exists())
 _LATEST_PROJECT = (
@@ -192,5 +191,4 @@ def _index(connection: Connection, user: User, written: Iterable[tuple[int, str,
         for start, end, weight in cut(text, role)
         if (spelled := terms.joined(search_terms(text[start:end].replace(FORGOTTEN, " "))))
     ]
-    if rows:
-        connection.execute(_ADD_EXCERPTS, rows)
+    insert_rows(connection, excerpts, rows)

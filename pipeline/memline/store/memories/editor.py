@@ -17,12 +17,11 @@ from memline.domain.memory import Status
 from memline.domain.records import LinkKind, MemoryLink, Record, Saying, Wording, new_id
 from memline.domain.timeline import Timeline, connected
 from memline.store import users
-from memline.store.database import in_chunks
+from memline.store.database import in_chunks, insert_rows
 from memline.store.memories import derived, loader, writer
 from memline.store.queue import arrivals
 from memline.store.tables.memories import history
 
-_NOTE = history.insert()
 _STATUS_ACTIONS = {Status.ACTIVE: "revived"}
 # The kinds of link that a later verdict may take the place of, and with what.
 _OVERRIDDEN_BY = {
@@ -297,8 +296,7 @@ class Editor:
 
     def _save_history(self) -> None:
         notes = [note | {"memory_id": self.survivor(note["memory_id"])} for note in self._notes]
-        if notes := [note for note in notes if note["memory_id"] in self._records]:
-            self.connection.execute(_NOTE, notes)
+        insert_rows(self.connection, history, [note for note in notes if note["memory_id"] in self._records])
         # A judge's reason may repeat either statement.
         for chunk in in_chunks(self._erased):
             concerned = or_(history.c.memory_id.in_(chunk), history.c.other_id.in_(chunk))

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, Insert, Table, Update, bindparam
+from sqlalchemy import Connection, Table, Update, bindparam
 
 from memline.domain.records import MemoryLink, Record
+from memline.store.database import insert_rows
 from memline.store.memories.loader import RECORD_COLUMNS, SAYING_COLUMNS, WORDING_COLUMNS
 from memline.store.tables.memories import links, memories, sources, wordings
 from memline.text.terms import packed_terms
@@ -70,8 +71,7 @@ def _store(connection: Connection, table: Table, before: Keyed, rows: Keyed) -> 
             updates[tuple(values)].append(values | _key_values(key))
     for alike in updates.values():
         connection.execute(_update(table), alike)
-    if added := [row for key, row in rows.items() if key not in before]:
-        connection.execute(_insert(table), added)
+    insert_rows(connection, table, [row for key, row in rows.items() if key not in before])
 
 
 def _differing(before: Keyed, after: Keyed) -> Keyed:
@@ -84,11 +84,6 @@ def _with_terms(row: Values) -> Values:
 
 def _values(item: object, names: Iterable[str]) -> Values:
     return {name: getattr(item, name) for name in names}
-
-
-@cache
-def _insert(table: Table) -> Insert:
-    return table.insert()
 
 
 @cache
