@@ -32,6 +32,7 @@ _PAST_A_LEASE = _LEASE_SECONDS + 1
 # A writer waits 30 seconds for SQLite's lock.
 _PAST_EVERY_WAIT = 40
 _AWAY_SECONDS = 1
+_SETTLING_SECONDS = 120
 _GARBAGE_SHARE = 0.02
 # A running process lets go of a lock well within this.
 _HELD_SECONDS = 0.5
@@ -72,7 +73,7 @@ class Cluster:
             "MEMLINE_BROKER_URL": redis.url,
             "MEMLINE_DATABASE_URL": postgres.new_database() if postgres else f"sqlite:///{folder}/memline.db",
             "MEMLINE_LEASE_SECONDS": str(_LEASE_SECONDS),
-            "MEMLINE_SWEEP_SECONDS": "0.5",
+            "MEMLINE_SWEEP_SECONDS": "2",
             "MEMLINE_CLAUDE_TIMEOUT_SECONDS": "10",
         }
         self.memline = Memline(broker_url=redis.url, database_url=self._environment["MEMLINE_DATABASE_URL"])
@@ -113,10 +114,11 @@ class Cluster:
                 raise HopelessError
             return self.finished >= finished
 
-        self._until(reached, every=0.2)
+        self._until(reached, every=0.25)
 
     def settle(self) -> None:
         """Wait for the last retries, and for history's vectors."""
+        self._deadline = max(self._deadline, time.monotonic() + _SETTLING_SECONDS)
         self._until(lambda: not (self.events()["pending"] or self.unembedded()), every=0.1)
 
     def unembedded(self) -> int:

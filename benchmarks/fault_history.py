@@ -1,9 +1,10 @@
 """A seeded history of people changing their minds, and the memories that it should leave."""
 
+import copy
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from memline import Memline
 from tests.support.chats import chat
@@ -12,6 +13,7 @@ from tests.support.fake_claude_answers import FakeTurn
 _TOPICS = ["Our database is", "My editor is", "The cache lives in", "Our cloud region is", "We deploy with"]
 # More values than dedupe nominates neighbours, so that old ones can crowd out the current one.
 _VALUES = ["amber", "birch", "cedar", "dune", "ember", "fjord", "grove", "heath"]
+_EVENTS_PER_ROUND = 5000
 
 DOOMED = "No answer about this can be read."
 """What is said in the events that always fail."""
@@ -52,16 +54,24 @@ class History:
             for number, hour in enumerate(chance.sample(range(2 * events), events))
         ]
 
-        # One in a hundred fails during the faults. Then come stretches with none and with one in ten,
+        # One in a hundred fails during a round's faults. Then come stretches with none and with one in ten,
         # in turns, so that a machine whose speed drifts favours neither.
-        faulty, stretch = events * 8 // 10, max(events // 40, 1)
-        self.calm, self.troubled = (
-            [number for number in range(faulty, events) if (number - faulty) // stretch % 2 == turn]
-            for turn in (0, 1)
-        )
-        after = [*range(0, faulty, 100), *self.troubled[::10]] if doomed else []
+        size = min(events, _EVENTS_PER_ROUND)
+        self.rounds = [range(start, min(start + size, events)) for start in range(0, events, size)]
+        twentieths = {n: place * 20 // len(each) for each in self.rounds for place, n in enumerate(each)}
+        self.calm = [number for number, part in twentieths.items() if part in (16, 18)]
+        self.troubled = [number for number, part in twentieths.items() if part in (17, 19)]
+        faulty = [number for number, part in twentieths.items() if part < 16]
+        after = [*faulty[::100], *self.troubled[::10]] if doomed else []
         self.doomed = {number: chat(DOOMED, id=f"d{number}", user="doomed") for number in after}
         """Each by the number of the event that it comes before."""
+
+    def first(self, events: int) -> Self:
+        """As far as a run came."""
+        part = copy.copy(self)
+        part.events = self.events[:events]
+        part.doomed = {number: event for number, event in self.doomed.items() if number < events}
+        return part
 
     @property
     def expected(self) -> Outcome:

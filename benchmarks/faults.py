@@ -6,7 +6,6 @@ and stand-in for Claude.
 """
 
 import argparse
-import math
 import os
 import random
 import signal
@@ -34,7 +33,6 @@ from tests.support.servers import Postgres, Redis
 # Publishing stays this far ahead of the workers, so that it goes on through the faults.
 _LEAD = 40
 _LAST_FAULT_AT = 0.75
-_EVENTS_PER_ROUND = 5000
 _LOGGED = ("will retry", "paused", "lease lost", "the store cannot be used", "event failed")
 
 SHORT: tuple[Fault, ...] = (
@@ -89,11 +87,10 @@ def disturbed(
     workers: int,
     seconds: float,
 ) -> Report:
-    """Give up after `seconds`, and report how far it came."""
+    """Each round of the history meets all the faults. After `seconds`, only what was accepted is finished."""
     started, stop = time.monotonic(), Event()
     chance = random.Random(history.seed)
     plan = [fault for fault in faults if postgres or fault is not Cluster.restart_postgres]
-    chance.shuffle(plan)
     with ExitStack() as stack:
         # Left last: a publish that waits for a frozen worker returns once that is killed.
         pool = stack.enter_context(ThreadPoolExecutor(1))
@@ -103,22 +100,22 @@ def disturbed(
         cluster.start(workers)
         publishing = pool.submit(_publish, history, cluster, stop)
         with suppress(HopelessError):
-            for number, fault in enumerate(plan, 1):
-                cluster.reach(
-                    int(len(history.events) * _LAST_FAULT_AT * number / len(plan)),
-                    may_fail=len(history.doomed),
-                )
-                fault(cluster)
+            for numbers in history.rounds:
+                for turn, fault in enumerate(chance.sample(plan, len(plan)), 1):
+                    place = int(len(numbers) * _LAST_FAULT_AT * turn / len(plan))
+                    cluster.reach(numbers[place], may_fail=len(history.doomed))
+                    fault(cluster)
             cluster.reach(len(history.events), may_fail=len(history.doomed))
-            cluster.settle()
         stop.set()
         accepted, refused = publishing.result()
+        with suppress(HopelessError):
+            cluster.settle()
         log = cluster.services.log.read_text("utf-8")
         return Report(
             accepted=accepted,
             events=cluster.events(),
             outcome=history.outcome_in(cluster.memline),
-            miskept=history.miskept_in(cluster.memline),
+            miskept=history.first(accepted).miskept_in(cluster.memline),
             unembedded=cluster.unembedded(),
             waits=_waits(history, cluster),
             injected=cluster.injected,
@@ -161,8 +158,8 @@ def _publish(history: History, cluster: Cluster, stop: Event) -> tuple[int, int]
 
 
 def shortcomings(report: Report, history: History) -> list[str]:
-    total = len(history.events)
-    ends = {"pending": 0, "done": total, "failed": len(history.doomed)}
+    total, history = len(history.events), history.first(report.accepted)
+    ends = {"pending": 0, "done": report.accepted, "failed": len(history.doomed)}
     checks = {
         f"{report.accepted} of {total} events were accepted": report.accepted == total,
         f"the events ended as {report.events}": report.events == ends,
@@ -192,14 +189,14 @@ def main() -> int:
             with ExitStack() as stack:
                 report = disturbed(
                     history,
-                    SHORT if options.short else FULL * math.ceil(options.events / _EVENTS_PER_ROUND),
+                    SHORT if options.short else FULL,
                     Path(options.folder or scratch, database).absolute(),
                     postgres=stack.enter_context(Postgres()) if database == "postgresql" else None,
                     workers=options.workers,
                     seconds=60 * options.minutes,
                 )
             print(f"{database}: {report.events} in {report.seconds:.0f} s")
-            print(f"  {_describe(report.outcome, history)}")
+            print(f"  {_describe(report.outcome, history.first(report.accepted))}")
             for name, waits in report.waits.items():
                 print(f"  beside {name}: {_spread(waits)}")
             print(f"  history: {report.miskept} conversations wrong, {report.unembedded} vectors missing")
