@@ -10,8 +10,7 @@ from memline.client.arguments import DEFAULT, user_id
 from memline.client.gate import Gate
 from memline.context import token_calibration
 from memline.errors import StoreError
-from memline.models.cache import ensure_exported
-from memline.monitoring import doctor, health, trends
+from memline.monitoring import health, trends
 from memline.runtime.parts import Runtime
 from memline.store import schema
 from memline.store.database import Database
@@ -24,6 +23,7 @@ from memline.text.tokens import Scale
 if TYPE_CHECKING:
     from memline.backends.llm.costs import Estimate
     from memline.client.background import BackgroundWorker
+    from memline.monitoring.doctor import Finding
     from memline.monitoring.evaluation import Evaluation
 
 
@@ -60,9 +60,11 @@ class Admin:
         """Whom a command means: the user that it names, or else the `user` setting."""
         return user_id(self._runtime.settings, DEFAULT if named is None else named)
 
-    def examine(self, timeout: float) -> Iterator[doctor.Finding]:
+    def examine(self, timeout: float) -> Iterator["Finding"]:
         """Check the store, broker, workers, beat, models and key. It changes nothing."""
-        return doctor.examine(self._runtime, timeout)
+        from memline.monitoring.doctor import examine
+
+        return examine(self._runtime, timeout)
 
     def is_healthy(self) -> bool:
         """Whether work is moving."""
@@ -106,7 +108,10 @@ class Admin:
 
     def prepare(self) -> Iterator[str]:
         """Fetch each local model that the back end needs, and yield its name once it is ready."""
-        for kind, name in doctor.needed_models(self._runtime):
+        from memline.models.cache import ensure_exported
+        from memline.monitoring.doctor import needed_models
+
+        for kind, name in needed_models(self._runtime):
             ensure_exported(self._runtime.settings.model_cache, kind, name)
             yield name
 
