@@ -56,6 +56,12 @@ _TEXTS = _IDS_GIVEN.add_columns(
     *messages.c["role", "name", "said_at", "project"],
     *conversations.c["conversation_id", "title"],
 )
+_OPENINGS = (
+    select(func.min(excerpts.c.id).label("id"), func.max(messages.c.said_at).label("last_said"))
+    .select_from(_JOINED)
+    .where(one_of(conversations.c.id, "ids"), excerpts.c.words >= bindparam("least_words"))
+    .group_by(conversations.c.id)
+)
 _VECTORS = (
     select(excerpts.c.id, EpochSeconds(messages.c.said_at), messages.c.project, excerpts.c.vector)
     .join_from(excerpts, messages)
@@ -137,10 +143,17 @@ def topics(connection: Connection, user: str, conversation_ids: Iterable[str]) -
 
 def openings(connection: Connection, user: str, bounds: Bounds, least_words: int, limit: int) -> list[int]:
     """Of each conversation, the first excerpt within bounds that has so many words. The latest are first."""
-    query, values = _bounded(_IDS_BY_CONVERSATION, bounds, user=user)
-    first = query.with_only_columns(func.min(excerpts.c.id)).where(excerpts.c.words >= least_words)
-    first = first.group_by(messages.c.conversation).order_by(func.max(messages.c.said_at).desc())
-    return list(connection.scalars(first.limit(limit), values))
+    latest = select(*conversations.c["id", "ended_at"]).filter_by(user_id=user)
+    latest = latest.where(conversations.c.ended_at >= bounds.since) if bounds.since else latest
+    latest = latest.where(conversations.c.started_at <= bounds.until) if bounds.until else latest
+    found: list[Any] = []
+    for some in in_chunks(connection.execute(latest.order_by(conversations.c.ended_at.desc())).all()):
+        if len(found) == limit and found[-1].last_said >= some[0].ended_at:
+            break
+        given = {"ids": [each.id for each in some], "least_words": least_words}
+        found += connection.execute(*_bounded(_OPENINGS, bounds, **given))
+        found = sorted(found, key=lambda each: each.last_said, reverse=True)[:limit]
+    return [each.id for each in found]
 
 
 def _bounded(query: Select[Any], bounds: Bounds, **values: Any) -> tuple[Select[Any], dict[str, Any]]:
