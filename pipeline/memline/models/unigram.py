@@ -7,10 +7,11 @@ process. A sorted list does the same job, and the library still does all that co
 import io
 import json
 from array import array
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from contextlib import suppress
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from zipfile import BadZipFile, ZipFile
 
 from tokenizers import PreTokenizedString, Token, Tokenizer
@@ -21,6 +22,8 @@ from memline.config.files import replace_file
 # An unknown character scores this much less than the rarest piece.
 _UNKNOWN_PENALTY = 10
 _BETWEEN_PIECES = "\0"
+_HEAD = itemgetter(slice(2))
+_MOST_GROUPS = 50_000
 
 Parts = dict[str, bytes]
 
@@ -80,12 +83,33 @@ def _keep(parts: Parts, file: Path) -> None:
         file.chmod(0o644)
 
 
+class _Group(NamedTuple):
+    pieces: dict[str, tuple[int, float]]
+    """The id and the score of each."""
+    longest: int
+
+
+class _Groups(dict[str, _Group]):
+    """The pieces by their first two characters. Each group is gathered at first use, and few ever are."""
+
+    def __init__(self, parts: Parts) -> None:
+        self._sorted = parts["pieces"].decode().split(_BETWEEN_PIECES)
+        self._ids, self._scores = array("i", parts["ids"]), array("d", parts["scores"])
+
+    def __missing__(self, head: str) -> _Group:
+        first, end = (find(self._sorted, head, key=_HEAD) for find in (bisect_left, bisect_right))
+        found = zip(self._sorted[first:end], self._ids[first:end], strict=True)
+        pieces = {piece: (number, self._scores[number]) for piece, number in found}
+        if len(self) > _MOST_GROUPS:
+            self.clear()
+        return self.setdefault(head, _Group(pieces, max(map(len, pieces), default=0)))
+
+
 class _Pieces:
     def __init__(self, parts: Parts, words: PreTokenizer) -> None:
         self._words = words
-        self._pieces = parts["pieces"].decode().split(_BETWEEN_PIECES)
-        self._ids, self._scores = array("i", parts["ids"]), array("d", parts["scores"])
-        self._unknown, self._unknown_score = json.loads(parts["unknown"])
+        self._groups = _Groups(parts)
+        self._unknown_piece: tuple[int, float] = tuple(json.loads(parts["unknown"]))
 
     def pre_tokenize(self, text: PreTokenizedString) -> None:
         text.tokenize(self._tokens)
@@ -97,28 +121,21 @@ class _Pieces:
 
     def _likeliest(self, word: str) -> list[int]:
         """Of equal cuts, that with the longer last piece. Unknown characters in a row are one piece."""
-        totals, last_pieces = [0.0] + [float("-inf")] * len(word), [(0, 0)] * (len(word) + 1)
-        for start in range(len(word)):
-            for end, piece, score in self._beginning_at(word, start):
-                if (total := totals[start] + score) > totals[end]:
-                    totals[end], last_pieces[end] = total, (start, piece)
+        size, groups = len(word), self._groups
+        totals, last_pieces = [0.0] + [float("-inf")] * size, [(0, 0)] * (size + 1)
+        for start, character in enumerate(word):
+            so_far = totals[start]
+            number, score = groups[character].pieces.get(character, self._unknown_piece)
+            if so_far + score > totals[start + 1]:
+                totals[start + 1], last_pieces[start + 1] = so_far + score, (start, number)
+            pieces, longest = groups[word[start : start + 2]]
+            for end in range(start + 2, min(start + longest, size) + 1):
+                if (piece := pieces.get(word[start:end])) and so_far + piece[1] > totals[end]:
+                    totals[end], last_pieces[end] = so_far + piece[1], (start, piece[0])
         found: list[int] = []
         end = len(word)
         while end:
             end, number = last_pieces[end]
-            if number != self._unknown or found[-1:] != [number]:
+            if number != self._unknown_piece[0] or found[-1:] != [number]:
                 found.append(number)
         return found[::-1]
-
-    def _beginning_at(self, word: str, start: int) -> list[tuple[int, int, float]]:
-        """Each piece's end in the word, its id and its score."""
-        pieces, at, found = self._pieces, 0, []
-        for end in range(start + 1, len(word) + 1):
-            at = bisect_left(pieces, part := word[start:end], at)
-            if at == len(pieces) or not pieces[at].startswith(part):
-                break
-            if pieces[at] == part:
-                found.append((end, number := self._ids[at], self._scores[number]))
-        if not found or found[0][0] > start + 1:
-            found.append((start + 1, self._unknown, self._unknown_score))
-        return found
