@@ -26,6 +26,7 @@ from memline.models.cache import GRAPH, TOKENIZER, Kind
 from memline.models.export import EXPORTERS
 from memline.models.shipped import BULKY, RECIPE, WEIGHTS, WHOLE, Recipe, graphs_of
 from memline.models.weights import FORMS, Array, Safetensors, write_weights
+from training.prune_graph import prune
 
 Edit = Callable[[GraphProto], str]
 """Changes a graph, and names its new output."""
@@ -122,6 +123,9 @@ def make(name: str, model: Model, scratch: Path) -> None:
     with (scratch / WEIGHTS).open("wb") as file:
         offsets = write_weights(source, origins.values(), file)
     _point_at_file(whole.graph, dict(zip(origins, offsets, strict=True)))
+    config = json.loads(Path(hf_hub_download(name, "config.json", revision=model.revision)).read_bytes())
+    if config["model_type"] == "bert":
+        prune(whole.graph, config["num_attention_heads"], config["hidden_size"])
 
     weights, tokenizer = (scratch / WEIGHTS).read_bytes(), (scratch / TOKENIZER).read_bytes()
     recipe = Recipe(
