@@ -12,13 +12,12 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
-from memline.config.settings import Settings
+from memline.config.settings import Settings, user_for_none
 from memline.domain.events import Conversation, as_id, content_text, stored_id
 from memline.domain.history import Bounds
 from memline.domain.metadata import checked_metadata
 from memline.domain.sdk_objects import plain
 from memline.errors import InvalidInputError, LimitError, blamed_on
-from memline.ingest.intake import user_for_none
 from memline.text import injected
 from memline.text.clock import period_bound
 from memline.text.redaction import redact

@@ -40,10 +40,9 @@ from memline.client.arguments import (
 from memline.config.context import AUTO
 from memline.config.core import full_model_name
 from memline.config.settings import Settings, load_settings
-from memline.context import supply
 from memline.context.request import Request
 from memline.context.result import Context, Style
-from memline.curation import corrections, erasure, exports, transactions
+from memline.curation import corrections, exports, transactions
 from memline.curation.exports import File, Format, Loaded
 from memline.curation.projects import merge, rename
 from memline.domain.events import Conversation, Message, as_id, stored_id
@@ -55,8 +54,6 @@ from memline.domain.references import Document, Entity
 from memline.domain.work import State
 from memline.errors import InvalidInputError, NotFoundError
 from memline.ingest import drain, requeue, statements
-from memline.ingest.erasure.forget import Erasure
-from memline.ingest.intake import Intake, Receipt
 from memline.ingest.message_times import dated
 from memline.lifecycle import review
 from memline.lifecycle.job_run import Maintenance
@@ -83,6 +80,8 @@ if TYPE_CHECKING:
 
     from memline.backfill.run import Progress, Summary
     from memline.chat.loop import Chat
+    from memline.ingest.erasure.forget import Erasure
+    from memline.ingest.intake import Receipt
 
 _KEY_NAME_LENGTH = 80
 
@@ -121,7 +120,7 @@ class Memline:
 
     def publish(
         self, event: Conversation | Mapping[str, Any], *, user: User = DEFAULT, going_on: bool = False
-    ) -> Receipt:
+    ) -> "Receipt":
         """Store a conversation's new messages for the pipeline, and return once they are safe on disk.
 
         It loads no model. The work is done by workers, in the `background`, or by `drain`.
@@ -129,6 +128,8 @@ class Memline:
         `going_on` says that the whole conversation will be published again as it grows. History has it at
         once, and a paid model reads it when it is published without this, or after 30 quiet minutes.
         """
+        from memline.ingest.intake import Intake
+
         conversation = users_event(self.settings, event, user)
         receipt = Intake(self._runtime, dated(self._runtime, conversation)).commit(going_on=going_on)
         self._wake()
@@ -331,6 +332,8 @@ class Memline:
         Only bad arguments raise. If recall fails, takes over `timeout` seconds, or would take a request
         of `prompt_tokens` past 92% of `token_limit`, the context is empty and `skipped` says why.
         """
+        from memline.context import supply
+
         timeout = self.settings.context_timeout_seconds if timeout is None else timeout
         token_limit = self.settings.context_token_limit if token_limit is None else token_limit
         within("budget", budget, 0, MAX_TOKENS)
@@ -366,6 +369,8 @@ class Memline:
 
         A marker that `context` did not hold is ignored, and so is a memory that was since forgotten.
         """
+        from memline.context import supply
+
         return supply.cited(self._runtime, self._user(user), reply, context)
 
     def chat(
@@ -678,29 +683,37 @@ class Memline:
 
     def forget(
         self, memory_ids: str | Iterable[str], *, if_unchanged: Versions = (), user: User = DEFAULT
-    ) -> Erasure:
+    ) -> "Erasure":
         """Erase memories for good. If one id is unknown, none is forgotten.
 
         Importing the same history again does not bring them back, and what they superseded stays so.
         """
+        from memline.curation import erasure
+
         return erasure.memories(self._runtime, self._user(user), several(memory_ids), several(if_unchanged))
 
-    def forget_conversation(self, conversation_id: Id, *, user: User = DEFAULT) -> Erasure:
+    def forget_conversation(self, conversation_id: Id, *, user: User = DEFAULT) -> "Erasure":
         """Erase what a conversation has said so far. A memory that was also said elsewhere keeps that."""
+        from memline.curation import erasure
+
         return erasure.within(
             self._runtime, self._user(user), conversation_id=stored_id(conversation_id, "conversation_id")
         )
 
-    def forget_project(self, project: Id, *, user: User = DEFAULT) -> Erasure:
+    def forget_project(self, project: Id, *, user: User = DEFAULT) -> "Erasure":
         """Erase a project's memories and documents, and whatever else was said in its conversations."""
+        from memline.curation import erasure
+
         owner, name = self._scope(user, stored_id(project, "project"))
         return erasure.within(self._runtime, owner, project=name)
 
-    def forget_user(self, user: User = DEFAULT) -> Erasure:
+    def forget_user(self, user: User = DEFAULT) -> "Erasure":
         """Erase everything of one user's, their id and API keys included. Only hashes stay.
 
         If the store never held anything of theirs, the report's `found` is false.
         """
+        from memline.curation import erasure
+
         return erasure.everything(self._runtime, self._user(user))
 
     # Entities and documents

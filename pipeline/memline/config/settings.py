@@ -16,7 +16,7 @@ from memline.config.openai import OpenAISettings
 from memline.config.operations import MonitoringSettings
 from memline.config.recall import RecallSettings
 from memline.config.server import ServerSettings
-from memline.errors import ConfigError
+from memline.errors import ConfigError, InvalidInputError
 
 
 class Settings(
@@ -50,3 +50,12 @@ def load_settings(**overrides: Any) -> Settings:
         name = str(problem["loc"][0])
         reason = "there is no such setting" if problem["type"] == "extra_forbidden" else problem["msg"]
         raise ConfigError(f"setting {name} (MEMLINE_{name.upper()}, or in {file}): {reason}") from None
+
+
+def user_for_none(settings: Settings) -> str:
+    """An explicit None means the configured user only if someone configured one."""
+    if "user" not in settings.model_fields_set:
+        raise InvalidInputError(
+            "user: it is null, and no user is configured; name one, or leave it out in a personal store"
+        )
+    return settings.user

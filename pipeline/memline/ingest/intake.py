@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from memline.config.settings import Settings
+from memline.config.settings import user_for_none
 from memline.domain.events import MAX_ID_LENGTH, Conversation
 from memline.domain.extraction import Passage
 from memline.domain.metadata import is_prose
@@ -294,15 +294,6 @@ class Intake:
             connection, self._identity.user, claimed, self._conversation_id, conversation.project
         )
         return rows[0]
-
-
-def user_for_none(settings: Settings) -> str:
-    """An explicit None means the configured user only if someone configured one."""
-    if "user" not in settings.model_fields_set:
-        raise InvalidInputError(
-            "user: it is null, and no user is configured; name one, or leave it out in a personal store"
-        )
-    return settings.user
 
 
 def record_refusal(runtime: Runtime, event: object, error: InvalidInputError) -> None:
