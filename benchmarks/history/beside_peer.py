@@ -1,6 +1,6 @@
 """Importing and searching Claude Code transcripts, beside MemPalace.
 
-python -m benchmarks.history.beside_peer TRANSCRIPTS QUESTIONS [--peer PYTHON] [--every N]
+python -m benchmarks.history.beside_peer TRANSCRIPTS QUESTIONS [--peer PYTHON] [--every N] [--folder FOLDER]
 
 Each line of QUESTIONS has a `question`, the `session` (a transcript's name) that answers it, and `answers`,
 one of which must be in the first 600 words that a search returns. The peer needs `mempalace` and
@@ -9,11 +9,12 @@ one of which must be in the first 600 words that a search returns. The peer need
 
 import argparse
 import json
+import os
 import shutil
 import tempfile
 from pathlib import Path
 
-from benchmarks.history.measures import in_a_process, report
+from benchmarks.history.measures import Figures, in_a_process, report
 
 TRIALS = "benchmarks.history.trials"
 
@@ -26,18 +27,32 @@ def write_questions(source: Path, target: Path, sessions: set[str] | None = None
     return len(cases)
 
 
-def _ours(folder: Path, transcripts: Path, questions: Path) -> None:
-    for task, given in (("take_in", transcripts), ("search", questions)):
-        report("memline", json.loads(in_a_process(TRIALS, task, folder / "memline", given)[1]))
+def _measured(folder: Path, system: str, row: str, figures: Figures) -> None:
+    """Logged as `benchmarks.performance` does, whose `--plot` draws it."""
+    figures["load"] = os.getloadavg()[0]
+    report(f"{row}, {system}", figures)
+    with (folder / "figures.jsonl").open("a") as log:
+        print(json.dumps({"row": row, "case": system, **figures}), file=log)
+
+
+def _ours(folder: Path, transcripts: Path, questions: Path, most_reranked: int) -> None:
+    if not (home := folder / "history").exists():
+        _measured(
+            folder, "memline", "import", json.loads(in_a_process(TRIALS, "take_in", home, transcripts)[1])
+        )
+    searching = in_a_process(TRIALS, "search", home, questions, most_reranked)[1]
+    _measured(folder, "memline", "search", json.loads(searching))
 
 
 def _peer(folder: Path, transcripts: Path, questions: Path, python: str) -> None:
     palace = folder / "palace"
     own = {"MEMPALACE_CONFIG_DIR": str(folder / "settings"), "MEMPALACE_PALACE_PATH": str(palace)}
     own |= {"ANONYMIZED_TELEMETRY": "False", "MEMPALACE_HUB_FORWARD": "0", "python": python}
-    seconds, _ = in_a_process("mempalace", "mine", transcripts, "--mode", "convos", **own)
-    report("MemPalace", {"import_seconds": seconds})
-    report("MemPalace", json.loads(in_a_process(TRIALS, "peer_search", palace, questions, **own)[1]))
+    if not palace.exists():
+        seconds, _ = in_a_process("mempalace", "mine", transcripts, "--mode", "convos", **own)
+        _measured(folder, "MemPalace", "import", {"import_seconds": seconds})
+    searching = in_a_process(TRIALS, "peer_search", palace, questions, **own)[1]
+    _measured(folder, "MemPalace", "search", json.loads(searching))
 
 
 def main() -> None:
@@ -46,11 +61,15 @@ def main() -> None:
     parser.add_argument("questions", type=Path)
     parser.add_argument("--peer", help="the Python of an environment with mempalace")
     parser.add_argument("--every", type=int, default=1, help="take only every Nth transcript")
+    parser.add_argument("--reranked", type=int, default=100, help="how many questions are also reranked")
+    parser.add_argument(
+        "--folder", type=Path, help="keeps the stores and figures, so a second run only searches"
+    )
     options = parser.parse_args()
     files = sorted(options.transcripts.glob("*/*.jsonl"))[:: options.every]
     with tempfile.TemporaryDirectory(prefix="memline-history-") as name:
-        folder = Path(name)
-        transcripts, questions = folder / "transcripts", folder / "questions.json"
+        (folder := (options.folder or Path(name)).absolute()).mkdir(parents=True, exist_ok=True)
+        transcripts, questions = Path(name, "transcripts"), Path(name, "questions.json")
         for file in files:
             (transcripts / file.parent.name).mkdir(parents=True, exist_ok=True)
             shutil.copy(file, transcripts / file.parent.name)
@@ -59,7 +78,7 @@ def main() -> None:
         report("given", {"transcripts": len(files), "mb": size, "questions": asked})
         if options.peer:
             _peer(folder, transcripts, questions, options.peer)
-        _ours(folder, transcripts, questions)
+        _ours(folder, transcripts, questions, options.reranked)
 
 
 if __name__ == "__main__":
