@@ -41,7 +41,7 @@ def _options() -> argparse.ArgumentParser:
     add("--sets", type=int, nargs="+", default=[1, 2, 4], help="of workers, for postgresql")
     add("--events", type=int, default=50_000, help="for memory")
     add("--transcripts", type=Path, nargs="+", default=[], help="your own exports, for keyless")
-    add("--plot", type=Path, help="draw the latest figures of ingest and recall into this file")
+    add("--plot", type=Path, help="draw the latest figures beside the peers into this file")
     return parser
 
 
