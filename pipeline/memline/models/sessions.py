@@ -39,7 +39,7 @@ def _shipped(folder: Path, file: Path) -> Any:
         options = _options()
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         return _session(kept, options)
-    graph, draft = gzip.decompress(packed), folder / f"{os.urandom(8).hex()}.draft"
+    graph, draft = gzip.decompress(packed), folder / f"{name}.{os.urandom(8).hex()}.draft"
     try:
         options = _options(folder)
         options.optimized_model_filepath = str(draft)
@@ -48,7 +48,7 @@ def _shipped(folder: Path, file: Path) -> Any:
         return _session(graph, _options(folder))
     else:
         with suppress(OSError):
-            _put_in_place(draft, kept, outdated=f"{name}.*.onnx")
+            _put_in_place(draft, kept, outdated=f"{name}.*")
         return session
     finally:
         with suppress(OSError):
@@ -58,7 +58,7 @@ def _shipped(folder: Path, file: Path) -> Any:
 def _put_in_place(draft: Path, kept: Path, outdated: str) -> None:
     with draft.open("r+b") as written:
         os.fsync(written.fileno())
-    for each in kept.parent.glob(outdated):
+    for each in set(kept.parent.glob(outdated)) - {draft}:
         each.unlink(missing_ok=True)
     draft.replace(kept)
 
