@@ -26,7 +26,6 @@ def marked(runtime: Runtime, user: str, excerpts: list[Excerpt]) -> list[Excerpt
     """
     if not excerpts:
         return []
-    terms = {term_of(keyword) for excerpt in excerpts for keyword in keywords(excerpt.text)}
     with runtime.database.read() as connection:
         hidden = HiddenLabels(connection, user, {each.conversation_id for each in excerpts if each.title})
         excerpts = [
@@ -34,6 +33,8 @@ def marked(runtime: Runtime, user: str, excerpts: list[Excerpt]) -> list[Excerpt
             for each in excerpts
         ]
         rows = wordings.of_superseded(connection, user, {excerpt.conversation_id for excerpt in excerpts})
+        texts = [excerpt.text for excerpt in excerpts] if rows else []
+        terms = set(map(term_of, keywords(" ".join(texts))))
         likely = [(row, Phrase.of(row.content)) for row in rows if row.quote or _may_be_among(row, terms)]
         return [_marked(connection, user, excerpt, likely) for excerpt in excerpts] if likely else excerpts
 

@@ -1,6 +1,6 @@
 """Looking through the wordings of a user's memories."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, Row, and_, bindparam, select
@@ -18,7 +18,7 @@ _SUPERSEDED = (
 )
 
 
-def of_superseded(connection: Connection, user: str, conversation_ids: Collection[str]) -> Iterable[Row[Any]]:
+def of_superseded(connection: Connection, user: str, conversation_ids: Collection[str]) -> Sequence[Row[Any]]:
     """A row for each wording of a superseded memory, with its quote from each of these conversations."""
     return connection.execute(_SUPERSEDED, {"user": user, "ids": conversation_ids}).all()
 
