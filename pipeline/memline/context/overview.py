@@ -77,7 +77,7 @@ class Overview:
         if query.types:
             return  # A summary mixes types.
         for summary in overviews.summaries(self._connection, query.user, query.project):
-            if not summary.body or (query.tags and summary.key not in query.tags):
+            if query.tags and summary.tag not in query.tags:
                 continue
             members = overviews.members(self._connection, summary.id)
             if members and self._all_hold(members):
@@ -85,8 +85,8 @@ class Overview:
                     section=Section.SUMMARY,
                     queue="summaries",
                     label="named",
-                    name=summary.key,
-                    text=summary.body["text"],
+                    name=summary.tag,
+                    text=summary.text,
                     project=None if summary.project == query.project else summary.project,
                     stands_for=frozenset(members),
                 )

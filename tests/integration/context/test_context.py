@@ -8,7 +8,7 @@ from sqlalchemy import select
 from memline import Context, InvalidInputError
 from memline.context import assembly, deadline
 from memline.runtime.parts import Runtime
-from memline.store.memories import derived
+from memline.store.memories import summaries
 from memline.store.tables.memories import memories
 from memline.telemetry.metrics import TOKEN_SHARE
 from memline.text import injected
@@ -97,10 +97,8 @@ def test_a_summary_stands_in_for_its_members_while_all_of_them_hold(database, me
     members.append(memline.remember("I am out of oolong this week.", type="temporary"))
     decision = memline.remember(POSTGRES, type="decision")
     with writing(memline) as connection:
-        body, ids = {"text": "Keen on tea, and out of oolong."}, [each.id for each in members]
-        derived.put(
-            connection, "default", "summary", project=None, key="tea", at=clock(), body=body, members=ids
-        )
+        text, ids = "Keen on tea, and out of oolong.", [each.id for each in members]
+        summaries.replace(connection, "default", summaries.Topic(None, "tea"), text, ids, clock())
 
     overview = memline.context()
     assert "- tea: Keen on tea" in overview.system
@@ -119,8 +117,7 @@ def test_an_overview_with_room_for_one_summary_gives_the_largest_tags(database, 
     with writing(memline) as connection:
         for tag, members in (("small", ids[:2]), ("large", ids[2:6]), ("latest", ids[6:])):
             clock.advance(seconds=1)
-            written = {"key": tag, "at": clock(), "body": {"text": "Full."}, "members": members}
-            derived.put(connection, "default", "summary", project=None, **written)
+            summaries.replace(connection, "default", summaries.Topic(None, tag), "Full.", members, clock())
 
     assert "Summaries:\n- large: Full.\n" in memline.context(limit=1, resume=False).system
 

@@ -3,7 +3,7 @@
 import pytest
 
 from memline import Handoff
-from memline.store.memories import derived
+from memline.store.tables.derived import derived
 from tests.support.chats import everything_stored, ingest, same_start_replaces, talk
 from tests.support.inside import writing
 
@@ -176,9 +176,8 @@ def test_without_history_there_is_none(memline, claude, open_memline):
 def test_an_anchor_from_before_history_stands_in_until_its_conversation_is_imported_again(memline, clock):
     body = {"goal": "Fix the hang", "follow_ups": ["Tell Ops"]}
     with writing(memline) as connection:
-        derived.put(
-            connection, "default", "anchor", project="shop", key="c1", at=clock(), body=body, members=[]
-        )
+        anchor = {"user_id": "default", "kind": "anchor", "scope": "shop", "key": "c1"}
+        connection.execute(derived.insert().values(**anchor, at=clock(), body=body))
     assert "- Asked: Fix the hang\n- Left open: Tell Ops" in memline.context(project="shop").system
 
     memline.publish(talk(ASKED, ANSWER, project="shop"))

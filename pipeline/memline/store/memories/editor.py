@@ -1,8 +1,8 @@
 """The one way to change memories: load records, change them in place, then save.
 
 Saving works out every affected status, writes the history of that, withdraws derived records that
-no longer hold, and counts the change for the caches. `due.age` is a short cut, under the same
-lock, for the changes that come with time alone.
+no longer hold, and counts the change for the caches. `overdue.age` is a short cut, under the
+same lock, for the changes that come with time alone.
 """
 
 from collections import defaultdict

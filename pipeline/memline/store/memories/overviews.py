@@ -1,11 +1,9 @@
 """Reading the latest memories and the summaries for an overview."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Any
+from typing import NamedTuple
 
-from sqlalchemy import Connection, Select, exists, func, or_, select
+from sqlalchemy import Connection, exists, func, or_, select
 
 from memline.domain.memory import MemoryType, Origin, Status
 from memline.store.tables.derived import derived, derived_members
@@ -24,13 +22,11 @@ SAID_BY_THE_USER = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Derived:
+class TagSummary(NamedTuple):
     id: int
     project: str | None
-    key: str
-    at: datetime
-    body: dict[str, Any] | None
+    tag: str
+    text: str
 
 
 def recent(
@@ -57,11 +53,12 @@ def recent(
     ][:_RECENT]
 
 
-def summaries(connection: Connection, user: str, project: str | None) -> list[Derived]:
+def summaries(connection: Connection, user: str, project: str | None) -> list[TagSummary]:
     """Those that stand, with the most members first. A project brings the user-wide ones too."""
     size = select(func.count()).where(derived_members.c.derived_id == derived.c.id).scalar_subquery()
-    query = _of_kind(user, "summary").where(derived.c.body.is_not(None)).order_by(size.desc(), derived.c.id)
-    return _read(connection, query.where(derived.c.scope.in_(("", project))) if project else query)
+    query = select(derived).filter_by(user_id=user, kind="summary").order_by(size.desc(), derived.c.id)
+    rows = connection.execute(query.where(derived.c.scope.in_(("", project))) if project else query)
+    return [TagSummary(row.id, row.scope or None, row.key, row.body["text"]) for row in rows if row.body]
 
 
 def members(connection: Connection, derived_id: int) -> dict[str, bool]:
@@ -77,13 +74,3 @@ def members(connection: Connection, derived_id: int) -> dict[str, bool]:
         .order_by(memories.c.last_said_at.desc(), memories.c.id)
     )
     return {memory_id: bool(unsteady) for memory_id, unsteady in rows}
-
-
-def _of_kind(user: str, kind: str) -> Select[Any]:
-    return select(derived).where(derived.c.user_id == user, derived.c.kind == kind)
-
-
-def _read(connection: Connection, query: Select[Any]) -> list[Derived]:
-    return [
-        Derived(row.id, row.scope or None, row.key, row.at, row.body) for row in connection.execute(query)
-    ]

@@ -9,8 +9,7 @@ from sqlalchemy import ColumnElement, Connection, func, select, union
 
 from memline.domain.memory import MemoryType, Status
 from memline.domain.profile import Importance
-from memline.store.database import in_chunks
-from memline.store.memories.derived import put
+from memline.store.database import in_chunks, insert_rows
 from memline.store.memories.overviews import SAID_BY_THE_USER
 from memline.store.tables.derived import derived, derived_members
 from memline.store.tables.memories import memories, wordings
@@ -75,16 +74,9 @@ def replace(
     connection: Connection, user: str, topic: Topic, text: str, members: Collection[str], at: datetime
 ) -> None:
     remove(connection, user, topic)
-    put(
-        connection,
-        user,
-        "summary",
-        project=topic.project,
-        key=topic.tag,
-        at=at,
-        body={"text": text},
-        members=members,
-    )
+    row = {"user_id": user, "kind": "summary", "scope": topic.project or "", "key": topic.tag, "at": at}
+    added = connection.scalar(derived.insert().returning(derived.c.id), row | {"body": {"text": text}})
+    insert_rows(connection, derived_members, [{"derived_id": added, "memory_id": each} for each in members])
 
 
 def _summarisable(min_confidence: float) -> ColumnElement[bool]:

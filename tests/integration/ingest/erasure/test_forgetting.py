@@ -6,7 +6,7 @@ import pytest
 
 from memline import InvalidInputError, NotFoundError
 from memline.domain.work import Stage
-from memline.store.memories import derived
+from memline.store.memories import summaries
 from tests.support.chats import chat, contents, everything_stored, ingest, same_start_replaces
 from tests.support.inside import advance_to, recently_embedded, step, writing
 from tests.support.rereading import publish_again
@@ -144,8 +144,8 @@ def test_a_memory_elsewhere_that_says_the_same_is_kept_whole_and_reported(memlin
 def test_a_summary_and_its_tag_go_with_their_member(memline, clock):
     memory = memline.remember(SECRET, tags=["quetiapine"])
     with writing(memline) as connection:
-        summary = {"project": None, "key": "quetiapine", "at": clock(), "body": {"text": "On quetiapine."}}
-        derived.put(connection, "default", "summary", **summary, members=[memory.id])
+        topic = summaries.Topic(None, "quetiapine")
+        summaries.replace(connection, "default", topic, "On quetiapine.", [memory.id], clock())
 
     memline.forget(memory.id)
 
