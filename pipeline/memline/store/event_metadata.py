@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Select, bindparam, func, select
 from memline.domain.history import FORGOTTEN
 from memline.domain.metadata import MAX_METADATA_KEYS, redacted, with_texts, without_prose
 from memline.errors import LimitError
-from memline.store.database import in_chunks
+from memline.store.expressions import for_ids
 from memline.store.tables.event_metadata import event_metadata
 from memline.store.tables.memories import memories, sources, wordings
 from memline.store.users import User
@@ -42,17 +42,13 @@ def put(
         key: {"key": key, "value": with_texts(value, clean), "digest": digest}
         for (key, value), digest in zip(map(redacted, given.items()), _digests(user, given), strict=True)
     }
-    for row in connection.execute(
-        select(event_metadata).filter_by(**own).where(event_metadata.c.key.in_(kept))
-    ):
+    replaced = event_metadata.delete().filter_by(**own).where(event_metadata.c.key.in_(kept))
+    for row in connection.execute(replaced.returning(event_metadata)):
         if row.digest == kept[row.key]["digest"] and FORGOTTEN in str(row.value):
             kept[row.key]["value"] = row.value
-    connection.execute(event_metadata.delete().filter_by(**own).where(event_metadata.c.key.in_(kept)))
     connection.execute(event_metadata.insert().values(**own, project=project), list(kept.values()))
-    if (
-        connection.execute(select(func.count()).select_from(event_metadata).filter_by(**own)).scalar_one()
-        > MAX_METADATA_KEYS
-    ):
+    count = select(func.count()).select_from(event_metadata).filter_by(**own)
+    if connection.execute(count).scalar_one() > MAX_METADATA_KEYS:
         raise LimitError(f"metadata: a conversation is limited to {MAX_METADATA_KEYS} keys in all its events")
 
 
@@ -71,11 +67,8 @@ def scrub(
 
 def of(connection: Connection, user: str, conversation_ids: Iterable[str]) -> Mapping[str, dict[str, Any]]:
     found: defaultdict[str, dict[str, Any]] = defaultdict(dict)
-    for chunk in in_chunks(set(conversation_ids)):
-        for conversation_id, key, value in connection.execute(
-            _OF_CONVERSATIONS, {"user": user, "ids": chunk}
-        ):
-            found[conversation_id][key] = value
+    for row in for_ids(connection, _OF_CONVERSATIONS, set(conversation_ids), user=user):
+        found[row.conversation_id][row.key] = row.value
     return found
 
 

@@ -1,19 +1,30 @@
-"""SQL that each database spells in its own way."""
+"""SQL that each database spells in its own way, such as a condition on many ids."""
 
 import json
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from sqlalchemy import ColumnElement, Dialect, Double, bindparam
+from sqlalchemy import ColumnElement, Connection, Dialect, Double, Executable, bindparam
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 from sqlalchemy.types import UserDefinedType
 
+from memline.store.database import in_chunks
+
 
 def one_of(column: ColumnElement[Any], parameter: str) -> ColumnElement[bool]:
     """`IN`, for any number of ids. They go as one value, so the statement is not rewritten at each run."""
     return _OneOf(column, bindparam(parameter, type_=_Several())).as_comparison(1, 2)
+
+
+def for_ids(connection: Connection, statement: Executable, ids: Iterable[Any], **values: Any) -> list[Any]:
+    """Run a statement whose parameter is `ids`, for a few hundred at a time. With none it is not run."""
+    rows: list[Any] = []
+    for chunk in in_chunks(ids):
+        result = connection.execute(statement, {"ids": chunk, **values})
+        rows += result.all() if result.returns_rows else ()
+    return rows
 
 
 class EpochSeconds(FunctionElement[float]):

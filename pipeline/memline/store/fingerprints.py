@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Insert, bindparam, func, select
 
-from memline.store.database import built_once, in_chunks, sent_together, upsert
+from memline.store.database import built_once, sent_together, upsert
 from memline.store.erasure.tombstones import Tombstones
-from memline.store.expressions import one_of
+from memline.store.expressions import for_ids, one_of
 from memline.store.tables.ledger import EVENT_ID, events, fingerprints
 from memline.store.tables.memories import tombstones
 from memline.store.users import User
@@ -68,8 +68,7 @@ def latest(connection: Connection, user: User, conversation_id: str) -> set[str]
 
 def mark_forgotten(connection: Connection, user: User, digests: Iterable[str]) -> None:
     own = fingerprints.update().where(fingerprints.c.user_id == user.id)
-    for chunk in in_chunks(digests):
-        connection.execute(own.where(fingerprints.c.digest.in_(chunk)).values(forgotten=True))
+    for_ids(connection, own.where(one_of(fingerprints.c.digest, "ids")).values(forgotten=True), digests)
 
 
 def claim(

@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, Connection, Table, and_, exists, func, nul
 
 from memline.domain.references import Conclusion, Document, Entity
 from memline.store.database import in_chunks, upsert
+from memline.store.expressions import for_ids, one_of
 from memline.store.tables.references import conclusions, documents, entities, passages
 from memline.text.names import phrase
 from memline.text.words import normalise
@@ -126,13 +127,12 @@ def list_documents(
         )
         for row in connection.execute(heads.order_by(documents.c.added_at.desc(), documents.c.id.desc()))
     }
-    for chunk in in_chunks(found):
-        drawn = select(*conclusions.c["document_id", "number", "content", "passages"]).order_by("number")
-        for document_id, *fields in connection.execute(drawn.where(conclusions.c.document_id.in_(chunk))):
-            found[document_id].conclusions.append(Conclusion(*fields))
-        behind = select(*passages.c["document_id", "number", "content"]).order_by("number")
-        for row in connection.execute(behind.where(passages.c.document_id.in_(chunk))):
-            found[row.document_id].passages[row.number] = row.content
+    drawn = select(*conclusions.c["document_id", "number", "content", "passages"]).order_by("number")
+    for row in for_ids(connection, drawn.where(one_of(conclusions.c.document_id, "ids")), found):
+        found[row.document_id].conclusions.append(Conclusion(*row[1:]))
+    behind = select(*passages.c["document_id", "number", "content"]).order_by("number")
+    for row in for_ids(connection, behind.where(one_of(passages.c.document_id, "ids")), found):
+        found[row.document_id].passages[row.number] = row.content
     return list(found.values())
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, select
 
 from memline.store.database import in_chunks
+from memline.store.expressions import for_ids, one_of
 from memline.store.tables.derived import derived, derived_members
 from memline.store.tables.memories import history, links, memories, sources, wordings
 
@@ -40,8 +41,7 @@ def withdraw_derived(
         for row in rows
         if (row.kind == "anchor" and row.key in conversations) or echoes(" ".join(_strings(row.body)))
     ]
-    for chunk in in_chunks(tainted):
-        connection.execute(derived.update().where(derived.c.id.in_(chunk)).values(body=None))
+    for_ids(connection, derived.update().where(one_of(derived.c.id, "ids")).values(body=None), tainted)
     # A summary's key is a tag, which is text too.
     empty = ~select(derived_members).where(derived_members.c.derived_id == derived.c.id).exists()
     connection.execute(derived.delete().where(own, derived.c.body.is_(None), empty))

@@ -9,8 +9,7 @@ from sqlalchemy import Connection, Row, bindparam, func, select
 
 from memline.domain.records import Record, Saying
 from memline.domain.work import Draft
-from memline.store.database import in_chunks
-from memline.store.expressions import one_of
+from memline.store.expressions import for_ids, one_of
 from memline.store.projects import marks
 from memline.store.queue import arrivals
 from memline.store.queue.progress import last_event_id
@@ -19,7 +18,7 @@ from memline.store.users import User
 from memline.text.words import Span
 
 _BY_DIGEST = select(tombstones).where(
-    tombstones.c.user_id == bindparam("user"), one_of(tombstones.c.digest, "digests")
+    tombstones.c.user_id == bindparam("user"), one_of(tombstones.c.digest, "ids")
 )
 _SAID_SINCE = (
     select(tombstones.c.digest, func.max(tombstones.c.said_at))
@@ -34,9 +33,8 @@ class Tombstones:
     def __init__(self, connection: Connection, user: str, digests: Iterable[str]) -> None:
         self._connection = connection
         self._rows: defaultdict[str, list[Row[Any]]] = defaultdict(list)
-        for chunk in in_chunks(digests):
-            for row in connection.execute(_BY_DIGEST, {"user": user, "digests": chunk}):
-                self._rows[row.digest].append(row)
+        for row in for_ids(connection, _BY_DIGEST, digests, user=user):
+            self._rows[row.digest].append(row)
 
     def inherit(self, user: User, project: str | None, drafts: Sequence[Draft]) -> None:
         """A wording's digest is keyed by its project, so also look under the names that the project had."""
@@ -46,9 +44,8 @@ class Tombstones:
             for draft in drafts
             if not draft.candidate.user_wide
         }
-        for chunk in in_chunks(former):
-            for row in self._connection.execute(_BY_DIGEST, {"user": user.id, "digests": chunk}):
-                self._rows[former[row.digest]].append(row)
+        for row in for_ids(self._connection, _BY_DIGEST, former, user=user.id):
+            self._rows[former[row.digest]].append(row)
 
     def __contains__(self, digest: str) -> bool:
         return bool(self._rows[digest])

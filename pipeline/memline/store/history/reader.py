@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row, RowMapping, bindparam, func, select
 from memline.domain.handoff import Handoff
 from memline.domain.history import Bounds, KeptConversation, KeptMessage, Transcript
 from memline.errors import InvalidInputError, NotFoundError
-from memline.store.database import in_chunks
+from memline.store.expressions import for_ids, one_of
 from memline.store.tables.history import conversations, messages
 
 MESSAGE_ID = func.coalesce(messages.c.message_id, func.substr(messages.c.key, 1, 12)).label("message_id")
@@ -29,11 +29,8 @@ def periods(
 ) -> dict[str, tuple[datetime, datetime]]:
     """When each began and ended."""
     query = select(*conversations.c["conversation_id", "started_at", "ended_at"]).filter_by(user_id=user)
-    return {
-        name: (began, ended)
-        for chunk in in_chunks(conversation_ids)
-        for name, began, ended in connection.execute(query.where(conversations.c.conversation_id.in_(chunk)))
-    }
+    rows = for_ids(connection, query.where(one_of(conversations.c.conversation_id, "ids")), conversation_ids)
+    return {row.conversation_id: (row.started_at, row.ended_at) for row in rows}
 
 
 def size(connection: Connection, user: str | None) -> dict[str, int]:

@@ -9,8 +9,8 @@ from sqlalchemy import Connection, Select, bindparam, func, select
 
 from memline.domain.history import FORGOTTEN, Speaker
 from memline.store import users
-from memline.store.database import in_chunks, insert_rows
-from memline.store.expressions import one_of
+from memline.store.database import insert_rows
+from memline.store.expressions import for_ids, one_of
 from memline.store.history import handoffs
 from memline.store.history.full_text import Terms
 from memline.store.tables.history import conversations, excerpts, messages
@@ -36,7 +36,10 @@ _IN_ORDER = (
 _BEGIN = conversations.insert().returning(conversations.c.id)
 _DESCRIBE = conversations.update().filter_by(id=bindparam("row"))
 _ADD = messages.insert().returning(messages.c.key, messages.c.id)
-_CHOSEN = one_of(conversations.c.id, "rows")
+_TEXTS = select(messages.c.id, messages.c.text).where(one_of(messages.c.id, "ids"))
+_REMOVE = messages.delete().where(one_of(messages.c.id, "ids")).returning(messages.c.conversation)
+_UNINDEX = excerpts.delete().where(one_of(excerpts.c.message, "ids"))
+_CHOSEN = one_of(conversations.c.id, "ids")
 _DROP_EMPTY = conversations.delete().where(_CHOSEN, ~_of_its_messages(messages.c.id).exists())
 _LATEST_PROJECT = (
     _of_its_messages(messages.c.project)
@@ -84,11 +87,7 @@ def held(connection: Connection, user: str, keys: Sequence[str]) -> dict[str, He
 
 
 def texts(connection: Connection, rows: Iterable[int]) -> dict[int, str]:
-    return {
-        row.id: row.text
-        for chunk in in_chunks(rows)
-        for row in connection.execute(select(messages.c.id, messages.c.text).where(messages.c.id.in_(chunk)))
-    }
+    return {row.id: row.text for row in for_ids(connection, _TEXTS, rows)}
 
 
 def begin(connection: Connection, user: str, conversation_id: str, now: datetime) -> int:
@@ -103,13 +102,11 @@ def describe(connection: Connection, conversation: int, **columns: Any) -> None:
     connection.execute(_DESCRIBE, {"row": conversation, **columns})
 
 
-def mark_partial(connection: Connection, rows: Iterable[int]) -> None:
+def mark_partial(connection: Connection, rows: Collection[int]) -> None:
     """Drop what is said about these conversations for good."""
-    for chunk in in_chunks(rows):
-        chosen = conversations.c.id.in_(chunk)
-        dropped = dict.fromkeys(("title", "activity", "account"))
-        connection.execute(conversations.update().where(chosen).values(partial=True, **dropped))
-        handoffs.rebuild(connection, chunk)
+    dropped = dict.fromkeys(("title", "activity", "account"))
+    for_ids(connection, conversations.update().where(_CHOSEN).values(partial=True, **dropped), rows)
+    handoffs.rebuild(connection, rows)
 
 
 def order(connection: Connection, conversation: int) -> dict[str, datetime]:
@@ -142,8 +139,7 @@ def rewrite(connection: Connection, user: User, changes: Mapping[int, Mapping[st
     for row, columns in changes.items():
         role = connection.execute(_BY_ID.returning(messages.c.role), {"row": row, **columns}).scalar_one()
         rewritten.append((row, role, columns["text"]))
-    for chunk in in_chunks(changes):
-        connection.execute(excerpts.delete().where(excerpts.c.message.in_(chunk)))
+    for_ids(connection, _UNINDEX, changes)
     _index(connection, user, rewritten)
     if changes:
         count_deletion(connection, user.id)
@@ -151,22 +147,18 @@ def rewrite(connection: Connection, user: User, changes: Mapping[int, Mapping[st
 
 def remove(connection: Connection, user: str, rows: Collection[int]) -> set[int]:
     """Returns the conversations that they were in, which are refreshed."""
-    touched: set[int] = set()
-    for chunk in in_chunks(rows):
-        deletion = messages.delete().where(messages.c.id.in_(chunk))
-        touched.update(connection.scalars(deletion.returning(messages.c.conversation)))
+    touched = {row.conversation for row in for_ids(connection, _REMOVE, rows)}
     refresh(connection, touched)
     if touched:
         count_deletion(connection, user)
     return touched
 
 
-def refresh(connection: Connection, rows: Iterable[int]) -> None:
+def refresh(connection: Connection, rows: Collection[int]) -> None:
     """Work out what follows from their messages. A conversation that has none goes."""
-    for chunk in in_chunks(rows):
-        connection.execute(_DROP_EMPTY, {"rows": chunk})
-        connection.execute(_REFRESH, {"rows": chunk})
-        handoffs.rebuild(connection, chunk)
+    for_ids(connection, _DROP_EMPTY, rows)
+    for_ids(connection, _REFRESH, rows)
+    handoffs.rebuild(connection, rows)
 
 
 def count_deletion(connection: Connection, user: str) -> None:

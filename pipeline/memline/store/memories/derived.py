@@ -7,8 +7,8 @@ from collections.abc import Iterable
 
 from sqlalchemy import Connection, literal, select
 
-from memline.store.database import in_chunks, upsert
-from memline.store.expressions import one_of
+from memline.store.database import upsert
+from memline.store.expressions import for_ids, one_of
 from memline.store.tables.derived import derived, derived_members
 
 _HOLDING = select(derived_members.c.derived_id).where(one_of(derived_members.c.memory_id, "ids"))
@@ -16,8 +16,7 @@ _WITHDRAW = derived.update().where(derived.c.id.in_(_HOLDING)).values(body=None)
 
 
 def withdraw(connection: Connection, memory_ids: Iterable[str]) -> None:
-    for chunk in in_chunks(memory_ids):
-        connection.execute(_WITHDRAW, {"ids": chunk})
+    for_ids(connection, _WITHDRAW, memory_ids)
 
 
 def hand_over(connection: Connection, merged_id: str, kept_id: str) -> None:

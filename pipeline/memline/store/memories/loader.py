@@ -9,7 +9,7 @@ from memline.domain.memory import MemoryType, Origin, Status
 from memline.domain.records import LinkKind, MemoryLink, Record, Saying, Wording
 from memline.domain.verdicts import JudgedStatement
 from memline.store.database import in_chunks
-from memline.store.expressions import one_of
+from memline.store.expressions import for_ids, one_of
 from memline.store.tables.memories import links, memories, sources, wordings
 
 RECORD_COLUMNS = (
@@ -91,26 +91,17 @@ def statements(connection: Connection, user: str, digests: Iterable[str]) -> dic
 
 def shown_texts(connection: Connection, ids: list[str]) -> dict[str, str]:
     """The current wordings of a few memories, by digest."""
-    return {row[0]: row[1] for row in connection.execute(_SHOWN, {"ids": ids}).all()} if ids else {}
+    return {row[0]: row[1] for row in for_ids(connection, _SHOWN, ids)}
 
 
 def links_of(connection: Connection, ids: Iterable[str]) -> list[MemoryLink]:
-    return [
-        MemoryLink(first, second, LinkKind(kind), reason, specific)
-        for chunk in in_chunks(ids)
-        for first, second, kind, reason, specific in connection.execute(_LINKS, {"ids": chunk}).all()
-    ]
+    rows = for_ids(connection, _LINKS, ids)
+    return [MemoryLink(first, second, LinkKind(kind), *rest) for first, second, kind, *rest in rows]
 
 
 def ids_by_digest(connection: Connection, digests: Iterable[str]) -> dict[str, str]:
-    return {
-        digest: memory_id
-        for chunk in in_chunks(digests)
-        for digest, memory_id in connection.execute(_BY_DIGEST, {"ids": chunk})
-    }
+    return {row[0]: row[1] for row in for_ids(connection, _BY_DIGEST, digests)}
 
 
 def ids_citing(connection: Connection, fingerprints: Iterable[str]) -> set[str]:
-    return {
-        i for chunk in in_chunks(fingerprints) for i in connection.scalars(_BY_FINGERPRINT, {"ids": chunk})
-    }
+    return {row[0] for row in for_ids(connection, _BY_FINGERPRINT, fingerprints)}

@@ -9,7 +9,8 @@ from sqlalchemy import ColumnElement, Connection, func, select, union
 
 from memline.domain.memory import MemoryType, Status
 from memline.domain.profile import Importance
-from memline.store.database import in_chunks, insert_rows
+from memline.store.database import insert_rows
+from memline.store.expressions import for_ids, one_of
 from memline.store.memories.overviews import SAID_BY_THE_USER
 from memline.store.tables.derived import derived, derived_members
 from memline.store.tables.memories import memories, wordings
@@ -44,12 +45,8 @@ def statements(
     query = select(*memories.c["id", "project", "tags"], wordings.c.content).join_from(
         memories, wordings, wordings.c.id == memories.c.wording_id
     )
-    return {
-        row.id: row.content
-        for chunk in in_chunks(ids)
-        for row in connection.execute(query.where(memories.c.id.in_(chunk), _summarisable(min_confidence)))
-        if row.project == topic.project and topic.tag in row.tags
-    }
+    rows = for_ids(connection, query.where(one_of(memories.c.id, "ids"), _summarisable(min_confidence)), ids)
+    return {row.id: row.content for row in rows if row.project == topic.project and topic.tag in row.tags}
 
 
 def standing(connection: Connection, user: str) -> dict[Topic, set[str]]:

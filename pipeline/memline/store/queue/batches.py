@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 
 from memline.domain.extraction import Passage
 from memline.domain.work import Stage, Work, WorkItem
-from memline.store.database import in_chunks
+from memline.store.expressions import for_ids, one_of
 from memline.store.queue import ledger
 from memline.store.queue.runs import AT_CAP, NEXT_BATCH
 from memline.store.tables.ledger import IS_PENDING, events
@@ -73,10 +73,8 @@ def mark_at_cap(connection: Connection, run_id: str) -> None:
 def begin(connection: Connection, row_ids: Collection[int], reservation: int, now: datetime) -> Batch:
     batch = Batch(secrets.token_hex(8), None, reservation, now)
     connection.execute(batches.insert(), {"id": batch.id, "reservation": reservation, "created_at": now})
-    for chunk in in_chunks(row_ids):
-        connection.execute(
-            events.update().where(events.c.id.in_(chunk)).values(batch_id=batch.id, error=None)
-        )
+    members = events.update().where(one_of(events.c.id, "ids"))
+    for_ids(connection, members.values(batch_id=batch.id, error=None), row_ids)
     return batch
 
 
@@ -94,11 +92,7 @@ def take_rows(connection: Connection, batch: Batch, now: datetime) -> list[WorkI
     """Lease a closed batch's rows, each of which this transaction must then move on."""
     members = events.update().where(*_UNREAD, events.c.batch_id == batch.id).values(batch_id=None)
     row_ids = list(connection.scalars(members.returning(events.c.id)))
-    return [
-        job
-        for chunk in in_chunks(row_ids)
-        for job in ledger.lease(connection, chunk, now=now, until=now, holder="")
-    ]
+    return ledger.lease(connection, row_ids, now=now, until=now, holder="")
 
 
 def await_next(connection: Connection, job: WorkItem) -> None:

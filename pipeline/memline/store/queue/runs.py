@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, func, or_, select
 from memline.config.settings import Settings
 from memline.domain.work import Stage, WorkItem
 from memline.store import spend
-from memline.store.database import in_chunks
+from memline.store.expressions import for_ids, one_of
 from memline.store.queue import ledger
 from memline.store.queue.progress import Selection, last_event_id
 from memline.store.tables.ledger import EVENT_ID, IS_PENDING, events
@@ -98,11 +98,8 @@ def waiting(connection: Connection, selection: Selection) -> tuple[int, int]:
 def paid_for(connection: Connection, row_ids: Iterable[int]) -> set[int]:
     """Those of these unfinished rows that have been extracted, or are in a batch that was sent."""
     sent = or_(events.c.stage != Stage.EXTRACT, events.c.batch_id != NEXT_BATCH)
-    return {
-        row_id
-        for chunk in in_chunks(row_ids)
-        for row_id in connection.scalars(select(events.c.id).where(events.c.id.in_(chunk), sent))
-    }
+    query = select(events.c.id).where(one_of(events.c.id, "ids"), sent)
+    return {row.id for row in for_ids(connection, query, row_ids)}
 
 
 def _any(connection: Connection, *conditions: ColumnElement[bool]) -> bool:

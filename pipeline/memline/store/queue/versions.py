@@ -6,17 +6,15 @@ from contextlib import suppress
 from sqlalchemy import Connection, bindparam, select
 
 from memline.domain.work import MessageKey, Work
-from memline.store.database import built_once, in_chunks
-from memline.store.expressions import one_of
+from memline.store.database import built_once
+from memline.store.expressions import for_ids, one_of
 from memline.store.queue import ledger
 from memline.store.tables.ledger import events, fingerprints
 from memline.store.tables.memories import memories, sources, wordings
 
-_OUTDATED = select(fingerprints.c.digest).where(
-    fingerprints.c.user_id == bindparam("user"),
-    one_of(fingerprints.c.digest, "digests"),
-    fingerprints.c.outdated,
-)
+_GIVEN = (fingerprints.c.user_id == bindparam("user"), one_of(fingerprints.c.digest, "ids"))
+_OUTDATE = fingerprints.update().where(*_GIVEN).values(outdated=True)
+_OUTDATED = select(fingerprints.c.digest).where(*_GIVEN, fingerprints.c.outdated)
 # Owners are checked afterwards, because a condition on one can make SQLite walk all their rows.
 _CITED = (
     select(memories.c.user_id, sources.c.fingerprint, sources.c.message_id)
@@ -42,14 +40,12 @@ def replace_earlier(
     for key in _known(connection, user, conversation_id) if ids else ():
         if key.message_id in ids and key.fingerprint not in sent:
             earlier.setdefault(key.message_id, []).append(key.fingerprint)
-    for chunk in in_chunks({each for digests in earlier.values() for each in digests}):
-        marked = (fingerprints.c.user_id == user, fingerprints.c.digest.in_(chunk))
-        connection.execute(fingerprints.update().where(*marked).values(outdated=True))
+    for_ids(connection, _OUTDATE, {each for digests in earlier.values() for each in digests}, user=user)
     return earlier
 
 
 def outdated(connection: Connection, user: str, digests: Iterable[str]) -> set[str]:
-    return set(connection.scalars(_OUTDATED, {"user": user, "digests": list(digests)}))
+    return set(connection.scalars(_OUTDATED, {"user": user, "ids": list(digests)}))
 
 
 def _known(connection: Connection, user: str, conversation_id: str) -> Iterable[MessageKey]:
