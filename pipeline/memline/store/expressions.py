@@ -34,6 +34,12 @@ class EpochSeconds(FunctionElement[float]):
     inherit_cache = True
 
 
+class Undecoded(FunctionElement[Any]):
+    """A text, but bytes on SQLite, whose driver would fail the whole query over one that is not UTF-8."""
+
+    inherit_cache = True
+
+
 class _OneOf(FunctionElement[bool]):
     inherit_cache = True
 
@@ -52,5 +58,6 @@ def _spell(function: type[FunctionElement[Any]], *, sqlite: str, postgresql: str
         return template.format(*(compiler.process(each, **options) for each in element.clauses))
 
 
+_spell(Undecoded, sqlite="CAST({} AS BLOB)", postgresql="{}")
 _spell(_OneOf, sqlite="{} IN (SELECT value FROM json_each({}))", postgresql="{} = ANY({})")
 _spell(EpochSeconds, sqlite="(julianday({}) - 2440587.5) * 86400", postgresql="date_part('epoch', {})")

@@ -14,7 +14,7 @@ from memline.store.queue import ledger
 from memline.store.queue.runs import NEXT_BATCH
 from memline.store.tables import whole_schema
 from memline.store.tables.derived import derived
-from memline.store.tables.ledger import EVENT_ID, events, fingerprints
+from memline.store.tables.ledger import EVENT_ID, STORED_WORK, events, fingerprints
 from memline.store.tables.memories import memories, sources, tombstones, wordings
 from memline.store.users import User
 
@@ -97,9 +97,7 @@ def unfinished_rows(connection: Connection, user: str, now: datetime) -> Iterato
     One that cannot be decoded might hold anything, so it fails and loses its text.
     """
     ids = select(events.c.id).where(events.c.user_id == user, *_UNFINISHED).order_by(events.c.id)
-    columns = select(
-        events.c.id, EVENT_ID, *events.c["conversation_id", "lease"], ledger.stored_work(connection)
-    )
+    columns = select(events.c.id, EVENT_ID, *events.c["conversation_id", "lease"], STORED_WORK)
     for row_id in connection.scalars(ids.with_for_update()).all():
         row = connection.execute(columns.where(events.c.id == row_id)).one()
         try:
@@ -112,7 +110,7 @@ def unfinished_rows(connection: Connection, user: str, now: datetime) -> Iterato
 
 def unfinished_work(connection: Connection, user: str) -> Iterator[Work]:
     """A look ahead at `unfinished_rows`, which locks and changes nothing."""
-    query = select(ledger.stored_work(connection)).where(events.c.user_id == user, *_UNFINISHED)
+    query = select(STORED_WORK).where(events.c.user_id == user, *_UNFINISHED)
     for stored in connection.scalars(query).all():
         with suppress(ValueError):
             yield Work.model_validate_json(stored)

@@ -2,11 +2,11 @@
 
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, or_, select
+from sqlalchemy import Connection, or_, select
 
 from memline.domain.work import State
 from memline.store.tables.derived import derived
-from memline.store.tables.ledger import events
+from memline.store.tables.ledger import events, parts_of
 from memline.store.tables.spend import usage
 
 _WITHDRAWN = (derived.c.kind == "summary", derived.c.body.is_(None))
@@ -15,13 +15,18 @@ _RESERVED = usage.c.model.is_(None) & usage.c.purpose.is_(None)
 
 
 def events_done_by(connection: Connection, cutoff: datetime) -> list[int]:
-    return list(connection.scalars(select(events.c.id).where(*_wholly_done(cutoff)).order_by(events.c.id)))
+    part = events.alias()
+    kept = select(part.c.id).where(
+        part.c.part_of == events.c.id, or_(part.c.state != State.DONE, part.c.finished_at > cutoff)
+    )
+    done = (events.c.part_of.is_(None), events.c.state == State.DONE, events.c.finished_at <= cutoff)
+    return list(connection.scalars(select(events.c.id).where(*done, ~kept.exists()).order_by(events.c.id)))
 
 
 def remove_events(connection: Connection, event_ids: list[int]) -> int:
     """Done is final, so there is nothing to check again. Fingerprints stay, and keep a repeat free."""
-    parts = or_(events.c.id.in_(event_ids), events.c.part_of.in_(event_ids))
-    return connection.scalars(events.delete().where(parts).returning(events.c.part_of)).all().count(None)
+    removed = events.delete().where(parts_of(event_ids)).returning(events.c.part_of)
+    return connection.scalars(removed).all().count(None)
 
 
 def reservations_made_by(connection: Connection, cutoff: datetime) -> list[int]:
@@ -38,12 +43,3 @@ def withdrawn_summaries(connection: Connection) -> list[int]:
 
 def remove_withdrawn_summaries(connection: Connection, ids: list[int]) -> int:
     return connection.execute(derived.delete().where(*_WITHDRAWN, derived.c.id.in_(ids))).rowcount
-
-
-def _wholly_done(cutoff: datetime) -> list[ColumnElement[bool]]:
-    part = events.alias()
-    kept = select(part.c.id).where(
-        part.c.part_of == events.c.id, or_(part.c.state != State.DONE, part.c.finished_at > cutoff)
-    )
-    done = [events.c.part_of.is_(None), events.c.state == State.DONE, events.c.finished_at <= cutoff]
-    return [*done, ~kept.exists()]

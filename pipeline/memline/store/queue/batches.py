@@ -12,7 +12,7 @@ from memline.domain.work import Stage, Work, WorkItem
 from memline.store.expressions import for_ids, one_of
 from memline.store.queue import ledger
 from memline.store.queue.runs import AT_CAP, NEXT_BATCH
-from memline.store.tables.ledger import IS_PENDING, events
+from memline.store.tables.ledger import IS_PENDING, STORED_WORK, events
 from memline.store.tables.spend import batches, usage
 
 _UNREAD = (IS_PENDING, events.c.stage == Stage.EXTRACT)
@@ -53,7 +53,7 @@ def runs_involved(connection: Connection) -> list[str]:
 
 def awaiting(connection: Connection, run_id: str, limit: int, now: datetime) -> dict[int, Passage]:
     """The run's next rows, which no other transaction can take until this one ends. Damaged ones fail."""
-    query = select(events.c.id, ledger.stored_work(connection)).where(*_AWAITING, events.c.run_id == run_id)
+    query = select(events.c.id, STORED_WORK).where(*_AWAITING, events.c.run_id == run_id)
     query = query.order_by(events.c.id).limit(limit).with_for_update()
     passages: dict[int, Passage] = {}
     while not passages and (rows := connection.execute(query).all()):

@@ -6,13 +6,13 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, LargeBinary, Row, bindparam, case, cast, or_, select
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, case, select, true
 
 from memline.domain.memory import Origin
 from memline.domain.work import Outcome, Priority, Stage, State, Work, WorkItem
-from memline.store.database import built_once, in_chunks
+from memline.store.database import in_chunks
 from memline.store.expressions import one_of
-from memline.store.tables.ledger import IS_PENDING, events
+from memline.store.tables.ledger import IS_PENDING, STORED_WORK, events, parts_of
 
 UNREADABLE = "its row in the ledger is damaged; import the conversation with `memline backfill --again`"
 
@@ -27,18 +27,11 @@ _DUE = (
     .limit(bindparam("limit"))
     .with_for_update(skip_locked=True)
 )
-_OF_A_JOB = [
-    column
-    for column in events.c
-    if column.name not in ("work", "retries") and not column.name.endswith("_at")
-]
-_lease = built_once(
-    lambda connection: (
-        events.update()
-        .where(one_of(events.c.id, "rows"))
-        .values(attempts=events.c.attempts + 1)
-        .returning(*_OF_A_JOB, stored_work(connection))
-    )
+_LEASE = (
+    events.update()
+    .where(one_of(events.c.id, "rows"))
+    .values(attempts=events.c.attempts + 1)
+    .returning(*(c for c in events.c if not c.name.endswith(("work", "retries", "_at"))), STORED_WORK)
 )
 
 
@@ -82,7 +75,7 @@ def claim(
     event_id: int | None = None,
 ) -> list[WorkItem]:
     """Lease the most urgent rows that are due, counting an attempt for each."""
-    query = _DUE if event_id is None else _DUE.where(_parts_of([event_id]))
+    query = _DUE if event_id is None else _DUE.where(parts_of([event_id]))
     while due := connection.execute(query, {"stage": stage, "now": now, "limit": limit}).all():
         # A row that went wrong before goes alone, so that it cannot take others down with it.
         first = due[0]
@@ -102,18 +95,12 @@ def lease(
     """A row that cannot be decoded fails here, and is left out."""
     values = {"rows": row_ids, "lease": secrets.token_hex(8), "holder": holder, "due_at": until}
     jobs = []
-    for row in sorted(connection.execute(_lease(connection), values), key=lambda row: row.id):
+    for row in sorted(connection.execute(_LEASE, values), key=lambda row: row.id):
         try:
             jobs.append(_job_of(row))
         except ValueError:
             fail_unreadable(connection, row.id, now)
     return jobs
-
-
-def stored_work(connection: Connection) -> ColumnElement[Any]:
-    """Bytes on SQLite, whose driver would fail the whole query over one text that is not UTF-8."""
-    is_sqlite = connection.dialect.name == "sqlite"
-    return cast(events.c.work, LargeBinary).label("work") if is_sqlite else events.c.work
 
 
 def fail_unreadable(connection: Connection, row_id: int, now: datetime, *, erase: bool = False) -> None:
@@ -185,38 +172,26 @@ def requeue(
     """Give failed rows a fresh set of attempts. Returns each one's event and stage."""
     failed = select(*events.c["id", "part_of", "stage", "finished_at", "retries"]).with_for_update()
     failed = failed.where(events.c.state == State.FAILED, events.c.work.is_not(None))
-    if user is not None:
-        failed = failed.where(events.c.user_id == user)
-    queries = [failed] if event_ids is None else [failed.where(_parts_of(c)) for c in in_chunks(event_ids)]
-    rows = [row for query in queries for row in connection.execute(query)]
-    if rows:
-        queued = events.update().where(events.c.id == bindparam("row"))
-        connection.execute(
-            queued.values(state=State.PENDING, attempts=0, due_at=now, error=None, finished_at=None),
-            [
-                {
-                    "row": r.id,
-                    "retries": [*(r.retries or ()), [(r.finished_at or now).isoformat(), now.isoformat()]],
-                }
-                for r in rows
-            ],
-        )
+    rows = [row for some in _chosen(user, event_ids) for row in connection.execute(failed.where(some))]
+    queued = {"state": State.PENDING, "attempts": 0, "due_at": now, "error": None, "finished_at": None}
+    retried = [
+        {"row": r.id, "retries": [*(r.retries or ()), [(r.finished_at or now).isoformat(), now.isoformat()]]}
+        for r in rows
+    ]
+    if retried:
+        connection.execute(events.update().where(events.c.id == bindparam("row")).values(queued), retried)
     return [(row.part_of or row.id, Stage(row.stage)) for row in rows]
 
 
 def remove_refused(connection: Connection, user: str | None, event_ids: Collection[int] | None) -> set[int]:
     """Remove events that failed at intake, and so hold nothing. Returns their ids."""
-    refused = events.delete().where(events.c.state == State.FAILED, events.c.stage.is_(None))
-    refused = refused if user is None else refused.where(events.c.user_id == user)
-    statements = (
-        [refused] if event_ids is None else [refused.where(_parts_of(c)) for c in in_chunks(event_ids)]
-    )
-    return {row for each in statements for row in connection.scalars(each.returning(events.c.id))}
+    refused = events.delete().filter_by(state=State.FAILED, stage=None).returning(events.c.id)
+    return {row for some in _chosen(user, event_ids) for row in connection.scalars(refused.where(some))}
 
 
 def adopt(connection: Connection, event_ids: Collection[int], run_id: str) -> None:
     for chunk in in_chunks(event_ids):
-        connection.execute(events.update().where(_parts_of(chunk)).values(run_id=run_id))
+        connection.execute(events.update().where(parts_of(chunk)).values(run_id=run_id))
 
 
 def hasten(connection: Connection, now: datetime) -> None:
@@ -243,8 +218,10 @@ def _job_of(row: Row[Any]) -> WorkItem:
     )
 
 
-def _parts_of(event_ids: list[int]) -> ColumnElement[bool]:
-    return or_(events.c.id.in_(event_ids), events.c.part_of.in_(event_ids))
+def _chosen(user: str | None, event_ids: Collection[int] | None) -> list[ColumnElement[bool]]:
+    """A condition for each statement that it takes to reach them all. None means any."""
+    own = true() if user is None else events.c.user_id == user
+    return [own] if event_ids is None else [own & parts_of(chunk) for chunk in in_chunks(event_ids)]
 
 
 def _output(job: WorkItem, now: datetime) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, or_, select
 
 from memline.domain.work import Outcome, Stage, State
-from memline.store.tables.ledger import EVENT_ID, IS_PENDING, events
+from memline.store.tables.ledger import EVENT_ID, IS_PENDING, events, parts_of
 
 _COUNTS = (events.c.added, events.c.merged, events.c.superseded, events.c.dropped)
 _LAST_ID = select(func.max(events.c.id))
@@ -102,7 +102,7 @@ def states(
     ids = list(connection.scalars(chosen.distinct().order_by(EVENT_ID.desc()).limit(limit)))
     rows = connection.execute(
         select(EVENT_ID.label("event_id"), *(column for column in events.c if column.name != "work"))
-        .where(or_(events.c.id.in_(ids), events.c.part_of.in_(ids)))
+        .where(parts_of(ids))
         .order_by(EVENT_ID.desc(), events.c.id)
     )
     return [_state_of(list(parts)) for _, parts in groupby(rows, lambda row: row.event_id)]

@@ -6,10 +6,8 @@ from contextlib import suppress
 from sqlalchemy import Connection, bindparam, select
 
 from memline.domain.work import MessageKey, Work
-from memline.store.database import built_once
 from memline.store.expressions import for_ids, one_of
-from memline.store.queue import ledger
-from memline.store.tables.ledger import events, fingerprints
+from memline.store.tables.ledger import STORED_WORK, events, fingerprints
 from memline.store.tables.memories import memories, sources, wordings
 
 _GIVEN = (fingerprints.c.user_id == bindparam("user"), one_of(fingerprints.c.digest, "ids"))
@@ -21,10 +19,8 @@ _CITED = (
     .select_from(sources.join(wordings).join(memories))
     .where(sources.c.conversation_id == bindparam("conversation"), sources.c.fingerprint.is_not(None))
 )
-_waiting = built_once(
-    lambda connection: select(events.c.user_id, ledger.stored_work(connection)).where(
-        events.c.conversation_id == bindparam("conversation"), events.c.work.is_not(None)
-    )
+_WAITING = select(events.c.user_id, STORED_WORK).where(
+    events.c.conversation_id == bindparam("conversation"), events.c.work.is_not(None)
 )
 
 
@@ -54,7 +50,7 @@ def _known(connection: Connection, user: str, conversation_id: str) -> Iterable[
     for owner, fingerprint, message_id in connection.execute(_CITED, named).all():
         if owner == user:
             yield MessageKey(fingerprint=fingerprint, message_id=message_id)
-    for owner, stored in connection.execute(_waiting(connection), named).all():
+    for owner, stored in connection.execute(_WAITING, named).all():
         if owner == user:
             with suppress(ValueError):  # A row that cannot be decoded gives no memory.
                 yield from Work.model_validate_json(stored).messages.values()

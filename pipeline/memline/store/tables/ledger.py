@@ -1,8 +1,9 @@
 """The ledger: what was accepted, and how far it has come."""
 
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Index, Integer, Table, Text, func
+from sqlalchemy import JSON, BigInteger, Boolean, Column, ColumnElement, Index, Integer, Table, Text, func
 
 from memline.domain.work import State
+from memline.store.expressions import Undecoded
 from memline.store.tables import metadata
 from memline.store.types import RowNumber, Time
 
@@ -44,6 +45,12 @@ events = Table(
 )
 EVENT_ID = func.coalesce(events.c.part_of, events.c.id)
 IS_PENDING = events.c.state == State.PENDING
+STORED_WORK = Undecoded(events.c.work).label("work")
+
+
+def parts_of(event_ids: list[int]) -> ColumnElement[bool]:
+    return events.c.id.in_(event_ids) | events.c.part_of.in_(event_ids)
+
 
 # The primary key is what makes overlapping events extract a message once.
 fingerprints = Table(
