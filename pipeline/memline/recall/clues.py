@@ -8,7 +8,7 @@ import numpy as np
 from memline.index.arrays import Index, Mask
 from memline.text.dates import Period, period_labels
 from memline.text.identifiers import identifiers
-from memline.text.telling_words import is_everyday, is_telling
+from memline.text.telling_words import is_distinctive
 from memline.text.terms import keywords
 from memline.text.words import has_cjk
 
@@ -45,7 +45,7 @@ def identified(index: Index, pool: Mask, text: str) -> Mask:
 def _identifier_keywords(text: str) -> Iterator[list[str]]:
     """An index has only the parts, so `get_time` would match any memory with those two words."""
     for parts in map(keywords, identifiers(text)):
-        telling = [part for part in parts if is_telling(part) and not is_everyday(part)]
+        telling = [part for part in parts if is_distinctive(part)]
         if len(telling) >= min(len(parts), 2):
             yield parts
         if len(parts) == 2 and parts[1].isdigit() and len(parts[1]) >= _DIGITS_ALONE:

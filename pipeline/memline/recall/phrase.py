@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from memline.text.telling_words import distinctive_keywords, telling_keywords
+from memline.text.telling_words import is_distinctive, telling_keywords
 from memline.text.terms import keywords
 from memline.text.words import CJK, has_cjk
 
@@ -37,7 +37,7 @@ class Phrase:
         telling = telling_keywords(text)
         # Nearly any Chinese sentence shares a single character with another.
         words = [each for each in telling if len(each) > 1 or not has_cjk(each)] or telling
-        own = frozenset(distinctive_keywords(words)) - _FRAMING or frozenset(words)
+        own = frozenset(filter(is_distinctive, words)) - _FRAMING or frozenset(words)
         return cls(own, frozenset(words), own & _found(_NAME_OR_NUMBER, text), len(_UNIT.findall(text)))
 
     def names_in(self, sentence: str) -> frozenset[str]:

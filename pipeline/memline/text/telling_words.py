@@ -19,13 +19,9 @@ def is_telling(keyword: str) -> bool:
     return keyword not in STOP_WORDS and PARTICLES.isdisjoint(keyword)
 
 
-def is_everyday(keyword: str) -> bool:
-    return keyword in EVERYDAY_WORDS
+def is_distinctive(keyword: str) -> bool:
+    return is_telling(keyword) and keyword not in EVERYDAY_WORDS
 
 
 def telling_keywords(text: str) -> list[str]:
     return [keyword for keyword in keywords(text) if keyword not in STOP_WORDS][:_MAX_KEYWORDS]
-
-
-def distinctive_keywords(telling: list[str]) -> list[str]:
-    return [keyword for keyword in telling if keyword not in EVERYDAY_WORDS and PARTICLES.isdisjoint(keyword)]

@@ -10,7 +10,7 @@ from memline.text.clock import in_zone
 from memline.text.dates import Period, periods_in, without_periods
 from memline.text.excerpts import search_terms
 from memline.text.identifiers import identifiers
-from memline.text.telling_words import is_everyday, is_telling
+from memline.text.telling_words import EVERYDAY_WORDS, is_distinctive, is_telling
 from memline.text.terms import keywords
 from memline.text.words import has_cjk
 
@@ -86,7 +86,7 @@ def read(query: Query) -> HistoryQuestion:
         telling = words
     # In a long Chinese question the pairs of characters say enough.
     if len(telling) > _MOST_TERMS:
-        telling.sort(key=lambda each: len(each) == 1 or is_everyday(each))
+        telling.sort(key=lambda each: len(each) == 1 or each in EVERYDAY_WORDS)
     return HistoryQuestion(
         text=text or query.text,
         terms=list(dict.fromkeys([*named, *telling]))[:_MOST_TERMS],
@@ -106,6 +106,6 @@ def _named(text: str) -> list[str]:
 
 
 def _share_of_a_subject(term: str) -> float:
-    if len(term) == 1 or not is_telling(term) or is_everyday(term) or term in _FRAME or term in _ROUTINE:
+    if len(term) == 1 or not is_distinctive(term) or term in _FRAME or term in _ROUTINE:
         return 0
     return _WORDS_IN_A_PAIR if has_cjk(term) else 1
