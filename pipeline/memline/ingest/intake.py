@@ -58,7 +58,7 @@ class Intake:
         unnamed = user_for_none(runtime.settings) if is_null else runtime.settings.user
         self.user_id = conversation.user or unnamed
         with runtime.database.read() as connection:
-            user = users.find(connection, self.user_id) or users.stranger(self.user_id)
+            user = users.get(connection, self.user_id)
             if is_closed(connection, user, conversation.conversation_id):
                 self._transcript.clean.take_off_the_record()
             named = conversation.conversation_id

@@ -2,7 +2,7 @@
 
 from memline.lifecycle.job_run import LEAST_LOCKED_BATCH, JobRun
 from memline.store import users
-from memline.store.history import old_messages, writer
+from memline.store.history import reader, writer
 
 
 def trim_history(run: JobRun) -> None:
@@ -10,7 +10,7 @@ def trim_history(run: JobRun) -> None:
     if runtime.settings.history_days is None:
         return
     with runtime.database.read() as connection:
-        due = old_messages.said_before(connection, run.days_ago(runtime.settings.history_days))
+        due = reader.said_before(connection, run.days_ago(runtime.settings.history_days))
     run.counts["messages"] = sum(map(len, due.values())) if run.dry_run else 0
     for user, rows in () if run.dry_run else due.items():
         for batch in run.batches(rows, least=LEAST_LOCKED_BATCH):

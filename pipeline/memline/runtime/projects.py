@@ -156,7 +156,7 @@ class Sighting:
 
 
 def look_up(connection: Connection, user: str, given: str) -> Sighting:
-    return Sighting(connection, users.find(connection, user) or users.stranger(user), given)
+    return Sighting(connection, users.get(connection, user), given)
 
 
 def learn(runtime: "Runtime", user: str, given: str) -> str:

@@ -59,7 +59,7 @@ def _migrate(database: Database) -> None:
     from alembic import command
     from sqlalchemy.exc import DBAPIError
 
-    from memline.store.memories import profiles, replacement_times
+    from memline.store.memories import older_rows
 
     if database.is_sqlite:
         with database.read() as connection:
@@ -70,8 +70,7 @@ def _migrate(database: Database) -> None:
         try:
             command.upgrade(alembic_config(connection), "head")
             # Today's code is written for today's tables, so it runs after every migration and in none.
-            profiles.rate_unrated(connection)
-            replacement_times.fill_in(connection)
+            older_rows.fill_in(connection)
         except DBAPIError as error:
             cause = str(error.orig).partition("\n")[0]
             raise StoreError(

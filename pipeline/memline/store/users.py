@@ -5,7 +5,7 @@ import json
 import secrets
 from dataclasses import dataclass, replace
 
-from sqlalchemy import Column, Connection, Table, Text, bindparam, func, select
+from sqlalchemy import Column, Connection, Text, bindparam, func, select
 
 from memline.errors import ConfigError
 from memline.store.database import upsert
@@ -54,13 +54,9 @@ def find(connection: Connection, user_id: str) -> User | None:
     return None
 
 
-def stranger(user_id: str) -> User:
-    """Stands in for a user who has no row yet."""
-    return User(user_id, b"", 0, 0, None)
-
-
 def get(connection: Connection, user_id: str) -> User:
-    return find(connection, user_id) or stranger(user_id)
+    """One who has no row yet gets a stand-in."""
+    return find(connection, user_id) or User(user_id, b"", 0, 0, None)
 
 
 def lock(connection: Connection, user_id: str) -> User:
@@ -81,8 +77,8 @@ def lock(connection: Connection, user_id: str) -> User:
 
 def hide_name(connection: Connection, user_id: str) -> None:
     """What is left of an erased user keeps a second import out, and need not say who they were."""
-    for table, column in _naming_columns():
-        connection.execute(table.delete().where(column == _pseudonym(user_id)))
+    for column in _naming_columns():
+        connection.execute(column.table.delete().where(column == _pseudonym(user_id)))
     _rename(connection, user_id, _pseudonym(user_id))
 
 
@@ -96,18 +92,22 @@ def _pseudonym(user_id: str) -> str:
 
 
 def _rename(connection: Connection, old: str, new: str) -> None:
-    for table, column in _naming_columns():
-        connection.execute(table.update().where(column == old).values({column: new}))
+    for column in _naming_columns():
+        connection.execute(column.table.update().where(column == old).values({column: new}))
 
 
-def _naming_columns() -> list[tuple[Table, Column[str]]]:
-    owned = [(table, table.c.user_id) for table in whole_schema().sorted_tables if "user_id" in table.c]
-    return [(users, users.c.id), *owned]
+def _naming_columns() -> list[Column[str]]:
+    return [users.c.id, *(table.c.user_id for table in whole_schema().sorted_tables if "user_id" in table.c)]
 
 
 def count_change(connection: Connection, user: User, *, deletion: bool) -> None:
     values = {"changes": user.changes + 1} | ({"last_deletion": user.changes + 1} if deletion else {})
     connection.execute(_CHANGE, values | {"user": user.id})
+
+
+def count_deletion(connection: Connection, user_id: str) -> None:
+    """Tell caches that something of the user's is gone."""
+    count_change(connection, get(connection, user_id), deletion=True)
 
 
 def embedding_model(connection: Connection) -> str | None:

@@ -18,6 +18,7 @@ Clock = Callable[[], datetime]
 MACHINE_ZONE = "local"
 UNDATED = datetime(1970, 1, 1, tzinfo=UTC)
 """What is imported without a time is placed in this year, so that anything with a date comes after it."""
+EARLIEST_DATE = UNDATED.replace(year=UNDATED.year + 1)
 
 # Wide enough for any chat, and narrow enough that adding a retention period cannot overflow.
 _YEARS = range(1970, 3000)

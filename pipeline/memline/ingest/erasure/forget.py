@@ -163,7 +163,7 @@ def _erase(
     editor.save()
     new_vectors.discard(connection, user)
     # A `reembed` that has already read the text looks at this counter before it stages any.
-    users.count_change(connection, users.get(connection, user), deletion=True)
+    users.count_deletion(connection, user)
     echoes.clear_reasons(connection, user, traces.echoed_in)
     echoes.withdraw_derived(connection, user, traces.echoed_in, {place for place, _ in traces.places})
     return Erasure(

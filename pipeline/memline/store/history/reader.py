@@ -1,17 +1,19 @@
 """Listing conversations, and reading their messages."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, RowMapping, bindparam, func, select
+from sqlalchemy import Connection, Row, RowMapping, bindparam, case, func, select
 
 from memline.domain.handoff import Handoff
 from memline.domain.history import Bounds, KeptConversation, KeptMessage, Transcript
 from memline.errors import InvalidInputError, NotFoundError
 from memline.store.expressions import for_ids, one_of
 from memline.store.tables.history import conversations, messages
+from memline.text.clock import EARLIEST_DATE
 
 MESSAGE_ID = func.coalesce(messages.c.message_id, func.substr(messages.c.key, 1, 12)).label("message_id")
 _SHORTEST_START = 4
@@ -93,3 +95,13 @@ def _meant(ids: Sequence[str], given: str, noun: str) -> int:
             f"history has no such {noun}; `memline search` and `memline conversations` give ids"
         )
     return starting[0]
+
+
+def said_before(connection: Connection, cutoff: datetime) -> dict[str, list[int]]:
+    """The ids of old messages, by user. One without a date counts from when its conversation was stored."""
+    at = case((messages.c.said_at < EARLIEST_DATE, conversations.c.stored_at), else_=messages.c.said_at)
+    old = select(messages.c.user_id, messages.c.id).join(conversations)
+    found = defaultdict(list)
+    for user, row in connection.execute(old.where(conversations.c.started_at < cutoff, at < cutoff)):
+        found[user].append(row)
+    return found

@@ -142,7 +142,7 @@ def rewrite(connection: Connection, user: User, changes: Mapping[int, Mapping[st
     for_ids(connection, _UNINDEX, changes)
     _index(connection, user, rewritten)
     if changes:
-        count_deletion(connection, user.id)
+        users.count_deletion(connection, user.id)
 
 
 def remove(connection: Connection, user: str, rows: Collection[int]) -> set[int]:
@@ -150,7 +150,7 @@ def remove(connection: Connection, user: str, rows: Collection[int]) -> set[int]
     touched = {row.conversation for row in for_ids(connection, _REMOVE, rows)}
     refresh(connection, touched)
     if touched:
-        count_deletion(connection, user)
+        users.count_deletion(connection, user)
     return touched
 
 
@@ -159,11 +159,6 @@ def refresh(connection: Connection, rows: Collection[int]) -> None:
     for_ids(connection, _DROP_EMPTY, rows)
     for_ids(connection, _REFRESH, rows)
     handoffs.rebuild(connection, rows)
-
-
-def count_deletion(connection: Connection, user: str) -> None:
-    """Tell caches that some of the user's excerpts or vectors are gone."""
-    users.count_change(connection, users.get(connection, user), deletion=True)
 
 
 def _index(connection: Connection, user: User, written: Iterable[tuple[int, str, str]]) -> None:

@@ -13,7 +13,7 @@ from memline.store.memories import derived
 from memline.store.memories.editor import Editor
 from memline.store.memories.lists import lapsed
 from memline.store.tables.memories import history, memories
-from memline.text.clock import UNDATED
+from memline.text.clock import EARLIEST_DATE
 
 IdsByUser = dict[str, list[str]]
 Outcome = Literal["expired", "downgraded", "archived"]
@@ -66,7 +66,7 @@ def _is_due(outcome: Outcome, cutoff: datetime, now: datetime) -> ColumnElement[
         (memories.c.status == Status.ACTIVE) & (memories.c.type == MemoryType.DECISION) & ~memories.c.pinned
     )
     # Nobody knows how old an undated decision is, so it ages from its import.
-    dated = memories.c.last_said_at >= UNDATED.replace(year=UNDATED.year + 1)
+    dated = memories.c.last_said_at >= EARLIEST_DATE
     ageing &= (dated | (memories.c.stored_at <= cutoff)) & memories.c.in_profile.is_not(True)
     return ageing & (memories.c.last_said_at <= cutoff)
 

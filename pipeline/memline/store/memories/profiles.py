@@ -1,10 +1,10 @@
 """Finding the memories that may be in a profile."""
 
-from sqlalchemy import Connection, bindparam, or_, select
+from sqlalchemy import Connection, or_, select
 
-from memline.domain.memory import MemoryType, Status
-from memline.domain.profile import Importance, importance
-from memline.store.tables.memories import memories, wordings
+from memline.domain.memory import Status
+from memline.domain.profile import Importance
+from memline.store.tables.memories import memories
 
 
 def ids_by_importance(
@@ -21,19 +21,3 @@ def ids_by_importance(
     )
     order = (memories.c.importance.desc(), memories.c.confidence.desc(), memories.c.first_said_at)
     return [(row.id, row.importance) for row in connection.execute(query.order_by(*order, memories.c.id))]
-
-
-def rate_unrated(connection: Connection) -> None:
-    """For memories from a version that had no profile."""
-    query = select(*memories.c["id", "type", "tags"], *wordings.c["content", "person"]).join_from(
-        memories, wordings, wordings.c.id == memories.c.wording_id
-    )
-    unrated = memories.c.importance.is_(None)
-    rated = [
-        {"key": row.id, "importance": int(rating)}
-        for row in connection.execute(query.where(unrated))
-        if (rating := importance(row.content, MemoryType(row.type), row.tags, row.person))
-    ]
-    if rated:
-        connection.execute(memories.update().where(memories.c.id == bindparam("key")), rated)
-    connection.execute(memories.update().where(unrated).values(importance=0))

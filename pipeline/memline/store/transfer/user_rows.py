@@ -13,7 +13,7 @@ from sqlalchemy import JSON, Connection, Table, exc, select
 from memline.domain.work import Priority, State
 from memline.errors import InvalidInputError
 from memline.store.database import Database
-from memline.store.memories import profiles, replacement_times
+from memline.store.memories import older_rows
 from memline.store.owners import owned_by
 from memline.store.tables import whole_schema
 from memline.store.tables.ledger import events, fingerprints
@@ -102,8 +102,7 @@ class Loader:
                 self._add(self._tables[name], dict(row))
                 counts[name] += 1
             self._flush()
-            profiles.rate_unrated(self._connection)
-            replacement_times.fill_in(self._connection)
+            older_rows.fill_in(self._connection)
         except (exc.IntegrityError, exc.DataError, OverflowError):
             raise InvalidInputError(
                 "its rows do not fit together, so lines are missing, repeated or changed; export it again"
