@@ -122,8 +122,7 @@ class Run:
         for user in filter(self._unsaid.get, self._unsaid):
             # A conversation that was read later may repeat what was forgotten in an earlier one.
             with runtime.database.write(durable=True) as connection:
-                finder = EchoFinder(self._unsaid[user], wherever_said=False)
-                history.erase(connection, users.lock(connection, user), finder)
+                history.erase(connection, users.lock(connection, user), EchoFinder(self._unsaid[user]))
         with runtime.database.write() as connection:
             released = runs.finish_reading(connection, self.id, runtime.clock(), batch=self.batch)
         if (released or self._summary.messages_kept) and runtime.broker:

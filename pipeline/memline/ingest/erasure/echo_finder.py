@@ -55,14 +55,9 @@ class EchoFinder:
     """The nearer a sentence is to where a statement was said, the less it must share to count as an echo."""
 
     def __init__(
-        self,
-        statements: Iterable[Unsaid],
-        *,
-        wherever_said: bool,
-        paraphrases: Callable[[str], list[Span]] | None = None,
+        self, statements: Iterable[Unsaid], paraphrases: Callable[[str], list[Span]] | None = None
     ) -> None:
-        """Unless they go `wherever_said`, the user's own words in other places stand."""
-        self._wherever_said = wherever_said
+        """With `paraphrases` they go wherever they were said. Without, the user's words elsewhere stand."""
         self._paraphrases = paraphrases
         self.statements = list(dict.fromkeys(statements))
         self.phrases = [(each, phrase) for each in self.statements for phrase in _phrases(each)]
@@ -143,7 +138,7 @@ class EchoFinder:
         statement, phrase, shared = resemblance
         here = conversation_id is not None and statement.conversation_id == conversation_id
         could_echo = message.role != "user" and (here or message.said_at >= statement.said_at)
-        if not (here or could_echo or self._wherever_said):
+        if not (here or could_echo or self._paraphrases):
             return False
         if resemblance.share == 1 and phrase.is_stated(sentence, message.role):
             return True

@@ -7,7 +7,7 @@ from memline.domain.records import Record, Saying
 from memline.ingest.erasure import history, unfinished
 from memline.ingest.erasure.echo_finder import EchoFinder, Unsaid
 from memline.ingest.erasure.paraphrases import Paraphrases
-from memline.ingest.erasure.traces import Forgotten, Traces
+from memline.ingest.erasure.traces import Traces
 from memline.runtime.parts import Runtime
 from memline.store import fingerprints, users
 from memline.store.database import in_chunks
@@ -72,20 +72,16 @@ def _worded(content: str, quote: str) -> list[str]:
 
 def forget_memories(editor: Editor, records: list[Record], paraphrases: Paraphrases) -> Erasure:
     forgotten = [(record, list(record.sayings.values())) for record in records]
-    return _erase(editor, forgotten, paraphrases)
+    return _erase(editor, Traces(forgotten, paraphrases))
 
 
 def forget_within(editor: Editor, reach: Reach) -> Erasure | None:
     """Forget what was said in one conversation or project. None if the store knows of no such place."""
-    connection, user = editor.connection, editor.user
-    records = editor.open(owned_rows.memory_ids(connection, user.id, reach))
-    cancelled = owned_rows.unfinished_events(connection, user.id, reach)
-    messages = history_rows.clear(connection, user.id, reach)
-    known = owned_rows.mark_messages(connection, user, reach) + owned_rows.clear(connection, user.id, reach)
+    records = editor.open(owned_rows.memory_ids(editor.connection, editor.user.id, reach))
+    cancelled, messages, known = _clear(editor, reach)
     if not (records or known or messages):
         return None
-    forgotten = [(record, _said_within(record, reach)) for record in records]
-    erasure = _erase(editor, forgotten, None)
+    erasure = _erase(editor, Traces([(record, _said_within(record, reach)) for record in records]))
     return replace(erasure, events=erasure.events + cancelled, messages=erasure.messages + messages)
 
 
@@ -94,16 +90,10 @@ def forget_messages(editor: Editor, conversation_id: str, digests: set[str], pos
     connection, user = editor.connection, editor.user
     fingerprints.mark_forgotten(connection, user, digests)
     history_rows.clear_turns(connection, user.id, conversation_id, digests)
-    forgotten = [
-        (
-            record,
-            _with_what_rests_on(record, [s for s in record.sayings.values() if s.fingerprint in digests]),
-        )
-        for record in editor.open(sorted(loader.ids_citing(connection, digests)))
-    ]
-    traces = Traces(forgotten, wherever_said=False)
+    citing = editor.open(sorted(loader.ids_citing(connection, digests)))
+    traces = Traces([(record, _said_in(record, digests)) for record in citing])
     traces.add_messages(digests, {(conversation_id, position) for position in positions})
-    return _erase(editor, forgotten, None, traces)
+    return _erase(editor, traces)
 
 
 def forget_user(editor: Editor) -> Erasure | None:
@@ -117,15 +107,24 @@ def forget_user(editor: Editor) -> Erasure | None:
         records = loader.records(connection, user.id, chunk).values()
         tombstones.bury(connection, user, [(record, record.sayings.values()) for record in records])
         sources += sum(len(record.sayings) for record in records)
-    cancelled = owned_rows.unfinished_events(connection, user.id, everything)
-    messages = history_rows.clear(connection, user.id, everything)
-    known = owned_rows.mark_messages(connection, user, everything) + owned_rows.clear(
-        connection, user.id, everything
-    )
+    cancelled, messages, known = _clear(editor, everything)
     if not (known or user.changes):
         return None
     owned_rows.clear_memories(connection, user)
     return Erasure(memories=len(ids), sources=sources, events=cancelled, messages=messages, remaining=[])
+
+
+def _clear(editor: Editor, reach: Reach) -> tuple[int, int, int]:
+    """All but the memories. Returns how many unfinished events, messages and other rows were within reach."""
+    connection, user = editor.connection, editor.user
+    cancelled = owned_rows.unfinished_events(connection, user.id, reach)
+    messages = history_rows.clear(connection, user.id, reach)
+    known = owned_rows.mark_messages(connection, user, reach) + owned_rows.clear(connection, user.id, reach)
+    return cancelled, messages, known
+
+
+def _said_in(record: Record, messages: set[str]) -> list[Saying]:
+    return _with_what_rests_on(record, [s for s in record.sayings.values() if s.fingerprint in messages])
 
 
 def _said_within(record: Record, reach: Reach) -> list[Saying]:
@@ -145,21 +144,17 @@ def _with_what_rests_on(record: Record, gone: list[Saying]) -> list[Saying]:
     return [saying for saying in sayings if saying not in kept or saying.wording_id not in spoken]
 
 
-def _erase(
-    editor: Editor, forgotten: Forgotten, paraphrases: Paraphrases | None, traces: Traces | None = None
-) -> Erasure:
-    """With `paraphrases` it goes wherever it was said. Without, what the user said elsewhere stands."""
-    connection, user = editor.connection, editor.user.id
-    traces = traces or Traces(forgotten, wherever_said=paraphrases is not None)
+def _erase(editor: Editor, traces: Traces) -> Erasure:
+    connection, user, forgotten = editor.connection, editor.user.id, traces.forgotten
     tombstones.bury(connection, editor.user, forgotten)
-    events, doubtful, queued = _scrub_ledger(editor, traces, paraphrases)
-    messages = _scrub_history(editor, forgotten, queued, paraphrases)
+    events, doubtful, queued = _scrub_ledger(editor, traces)
+    messages = _scrub_history(editor, traces, queued)
     for record, sayings in forgotten:
         editor.erase(record, sayings, overrule=True)
         if record.sayings:
             _keep_what_is_still_said(record, sayings)
             editor.note(record, "source forgotten")
-    remaining = _scrub_others(editor, traces, paraphrases) if paraphrases else []
+    remaining = _scrub_others(editor, traces, traces.paraphrases) if traces.paraphrases else []
     editor.save()
     new_vectors.discard(connection, user)
     # A `reembed` that has already read the text looks at this counter before it stages any.
@@ -186,27 +181,23 @@ def _keep_what_is_still_said(record: Record, gone: list[Saying]) -> None:
             wording.reason = None
 
 
-def _scrub_ledger(
-    editor: Editor, traces: Traces, paraphrases: Paraphrases | None
-) -> tuple[int, list[int], list[Unsaid]]:
+def _scrub_ledger(editor: Editor, traces: Traces) -> tuple[int, list[int], list[Unsaid]]:
     """Returns how many events were changed, those that may still say it, and the words that went."""
     changed, doubtful, gone = set(), set(), list[Unsaid]()
     for row in owned_rows.unfinished_rows(editor.connection, editor.user.id, editor.now):
         work = row.work.model_copy(deep=True)
-        found = unfinished.scrub(work, row.conversation_id, traces, paraphrases)
+        found = unfinished.scrub(work, row.conversation_id, traces)
         if work != row.work:
             tombstones.bury_quotes(editor.connection, editor.user.id, found)
             owned_rows.replace_work(editor.connection, row, work, editor.now)
             changed.add(row.event_id)
             gone += unfinished.words_at(row.work, row.conversation_id, found)
-        if paraphrases and any(map(paraphrases.may_be_in, unfinished.texts(work))):
+        if traces.may_be_in(unfinished.texts(work)):
             doubtful.add(row.event_id)
     return len(changed), sorted(doubtful), gone
 
 
-def _scrub_history(
-    editor: Editor, forgotten: Forgotten, queued: list[Unsaid], paraphrases: Paraphrases | None
-) -> int:
+def _scrub_history(editor: Editor, traces: Traces, queued: list[Unsaid]) -> int:
     """A memory that is still said elsewhere may be repeated there too."""
     statements = [
         Unsaid(
@@ -216,15 +207,12 @@ def _scrub_history(
             conversation_id=saying.conversation_id,
             fingerprint=saying.fingerprint,
         )
-        for record, sayings in forgotten
+        for record, sayings in traces.forgotten
         if len(sayings) == len(record.sayings)
         for saying in sayings
     ]
-    in_other_words = paraphrases.parts_in if paraphrases else None
-    finder = EchoFinder(
-        statements + queued, wherever_said=paraphrases is not None, paraphrases=in_other_words
-    )
-    return history.erase(editor.connection, editor.user, finder)
+    in_other_words = traces.paraphrases.parts_in if traces.paraphrases else None
+    return history.erase(editor.connection, editor.user, EchoFinder(statements + queued, in_other_words))
 
 
 def _scrub_others(editor: Editor, traces: Traces, paraphrases: Paraphrases) -> list[str]:

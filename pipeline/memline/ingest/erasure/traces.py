@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from memline.domain.events import MAX_EVENT_BYTES
 from memline.domain.records import Record, Saying
+from memline.ingest.erasure.paraphrases import Paraphrases
 from memline.ingest.erasure.sieve import Sieve
 from memline.text.telling_words import telling_keywords
 from memline.text.terms import keywords
@@ -20,9 +21,10 @@ Forgotten = list[tuple[Record, list[Saying]]]
 class Traces:
     """What some sayings leave behind. Make it before they are erased."""
 
-    def __init__(self, forgotten: Forgotten, *, wherever_said: bool) -> None:
-        self.wherever_said = wherever_said
-        """False when a conversation or project is forgotten: what the user said elsewhere then stands."""
+    def __init__(self, forgotten: Forgotten, paraphrases: Paraphrases | None = None) -> None:
+        self.forgotten = forgotten
+        self.paraphrases = paraphrases
+        """None when a conversation or project is forgotten: what the user said elsewhere then stands."""
         self.spans: defaultdict[str | None, list[Span]] = defaultdict(list)
         """What was quoted, by the fingerprint of its message."""
         self.places: set[tuple[str | None, int]] = set()
@@ -60,7 +62,13 @@ class Traces:
 
     def stated_in(self, text: str | None) -> bool:
         """Whether it has all the words of a statement that is to go wherever it was said."""
-        return self.wherever_said and self._share(text) == 1
+        return self.paraphrases is not None and self._share(text) == 1
+
+    def reworded_in(self, text: str) -> list[Span]:
+        return self.paraphrases.spans_in(text) if self.paraphrases else []
+
+    def may_be_in(self, texts: Iterable[str]) -> bool:
+        return self.paraphrases is not None and any(map(self.paraphrases.may_be_in, texts))
 
     def sentences_in(self, text: str) -> list[Span]:
         if not self.stated_in(text):

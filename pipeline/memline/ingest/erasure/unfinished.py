@@ -6,7 +6,6 @@ from memline.domain.extraction import Passage, Turn
 from memline.domain.verdicts import Relation
 from memline.domain.work import Draft, Work
 from memline.ingest.erasure.echo_finder import Unsaid
-from memline.ingest.erasure.paraphrases import Paraphrases
 from memline.ingest.erasure.traces import Traces
 from memline.text.words import blank
 
@@ -26,17 +25,15 @@ def _labels(work: Work) -> list[str]:
     return title + (work.account.texts if work.account else [])
 
 
-def scrub(
-    work: Work, conversation_id: str | None, traces: Traces, paraphrases: Paraphrases | None
-) -> list[Quoted]:
+def scrub(work: Work, conversation_id: str | None, traces: Traces) -> list[Quoted]:
     """Change `work` in place. Returns the further places at which the forgotten was found to be said."""
     found: list[Quoted] = []
-    if paraphrases and any(map(paraphrases.may_be_in, _labels(work))):
+    if traces.may_be_in(_labels(work)):
         work.account, work.passage = None, work.passage and replace(work.passage, title=None)
     if work.passage:
-        work.passage = _passage(work.passage, work, conversation_id, traces, paraphrases, found)
-    repeats = _judged_repeats(work, traces) if traces.wherever_said else set()
-    lost = [each for each in work.drafts if each.digest in repeats or _says_it(each, traces, paraphrases)]
+        work.passage = _passage(work.passage, work, conversation_id, traces, found)
+    repeats = _judged_repeats(work, traces) if traces.paraphrases else set()
+    lost = [each for each in work.drafts if each.digest in repeats or _says_it(each, traces)]
     found += [(draft.message.fingerprint, draft.start, draft.end) for draft in lost]
     gone = traces.digests | {draft.digest for draft in lost}
     work.drafts = [_draft(draft, traces) for draft in work.drafts if draft not in lost]
@@ -63,17 +60,12 @@ def words_at(work: Work, conversation_id: str | None, places: list[Quoted]) -> l
 
 
 def _passage(
-    passage: Passage,
-    work: Work,
-    conversation_id: str | None,
-    traces: Traces,
-    paraphrases: Paraphrases | None,
-    found: list[Quoted],
+    passage: Passage, work: Work, conversation_id: str | None, traces: Traces, found: list[Quoted]
 ) -> Passage:
     turns: list[Turn] = []
     answering = False
     for turn in passage.turns:
-        reworded = paraphrases.spans_in(turn.text) if paraphrases else []
+        reworded = traces.reworded_in(turn.text)
         if turn.new:
             fingerprint = work.messages[turn.position].fingerprint
             spans = (
@@ -103,20 +95,18 @@ def _judged_repeats(work: Work, traces: Traces) -> set[str]:
     }
 
 
-def _says_it(draft: Draft, traces: Traces, paraphrases: Paraphrases | None) -> bool:
+def _says_it(draft: Draft, traces: Traces) -> bool:
     return (
         draft.digest in traces.digests
         or bool(traces.quoted_in(draft.message.fingerprint, draft.start, draft.end))
         or traces.stated_in(draft.candidate.content)
         or traces.stated_in(draft.candidate.quote)
-        or bool(
-            paraphrases and any(map(paraphrases.spans_in, (draft.candidate.content, draft.candidate.quote)))
-        )
+        or any(map(traces.reworded_in, (draft.candidate.content, draft.candidate.quote)))
     )
 
 
 def _draft(draft: Draft, traces: Traces) -> Draft:
-    if not traces.wherever_said:
+    if not traces.paraphrases:
         return draft
     candidate = draft.candidate
     cleared = replace(

@@ -131,7 +131,7 @@ class HistoryUpdate:
         arrived = {each.fingerprint for each in changes.added}
         self.unsaid = [each for each in self._forgotten_quotes(found) if each.fingerprint in arrived]
         if self.unsaid:
-            erase(connection, user, EchoFinder(self.unsaid, wherever_said=False))
+            erase(connection, user, EchoFinder(self.unsaid))
         return changes.written
 
     def _description(self, *, with_activity: bool) -> dict[str, object]:
@@ -171,7 +171,7 @@ class HistoryUpdate:
     ) -> dict[int, NewMessage]:
         echoed: dict[int, list[Span]] = {}
         if quotes := self._forgotten_quotes(found):
-            spans = EchoFinder(quotes, wherever_said=False).spans(found.conversation_id, list(sent.values()))
+            spans = EchoFinder(quotes).spans(found.conversation_id, list(sent.values()))
             echoed = dict(zip(sent, spans, strict=True))
         buried = BuriedSentences(connection, user, min(each.said_at for each in fresh.values()))
         return {
