@@ -48,8 +48,6 @@ class Intake:
         """Messages that ledger rows up to `again_through` have read are read again."""
         self._runtime = runtime
         self._again_through = again_through
-        self._positions: dict[str, int] = {}
-        self._seen: dict[str, Seen] = {}
         self._transcript = Passages(conversation, runtime.clock())
         self._history = HistoryUpdate(runtime, self._transcript)
         self.messages_kept = 0
@@ -223,11 +221,9 @@ class Intake:
 
     def _look(self, connection: Connection) -> None:
         self._found = found = self._identity.look_up(connection)
-        self._conversation_id, self._positions, self._seen = (
-            found.conversation_id,
-            found.positions,
-            found.seen,
-        )
+        self._conversation_id: str = found.conversation_id
+        self._positions: dict[str, int] = found.positions
+        self._seen: dict[str, Seen] = found.seen
         self._answers = Answers(connection, self._identity.user, self._transcript, found)
         self._withdrawal = Withdrawal(connection, self._identity, self._transcript, found)
         pending = any(seen.state == State.PENDING for seen in (self._seen | self._answers.seen).values())

@@ -68,9 +68,7 @@ class Runner:
         while True:
             with self.leases.kept(jobs), bound_contextvars(stage=stage.value):
                 if died := retry.decide_at_claim(jobs[0].attempts, runtime.settings):
-                    with runtime.database.write() as connection:
-                        ledger.fail(connection, jobs[0], died.reason, runtime.clock())
-                    self._report(stage, jobs[0], died)
+                    self._give_up_or_wait(stage, jobs[0], died)
                     return [None]
                 due = self._run(stage, jobs, onward)
             if event_id is None:  # `remember` takes its own event through, whatever becomes of the queues.
@@ -172,9 +170,6 @@ class Runner:
                 ledger.postpone(connection, job, decision.at, decision.reason, refund=False)
             else:
                 ledger.fail(connection, job, decision.reason, self._runtime.clock())
-        self._report(stage, job, decision)
-
-    def _report(self, stage: Stage, job: WorkItem, decision: retry.Later | retry.GivenUp) -> None:
         later = isinstance(decision, retry.Later)
         self._runtime.recorder.count(STAGE_OUTCOMES, stage, "retry" if later else "failed")
         report, what = (log.warning, "will retry") if later else (log.error, "event failed")

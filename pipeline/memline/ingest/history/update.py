@@ -1,10 +1,9 @@
 """What a conversation adds to history, or changes in it."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from datetime import timedelta
-from functools import cached_property
+from functools import cache, cached_property
 
 from memline.domain.handoff import Handoff
 from memline.domain.passages import Passages
@@ -54,7 +53,7 @@ class HistoryUpdate:
     def __init__(self, runtime: Runtime, transcript: Passages) -> None:
         self._settings, self._now = runtime.settings, runtime.clock()
         self._transcript = transcript
-        self._texts: dict[int, str] = {}
+        self._text = cache(transcript.clean.in_full)
         self.unsaid: list[Unsaid] = []
         """After `apply`, what was forgotten before history had it, and later ones may echo."""
 
@@ -72,7 +71,7 @@ class HistoryUpdate:
             return Changes()
         stored = reader.description(connection, user.id, found.conversation_id)
         guard = ReplyGuard(connection, user, found.conversation_id, self._transcript)
-        sent = dict(self._messages(user, found))
+        sent = self._messages(user, found)
         changes = Changes([each.key for each in sent.values()])
         held = writer.held(connection, user.id, changes.keys)
         private = {each.key for n, each in sent.items() if n in clean.off_the_record or not each.text}
@@ -194,11 +193,12 @@ class HistoryUpdate:
             for start, end in seen.forgotten_quotes
         ]
 
-    def _messages(self, user: User, found: Recognition) -> Iterator[tuple[int, NewMessage]]:
+    def _messages(self, user: User, found: Recognition) -> dict[int, NewMessage]:
         """A message without an id is known by its text, and by how often that was said before."""
         conversation = self._transcript.conversation
         fingerprints = {position: digest for digest, position in found.positions.items()}
         counts: Counter[tuple[str, str]] = Counter()
+        sent = {}
         for position, message in enumerate(conversation.messages):
             if message.role not in ("user", "assistant"):
                 continue
@@ -210,25 +210,18 @@ class HistoryUpdate:
             name = (message.role, f"id {message.id}" if message.id else f"text {text}")
             counts[name] += 1
             key = user.digest("message", *within, *name, counts[name])
-            yield (
-                position,
-                NewMessage(
-                    key=key,
-                    version=user.digest(key, text),
-                    fingerprint=fingerprints.get(position),
-                    message_id=message.id,
-                    role="user" if message.role == "user" else "assistant",
-                    name=message.name and redact(message.name),
-                    project=conversation.project,
-                    said_at=message.at or conversation.completed_at or self._now,
-                    text=text,
-                ),
+            sent[position] = NewMessage(
+                key=key,
+                version=user.digest(key, text),
+                fingerprint=fingerprints.get(position),
+                message_id=message.id,
+                role="user" if message.role == "user" else "assistant",
+                name=message.name and redact(message.name),
+                project=conversation.project,
+                said_at=message.at or conversation.completed_at or self._now,
+                text=text,
             )
-
-    def _text(self, position: int) -> str:
-        if position not in self._texts:
-            self._texts[position] = self._transcript.clean.in_full(position)
-        return self._texts[position]
+        return sent
 
     def _forgotten(self, found: Recognition) -> set[int]:
         """The user's forgotten messages with the replies to them, and with a greeting that came first."""

@@ -7,7 +7,6 @@ from functools import cache
 from typing import Any
 
 from sqlalchemy import (
-    ColumnElement,
     Connection,
     Select,
     Text,
@@ -56,18 +55,15 @@ def all_ids(connection: Connection, query: Select[Any], values: Mapping[str, Any
     return ids
 
 
-def _holding(connection: Connection, spelled: ColumnElement[str]) -> Select[Any]:
-    if connection.dialect.name == "sqlite":
-        return select(_FTS5.c.rowid).where(_FTS5.c.excerpt_index.match(spelled))
-    from sqlalchemy.dialects.postgresql import TSQUERY
-
-    matches: ColumnElement[bool] = _TSVECTOR.bool_op("@@")(cast(spelled, TSQUERY))
-    return select(excerpts.c.id).where(matches)
-
-
 @built_once
 def _postings(connection: Connection) -> Select[Any]:
-    query = _holding(connection, bindparam("term", type_=Text))
+    term = bindparam("term", type_=Text)
+    if connection.dialect.name == "sqlite":
+        query = select(_FTS5.c.rowid).where(_FTS5.c.excerpt_index.match(term))
+    else:
+        from sqlalchemy.dialects.postgresql import TSQUERY
+
+        query = select(excerpts.c.id).where(_TSVECTOR.bool_op("@@")(cast(term, TSQUERY)))
     return query.order_by(query.selected_columns[0].desc()).limit(bindparam("most"))
 
 
@@ -79,5 +75,4 @@ def _packed(query: Select[Any], is_sqlite: bool) -> Select[Any]:
 
 def purge(connection: Connection) -> None:
     """FTS5 only notes a deletion, and keeps the deleted terms until it merges its parts."""
-    if connection.dialect.name == "sqlite":
-        connection.execute(_FTS5.insert().values(excerpt_index="optimize"))
+    connection.execute(_FTS5.insert().values(excerpt_index="optimize"))
