@@ -1,16 +1,16 @@
-"""SQL that each database spells in its own way, such as a condition on many ids."""
+"""SQL that each database spells in its own way, such as a condition on many ids or an upsert."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Dialect, Double, Executable, bindparam
+from sqlalchemy import ColumnElement, Connection, Dialect, Double, Executable, Table, bindparam
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 from sqlalchemy.types import UserDefinedType
 
-from memline.store.database import in_chunks
+from memline.store.database import in_chunks, upsert
 
 
 def one_of(column: ColumnElement[Any], parameter: str) -> ColumnElement[bool]:
@@ -25,6 +25,14 @@ def for_ids(connection: Connection, statement: Executable, ids: Iterable[Any], *
         result = connection.execute(statement, {"ids": chunk, **values})
         rows += result.all() if result.returns_rows else ()
     return rows
+
+
+def put_rows(connection: Connection, table: Table, *rows: dict[str, Any], by: Sequence[str] = ()) -> None:
+    """Insert each, or update the row that has the same key: the columns `by`, or else the primary key."""
+    if rows:
+        insert, key = upsert(connection, table), by or table.primary_key.columns.keys()
+        newer = {name: insert.excluded[name] for name in rows[0] if name not in key}
+        connection.execute(insert.on_conflict_do_update(index_elements=key, set_=newer), list(rows))
 
 
 class EpochSeconds(FunctionElement[float]):

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, Connection, Table, and_, exists, func, null, or_, select
 
 from memline.domain.references import Conclusion, Document, Entity
-from memline.store.database import in_chunks, upsert
-from memline.store.expressions import for_ids, one_of
+from memline.store.database import in_chunks
+from memline.store.expressions import for_ids, one_of, put_rows
 from memline.store.tables.references import conclusions, documents, entities, passages
 from memline.text.names import phrase
 from memline.text.words import normalise
@@ -42,11 +42,7 @@ def put_entities(connection: Connection, user: str, given: Iterable[tuple[Entity
         | {"phrase": phrase(entity.name), "content": entity_content(entity), "vector": vector}
         for entity, vector in given
     ]
-    insert = upsert(connection, entities)
-    replaced = {name: insert.excluded[name] for name in ("name", "phrase", "content", "vector")}
-    connection.execute(
-        insert.on_conflict_do_update(index_elements=["user_id", "scope", "key"], set_=replaced), rows
-    )
+    put_rows(connection, entities, *rows, by=("user_id", "scope", "key"))
 
 
 def count_entities(connection: Connection, user: str) -> int:

@@ -9,7 +9,8 @@ from datetime import datetime, timedelta
 from sqlalchemy import select
 
 from memline.errors import StoreError
-from memline.store.database import Database, busy_timeout, upsert
+from memline.store.database import Database, busy_timeout
+from memline.store.expressions import put_rows
 from memline.store.history import full_text
 from memline.store.tables import whole_schema
 from memline.store.tables.users import properties
@@ -41,10 +42,7 @@ def request(database: Database) -> timedelta | None:
     now = utc_now()
     with database.write(durable=True) as connection:
         earlier = connection.scalar(_REQUESTED_AT)
-        row = upsert(connection, properties).values(name=_REQUEST, value=now.isoformat())
-        connection.execute(
-            row.on_conflict_do_update(index_elements=["name"], set_={"value": row.excluded.value})
-        )
+        put_rows(connection, properties, {"name": _REQUEST, "value": now.isoformat()})
     return abs(now - datetime.fromisoformat(earlier)) if earlier else None
 
 

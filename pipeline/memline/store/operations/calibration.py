@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, select
 
-from memline.store.database import upsert
+from memline.store.expressions import put_rows
 from memline.store.tables.users import properties
 from memline.text.tokens import UNCALIBRATED, Scale
 
@@ -20,9 +20,8 @@ def scale(connection: Connection, model: str) -> tuple[Scale, datetime | None]:
 
 
 def put(connection: Connection, model: str, measured: Scale, at: datetime) -> None:
-    value = {"value": json.dumps([measured.latin, measured.cjk, at.isoformat()])}
-    insert = upsert(connection, properties).on_conflict_do_update(index_elements=["name"], set_=value)
-    connection.execute(insert, {"name": _name(model)} | value)
+    value = json.dumps([measured.latin, measured.cjk, at.isoformat()])
+    put_rows(connection, properties, {"name": _name(model), "value": value})
 
 
 def _name(model: str) -> str:

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, select
 
-from memline.store.database import upsert
+from memline.store.expressions import put_rows
 from memline.store.tables.operations import heartbeats
 
 _KEPT = timedelta(days=1)
@@ -26,10 +26,7 @@ class Process:
 
 
 def put(connection: Connection, process: Process) -> None:
-    row = asdict(process)
-    connection.execute(
-        upsert(connection, heartbeats).on_conflict_do_update(index_elements=["id"], set_=row), row
-    )
+    put_rows(connection, heartbeats, asdict(process))
     connection.execute(heartbeats.delete().where(heartbeats.c.expires_at < process.expires_at - _KEPT))
 
 

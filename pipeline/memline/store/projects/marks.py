@@ -6,7 +6,7 @@ from dataclasses import asdict
 from sqlalchemy import Connection, bindparam, select
 
 from memline.domain.projects import MarkKind, ProjectMark
-from memline.store.database import upsert
+from memline.store.expressions import put_rows
 from memline.store.tables.projects import project_marks
 
 _OF_USER = select(*project_marks.c["digest", "kind", "project", "place"]).filter_by(user_id=bindparam("user"))
@@ -24,12 +24,7 @@ def other_names(connection: Connection, user: str, project: str | None) -> list[
 
 
 def put(connection: Connection, user: str, marks: Iterable[ProjectMark]) -> None:
-    insert = upsert(connection, project_marks)
-    newer = {name: insert.excluded[name] for name in ("kind", "project", "place")}
-    if rows := [asdict(mark) | {"user_id": user} for mark in marks]:
-        connection.execute(
-            insert.on_conflict_do_update(index_elements=["user_id", "digest"], set_=newer), rows
-        )
+    put_rows(connection, project_marks, *(asdict(mark) | {"user_id": user} for mark in marks))
 
 
 def remove(connection: Connection, user: str, digests: list[str]) -> None:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, select
 
-from memline.store.database import upsert
+from memline.store.expressions import put_rows
 from memline.store.tables.ledger import pauses
 
 _ALL = select(pauses)
@@ -29,10 +29,7 @@ def current(connection: Connection) -> dict[str, Pause]:
 
 
 def put(connection: Connection, pause: Pause) -> None:
-    row = asdict(pause)
-    connection.execute(
-        upsert(connection, pauses).on_conflict_do_update(index_elements=["stage"], set_=row), row
-    )
+    put_rows(connection, pauses, asdict(pause))
 
 
 def end(connection: Connection, stages: list[str], *, lapsed_by: datetime | None = None) -> None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Column, ColumnElement, Connection, Select, Text, cast, func, select, true
 
-from memline.store.database import upsert
+from memline.store.expressions import put_rows
 from memline.store.history import vectors
 from memline.store.owners import owned_by
 from memline.store.tables import whole_schema
@@ -51,15 +51,11 @@ def unstaged(connection: Connection, model: str, user: str | None = None) -> lis
 def stage(
     connection: Connection, model: str, user: str, texts: Sequence[Unstaged], packed: Sequence[bytes]
 ) -> None:
-    insert = upsert(connection, staged_vectors)
-    newer = {name: insert.excluded[name] for name in ("user_id", "content", "vector")}
-    connection.execute(
-        insert.on_conflict_do_update(index_elements=["model", "target", "key"], set_=newer),
-        [
-            {"model": model, "user_id": user, "vector": vector, **text._asdict()}
-            for text, vector in zip(texts, packed, strict=True)
-        ],
-    )
+    rows = [
+        {"model": model, "user_id": user, "vector": vector, **text._asdict()}
+        for text, vector in zip(texts, packed, strict=True)
+    ]
+    put_rows(connection, staged_vectors, *rows)
 
 
 def discard(connection: Connection, user: str | None = None) -> None:
@@ -89,10 +85,7 @@ def switch(connection: Connection, model: str) -> int:
     connection.execute(users.update().values(changes=users.c.changes + 1, last_deletion=users.c.changes + 1))
     changes = select(users.c.changes).where(users.c.id == memories.c.user_id)
     connection.execute(memories.update().values(changed=changes.scalar_subquery()))
-    connection.execute(
-        upsert(connection, properties).on_conflict_do_update(index_elements=["name"], set_={"value": model}),
-        {"name": "embedding_model", "value": model},
-    )
+    put_rows(connection, properties, {"name": "embedding_model", "value": model})
     discard(connection)
     return replaced
 
