@@ -88,6 +88,17 @@ def test_a_row_that_is_not_utf8_fails_alone(memline):
     assert memline.status().events == {"pending": 0, "done": 1, "failed": 1}
 
 
+@sqlite_only
+@pytest.mark.parametrize("work", ['{"passage": {"tur', text("CAST(x'7bff' AS TEXT)")], ids=["cut", "bytes"])
+def test_a_conversation_goes_on_when_its_waiting_row_is_damaged(memline, work):
+    memline.publish(chat(POISON), going_on=True)
+    damage(memline, work)
+
+    ingest(memline, chat(POISON, FACT))
+
+    assert memline.status().events == {"pending": 0, "done": 1, "failed": 1}
+
+
 def test_forgetting_erases_a_row_that_cannot_be_searched(memline):
     memline.publish(chat(POISON, id="bad"))
     damage(memline, '{"passage": "' + FACT)

@@ -6,14 +6,14 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, Row, bindparam, select
 
 from memline.domain.work import Stage, Work
-from memline.store.tables.ledger import IS_PENDING, events, fingerprints
+from memline.store.tables.ledger import IS_PENDING, STORED_WORK, events, fingerprints
 from memline.store.tables.memories import tombstones
 
 OPEN = "its conversation is going on; `memline retry` has it read now"
 WAIT = timedelta(minutes=30)
 
 _IS_OPEN = (IS_PENDING, events.c.stage == Stage.EXTRACT, events.c.error == OPEN)
-_FIND = select(events.c.id, events.c.work).where(
+_FIND = select(events.c.id, STORED_WORK).where(
     *_IS_OPEN,
     events.c.attempts == 0,
     events.c.user_id == bindparam("user"),
@@ -47,7 +47,10 @@ def _can_be_made_again(
     connection: Connection, user: str, row: Row[int, str], resent: Collection[str]
 ) -> bool:
     """Forgetting knows a row by its id and changes its text, and a new row would undo both."""
-    work = Work.model_validate_json(row.work)
+    try:
+        work = Work.model_validate_json(row.work)
+    except ValueError:
+        return False  # It becomes due, and then fails as any damaged row does.
     new = [turn.position for turn in work.passage.turns if turn.new] if work.passage else []
     if work.edited or not all(work.messages[position].fingerprint in resent for position in new):
         return False
