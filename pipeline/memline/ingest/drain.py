@@ -45,8 +45,8 @@ def drain(
     here = runtime.broker is None if here is None else here
     began = time.monotonic()
     check_at, unserved = began + WORKER_GRACE_SECONDS, set[Stage]()
+    correct_times(runtime)
     while True:
-        correct_times(runtime)
         now = runtime.clock()
         with runtime.database.read() as connection:
             backlog = progress.backlog(connection, now, selection)
@@ -69,6 +69,7 @@ def drain(
         if not embedded:
             # Each look reads all that is pending, so a long wait for the workers looks less often.
             time.sleep(_POLL_SECONDS if here else min(_POLL_SECONDS + (time.monotonic() - began) / 50, 1))
+            correct_times(runtime)
 
 
 def _runner(runtime: Runtime) -> "Runner":

@@ -217,7 +217,15 @@ def _find_file(url: URL, *, create: bool) -> None:
 
 def _sqlite_engine(url: URL, synchronous: str) -> Engine:
     arguments = {"timeout": _BUSY_SECONDS, "isolation_level": None}
-    engine = create_engine(url, connect_args=arguments, hide_parameters=True, pool_size=8, max_overflow=-1)
+    engine = create_engine(
+        url,
+        connect_args=arguments,
+        hide_parameters=True,
+        pool_size=8,
+        max_overflow=-1,
+        # A connection drops its cached pages whenever another one has written.
+        pool_use_lifo=True,
+    )
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: Any) -> None:

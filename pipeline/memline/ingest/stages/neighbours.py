@@ -6,6 +6,7 @@ neighbours are chosen by rank, and a judge decides.
 
 from collections.abc import Mapping
 from functools import cache
+from typing import NamedTuple
 
 from memline.domain.extraction import Candidate
 from memline.domain.memory import Status
@@ -31,6 +32,13 @@ _LEAST_KEYWORD_SHARE = 0.25
 _REQUESTS_BY_KEYWORD, _MOST_RETRACTED = 8, 200
 
 
+class _Words(NamedTuple):
+    """What a statement's neighbours are looked up by."""
+
+    telling: list[str]
+    akin: set[str]
+
+
 def nominate(connection: Connection, user: User, job: WorkItem, indexes: IndexCache) -> list[Nomination]:
     """Pairs of each draft with its neighbours in the store and in its own event."""
     by_time = sorted(job.work.drafts, key=lambda draft: side_of(draft).order, reverse=True)
@@ -38,16 +46,17 @@ def nominate(connection: Connection, user: User, job: WorkItem, indexes: IndexCa
     if not drafts:
         return []
     known = loader.ids_by_digest(connection, [draft.digest for draft in drafts])
+    words = [_words_of(draft.candidate.content) for draft in drafts]
     with indexes.current(connection, user) as index:
         people = People(connection, index, drafts)
-        stored = _neighbours(index, job, drafts, known, people)
+        stored = _neighbours(index, job, drafts, words, known, people)
         joined = list(people.newly_joined())
     ids = {*known.values(), *(i for each in (*stored, *joined) for i in each)}
     records = loader.records(connection, user.id, ids)
     retired = {i for i in known.values() if i in records and records[i].status not in _HOLDING}
     linked = {frozenset((link.first_id, link.second_id)) for link in loader.links_of(connection, retired)}
     own_ids = {each.digest: each.digest for each in drafts}
-    siblings = _neighbours(_index_of(job, drafts), job, drafts, own_ids, people)
+    siblings = _neighbours(_index_of(job, drafts), job, drafts, words, own_ids, people)
     by_digest = {draft.digest: draft for draft in drafts}
 
     pairs = [(side_of(records[a]), side_of(records[b]), 0.0) for a, b in joined if records.keys() >= {a, b}]
@@ -83,23 +92,31 @@ def neighbours_of(index: Index, record: Record) -> list[str]:
     wording = record.wording
     vector = wording.vector or index.vectors[index.row_of[record.id]].tobytes()
     (cosines,) = index.cosines([vector])
-    return [index.ids[row] for row in _nearest(index, wording, cosines, record.project, record.id)]
+    rows = _nearest(index, wording, _words_of(wording.content), cosines, record.project, record.id)
+    return [index.ids[row] for row in rows]
 
 
 def _neighbours(
-    index: Index, job: WorkItem, drafts: list[Draft], own_ids: Mapping[str, str], people: People
+    index: Index,
+    job: WorkItem,
+    drafts: list[Draft],
+    words: list[_Words],
+    own_ids: Mapping[str, str],
+    people: People,
 ) -> list[dict[str, float]]:
     """For each draft, its neighbours' ids and cosines."""
     if not index.row_of:
         return [{} for _ in drafts]
     found = []
-    for draft, cosines in zip(drafts, index.cosines([each.vector or b"" for each in drafts]), strict=True):
+    scans = index.cosines([each.vector or b"" for each in drafts])
+    any_request = index.with_status(Status.REQUEST).any()
+    for draft, own_words, cosines in zip(drafts, words, scans, strict=True):
         text, scope = draft.candidate.content, job.scope_of(draft)
         if draft.retracts:
             rows = _perhaps_retracted(index, text, cosines, scope)
         else:
-            rows = _nearest(index, draft.candidate, cosines, scope, own_ids.get(draft.digest))
-            rows += _requests_near(index, text, cosines, scope)
+            rows = _nearest(index, draft.candidate, own_words, cosines, scope, own_ids.get(draft.digest))
+            rows += _requests_near(index, text, cosines, scope) if any_request else []
             rows += people.under_other_name(index, text, cosines, _in_reach(index, scope))
         found.append({index.ids[row]: float(cosines[row]) for row in rows})
     return found
@@ -126,25 +143,34 @@ def _requests_near(index: Index, text: str, cosines: Scores, scope: str | None) 
 
 
 def _nearest(
-    index: Index, candidate: Candidate | Wording, cosines: Scores, scope: str | None, own_id: str | None
+    index: Index,
+    candidate: Candidate | Wording,
+    words: _Words,
+    cosines: Scores,
+    scope: str | None,
+    own_id: str | None,
 ) -> list[int]:
     pool = _in_reach(index, scope) & index.about_person(candidate.person)
     if own_id in index.row_of:
         pool[index.row_of[own_id]] = False
-    shares = index.keyword_scores(telling_keywords(candidate.content), pool)
+    shares = index.keyword_scores(words.telling, pool)
     # Old values and other projects can crowd out the current one, which is the one that has to be compared.
     current = index.with_status(Status.ACTIVE) & index.in_scope(scope)
     close = pool & (cosines >= _LEAST_COSINE)
     rows = best_rows(cosines, close, _BY_VECTOR) + best_rows(cosines, close & current, 1)
     rows += best_rows(shares, shares >= _LEAST_KEYWORD_SHARE, _BY_KEYWORD)
     # A new home or tool can share no word with the old one, and be far from it in meaning.
-    if akin := set(filter(None, map(_main_keyword, kindred(candidate.content)))):
-        rows += best_rows(cosines, pool & current & (index.keyword_counts(akin) > 0), _BY_SUBJECT)
+    if words.akin:
+        rows += best_rows(cosines, pool & current & (index.keyword_counts(words.akin) > 0), _BY_SUBJECT)
     if candidate.subject:
         about = pool & index.about_subject(candidate.subject)
         rows += best_rows(cosines, about, _BY_SUBJECT) + best_rows(cosines, about & current, _BY_SUBJECT)
     own = [index.row_of[own_id]] if own_id in index.row_of else []
     return [row for row in dict.fromkeys(rows + [index.latest(row) for row in rows + own]) if pool[row]]
+
+
+def _words_of(text: str) -> _Words:
+    return _Words(telling_keywords(text), set(filter(None, map(_main_keyword, kindred(text)))))
 
 
 @cache
