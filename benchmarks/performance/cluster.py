@@ -107,24 +107,28 @@ def postgresql(bench: Bench, sets: list[int], events: int) -> Results:
 
 def _throughput(bench: Bench, postgres: Postgres, sets: int, events: int) -> Figures:
     with _installation(bench, postgres, "claude") as (memline, services, variables):
-        workers = [
-            services.start(*command, **variables, MEMLINE_LOG_LEVEL="info").pid
+        pids = {
+            name: [
+                services.start(*command, **variables, MEMLINE_LOG_LEVEL="info").pid
+                for _ in range(1 if name in _ONCE else sets)
+            ]
             for name, command in _commands().items()
             if name != "server"
-            for _ in range(1 if name in _ONCE else sets)
-        ]
-        eventually(lambda: services.log.read_text("utf-8").count(' starting"') == len(workers), seconds=300)
+        }
+        started = sum(map(len, pids.values()))
+        eventually(lambda: services.log.read_text("utf-8").count(' starting"') == started, seconds=300)
         for event in islice(workload.conversations(_USERS, "warm"), _WARM_UP_PER_SET * sets):
             memline.publish(event)
         memline.drain()
         [(checkpointer,)] = postgres.execute(
             "SELECT pid FROM pg_stat_activity WHERE backend_type = 'checkpointer'"
         )
-        server = [psutil.Process(checkpointer).ppid()]
+        pids["database"] = [psutil.Process(checkpointer).ppid()]
 
         def used() -> Figures:
-            seconds = {"database": _cpu_seconds(server), "workers": _cpu_seconds(workers)}
-            return seconds | {"publisher": time.process_time()}
+            return {name: _cpu_seconds(each) for name, each in pids.items()} | {
+                "publisher": time.process_time()
+            }
 
         postgres.execute("SELECT pg_stat_statements_reset()")
         before, began, load = used(), time.perf_counter(), os.getloadavg()[0]
