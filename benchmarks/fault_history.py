@@ -48,7 +48,8 @@ class History:
                     for _ in range(chance.choice([1, 1, 2]))
                 ),
                 id=f"c{number}",
-                at=1_700_000_000 + hour * 3600,
+                # Counted back, since a conversation from the future would be dated by its arrival.
+                at=1_700_000_000 - hour * 3600,
                 user=chance.choice(self.users),
             )
             for number, hour in enumerate(chance.sample(range(2 * events), events))
