@@ -1,6 +1,5 @@
 """The account of calls to the model service."""
 
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -17,13 +16,15 @@ from memline.store.database import Database
 from memline.store.tables.spend import runs, usage
 from memline.text.clock import Clock
 
-# Calls that are this recent may not be committed yet, or may be dated by a clock that is a little behind.
-_UNTALLIED = timedelta(minutes=2)
-_TALLY_LIFE = timedelta(minutes=1)
+_TALLY_LIFE = timedelta(minutes=3)
 
 _LOCK = select(func.pg_advisory_xact_lock(0x6D656D7370656E))
 _COST_SINCE = select(func.sum(usage.c.cost)).where(usage.c.at >= bindparam("since"))
-_COST_BETWEEN = _COST_SINCE.where(usage.c.at < bindparam("until"))
+_COST_THROUGH = _COST_SINCE.where(usage.c.id <= bindparam("row"))
+_COST_AFTER = select(func.sum(usage.c.cost)).where(usage.c.id > bindparam("row"))
+_LAST_SETTLED = select(func.max(usage.c.id)).where(
+    usage.c.at >= bindparam("since"), usage.c.model.is_not(None)
+)
 _RECORD = usage.insert()
 _RESERVE = _RECORD.returning(usage.c.id)
 _RELEASE = usage.delete().where(usage.c.id == bindparam("id")).returning(*usage.c["at", "cost", "run_id"])
@@ -67,23 +68,26 @@ def charged_to(run_id: str | None) -> Iterator[None]:
         _paying_run.reset(token)
 
 
-class Tally(NamedTuple):
-    """What the day's calls before a moment have cost. It changes only as their reservations are settled."""
+class _Tally(NamedTuple):
+    """The day's cost up to a row. Rows are told apart by id, since machines' clocks may differ."""
 
-    until: datetime
+    made_at: datetime
+    row: int
+    """A settled one, because SQLite gives a deleted reservation's id to the next."""
     cost: float
 
 
-def left_today(
-    connection: Connection, limit: float | None, now: datetime, tally: Tally | None = None
-) -> float:
+def left_today(connection: Connection, limit: float | None, now: datetime) -> float:
     """It stays true until the transaction ends. Call it before `left_to_run`, so that locks keep an order."""
     if limit is None:
         return inf
+    _lock_the_day(connection)
+    return limit - (connection.scalar(_COST_SINCE, {"since": start_of_day(now)}) or 0)
+
+
+def _lock_the_day(connection: Connection) -> None:
     if connection.dialect.name == "postgresql":
         connection.execute(_LOCK)
-    since, earlier = tally or (start_of_day(now), 0)
-    return limit - earlier - (connection.scalar(_COST_SINCE, {"since": since}) or 0)
 
 
 def left_to_run(connection: Connection, run_id: str | None) -> float:
@@ -128,15 +132,13 @@ class StoreMeter:
         self._database = database
         self._clock = clock
         self._daily_limit = daily_limit
-        self._tally: Tally | None = None
-        self._tallying = threading.Lock()
+        self._tally: _Tally | None = None
 
     def reserve(self, cost: float | None) -> int:
         now, run_id = self._clock(), _paying_run.get()
-        tally = None if self._daily_limit is None else self._recent_tally(now)
         with self._database.write() as connection:
-            today = left_today(connection, self._daily_limit, now, tally)
-            if cost and cost > today:  # The tally may hold reservations that have since cost less.
+            today = self._surely_left_today(connection, now)
+            if cost and cost > today:
                 today = left_today(connection, self._daily_limit, now)
             if cost is None and min(today, left_to_run(connection, run_id)) < inf:
                 raise UnavailableError(
@@ -157,14 +159,15 @@ class StoreMeter:
         with self._database.write() as connection:
             settle(connection, reservation, [used] if used else [])
 
-    def _recent_tally(self, now: datetime) -> Tally:
-        """So that a call adds up a few minutes' costs under the lock, and not a whole day's."""
-        day = start_of_day(now)
-        until = max(now - _UNTALLIED, day)
-        with self._tallying:
-            tally = self._tally
-            if tally is None or start_of_day(tally.until) != day or abs(until - tally.until) > _TALLY_LIFE:
-                with self._database.read() as connection:
-                    cost = connection.scalar(_COST_BETWEEN, {"since": day, "until": until})
-                tally = self._tally = Tally(until, cost or 0)
-            return tally
+    def _surely_left_today(self, connection: Connection, now: datetime) -> float:
+        """Adds up a few minutes' costs, not a day's. A call settled since the tally may count twice."""
+        if self._daily_limit is None:
+            return inf
+        _lock_the_day(connection)
+        day, tally = start_of_day(now), self._tally
+        if tally is None or start_of_day(tally.made_at) != day or abs(now - tally.made_at) > _TALLY_LIFE:
+            if (row := connection.scalar(_LAST_SETTLED, {"since": day})) is None:
+                return left_today(connection, self._daily_limit, now)
+            cost = connection.scalar(_COST_THROUGH, {"since": day, "row": row})
+            tally = self._tally = _Tally(now, row, cost)
+        return self._daily_limit - tally.cost - (connection.scalar(_COST_AFTER, {"row": tally.row}) or 0)

@@ -2,10 +2,12 @@
 
 import subprocess
 import sys
+from datetime import timedelta
 
 import pytest
 
 from memline import InvalidInputError, MemlineError, NotFoundError
+from memline.domain.usage import Usage
 from memline.domain.work import Stage
 from memline.errors import UnavailableError
 from memline.ingest import drain
@@ -127,12 +129,28 @@ def test_the_daily_spend_limit_pauses_work_until_it_is_raised(database, claude, 
     assert (spend.calls, spend.input_tokens > 0, spend.cost > 0) == (1, True, True)
 
 
+def call_costing(dollars):
+    return Usage(model="m", purpose="extract", input_tokens=1, output_tokens=1, cost=dollars, seconds=1)
+
+
+@pytest.mark.parametrize("minutes_behind", [0, 10])
+def test_the_daily_limit_counts_calls_from_a_machine_whose_clock_is_behind(memline, clock, minutes_behind):
+    clock.now = clock.now.replace(hour=12)
+    one = StoreMeter(store_of(memline), clock, daily_limit=10)
+    other = StoreMeter(store_of(memline), lambda: clock() - timedelta(minutes=minutes_behind), daily_limit=10)
+    one.settle(one.reserve(1), call_costing(1))
+    one.settle(one.reserve(1), None)
+    other.reserve(8)
+    with pytest.raises(UnavailableError, match="daily spend limit"):
+        one.reserve(2)
+
+
 def test_processes_keep_one_daily_limit_over_old_and_recent_calls(memline, clock):
     clock.now = clock.now.replace(hour=12)
     one, other = (StoreMeter(store_of(memline), clock, daily_limit=10) for _ in range(2))
     slow_call = one.reserve(6)
     clock.advance(minutes=10)
-    one.reserve(1)
+    one.settle(one.reserve(1), call_costing(1))
     other.reserve(2)
     with pytest.raises(UnavailableError, match="daily spend limit"):
         one.reserve(2)
