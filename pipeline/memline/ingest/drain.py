@@ -63,6 +63,7 @@ def drain(
         if here and any(each.leased for each in backlog.values()):
             _runner(runtime).leases.take_from_the_dead()
         if here and events and _work(runtime, backlog, selection.event_id, on_tick):
+            correct_times(runtime)
             continue
         embedded = here and vectors and excerpt_vectors.embed_some(runtime)
         on_tick()

@@ -1,9 +1,11 @@
 """A lone event keeps its lease from stage to stage, and gives up nothing for it."""
 
+from datetime import timedelta
+
 from memline.domain.work import Stage
-from memline.store.queue import progress
-from tests.support.chats import chat, contents
-from tests.support.inside import embedder_of, reading, runner_of, step
+from memline.store.queue import ledger, progress
+from tests.support.chats import chat, contents, ingest
+from tests.support.inside import embedder_of, reading, runner_of, step, writing
 
 FACT = "We deploy on Tuesdays."
 
@@ -37,3 +39,28 @@ def test_a_lease_that_is_lost_on_the_way_stops_the_rest(memline, claude, monkeyp
     memline.drain()
 
     assert (contents(memline.memories()), len(claude.requests)) == ([FACT], 1)
+
+
+def test_a_backfill_that_adopts_the_event_on_the_way_pays_for_the_rest(memline, claude, monkeypatch):
+    ingest(memline, chat("We deploy on Mondays.", id="earlier"))
+    receipt = memline.publish(chat(FACT))
+
+    def adopt():
+        with writing(memline) as connection:
+            ledger.adopt(connection, [receipt.event_id], "second-run")
+
+    during_embedding(memline, monkeypatch, adopt)
+    step(memline, Stage.EXTRACT, onward=list(Stage))
+
+    with reading(memline) as connection:
+        calls = connection.exec_driver_sql("SELECT run_id FROM usage ORDER BY id").scalars().all()
+    assert calls[-2:] == [None, "second-run"]
+
+
+def test_a_drain_finishes_although_the_clock_is_set_back_meanwhile(memline, clock, monkeypatch):
+    memline.publish(chat(FACT, id="one"))
+    memline.publish(chat("I keep bees.", id="two", user="other"))
+    corrected = clock() - timedelta(days=1)
+    during_embedding(memline, monkeypatch, lambda: setattr(clock, "now", corrected))
+    memline.drain()
+    assert memline.status().events["done"] == 2

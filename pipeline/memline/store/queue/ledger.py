@@ -19,6 +19,7 @@ UNREADABLE = "its row in the ledger is damaged; import the conversation with `me
 _UNLEASED = {"lease": None, "holder": None}
 _ADD = events.insert().returning(events.c.id)
 _HELD = events.update().where(events.c.id == bindparam("row"), events.c.lease == bindparam("held"))
+_KEEP = _HELD.returning(events.c.run_id)
 _DUE = (
     select(events.c.id, events.c.user_id, events.c.priority, events.c.attempts)
     .where(IS_PENDING, events.c.stage == bindparam("stage"))
@@ -118,8 +119,9 @@ def advance(connection: Connection, job: WorkItem, now: datetime) -> bool:
 def advance_and_keep(connection: Connection, job: WorkItem, now: datetime, until: datetime) -> bool:
     """Store a stage's output and, under the same lease, count the first attempt at the next stage."""
     values = {"row": job.id, "held": job.lease, "attempts": 1, "due_at": until, **_output(job, now)}
-    job.attempts = 1
-    return connection.execute(_HELD, values).rowcount == 1
+    if kept := connection.execute(_KEEP, values).first():
+        job.attempts, job.run_id = 1, kept.run_id  # A backfill may have adopted the row meanwhile.
+    return kept is not None
 
 
 def postpone(
