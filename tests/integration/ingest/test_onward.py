@@ -59,8 +59,13 @@ def test_a_backfill_that_adopts_the_event_on_the_way_pays_for_the_rest(memline, 
 
 def test_a_drain_finishes_although_the_clock_is_set_back_meanwhile(memline, clock, monkeypatch):
     memline.publish(chat(FACT, id="one"))
-    memline.publish(chat("I keep bees.", id="two", user="other"))
     corrected = clock() - timedelta(days=1)
-    during_embedding(memline, monkeypatch, lambda: setattr(clock, "now", corrected))
+
+    def publish_and_correct():
+        if clock() > corrected:
+            memline.publish(chat("I keep bees.", id="two"))
+            clock.now = corrected
+
+    during_embedding(memline, monkeypatch, publish_and_correct)
     memline.drain()
     assert memline.status().events["done"] == 2
