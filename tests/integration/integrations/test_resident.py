@@ -115,6 +115,13 @@ def test_there_is_one_for_a_home_and_it_answers_only_who_can_read_its_file(code,
         assert code.ask() == ""
 
 
+def test_an_error_on_the_line_is_logged(code, home, monkeypatch):
+    with residing(home), monkeypatch.context() as patch:
+        patch.setenv("MEMLINE_HOOK_SECONDS", "1e300")
+        printed = code.send(code.payload("UserPromptSubmit", prompt="Which editor?").encode(), "--home", home)
+    assert (printed, [each.split()[0] for each in code.failures()]) == (b"", ["OverflowError"])
+
+
 def test_when_idle_it_finishes_its_work_and_leaves(code, store, home, monkeypatch):
     monkeypatch.setenv("MEMLINE_RESIDENT_MINUTES", "0.01")
     HookState(home).hand_over(Handover(str(code.say("s1", EDITOR)), "default"))
