@@ -40,11 +40,13 @@ def _shipped(folder: Path, file: Path) -> Any:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         return _session(kept, options)
     graph, draft = gzip.decompress(packed), folder / f"{name}.{os.urandom(8).hex()}.draft"
+    if not os.access(folder, os.W_OK):
+        return _session(graph, _options(folder))
     try:
         options = _options(folder)
         options.optimized_model_filepath = str(draft)
         session = _session(graph, options)
-    except Exception:  # noqa: BLE001 - the cache may be read-only or full, and any other fault comes again
+    except Exception:  # noqa: BLE001 - the disk may be full, and any other fault comes again
         return _session(graph, _options(folder))
     else:
         with suppress(OSError):
