@@ -9,6 +9,7 @@ from pathlib import Path
 from statements.examples import DEFENSIBLE, MARKS, STATEMENTS, labelled_prompts, rows
 
 from memline.backends.local.extractor import LocalExtractor
+from memline.backends.local.tagger import Tagger
 from memline.config.core import DEFAULT_EMBEDDING_MODEL
 from memline.config.settings import load_settings
 from memline.domain.events import Conversation
@@ -48,7 +49,8 @@ def is_stored(extractor: LocalExtractor, turns: Sequence[str]) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("prompts", type=Path, nargs="?", help="the real prompts, as JSON Lines")
-    extractor = LocalExtractor(SentenceEmbedder(DEFAULT_EMBEDDING_MODEL, load_settings().model_cache))
+    cache = load_settings().model_cache
+    extractor = LocalExtractor(SentenceEmbedder(DEFAULT_EMBEDDING_MODEL, cache), Tagger(cache))
     outcomes = defaultdict(list)
     for name, wanted, turns in cases(parser.parse_args().prompts):
         outcomes[name, "kept" if wanted else "junk"].append(is_stored(extractor, turns))

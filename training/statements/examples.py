@@ -52,6 +52,8 @@ class Message:
     before: str = ""
     derived: bool = False
     """It was made from other examples, and only trains the `keep` and `domain` heads."""
+    spans: Sequence[tuple[int, int, str]] = ()
+    """Where the labelled words of a whole message start and end."""
 
     @property
     def weight(self) -> float:
@@ -78,11 +80,11 @@ def marked_message(line: str, source: str) -> Message:
     text, spans = _MARKED.sub(r"\2", marked), []
     for number, mark in enumerate(_MARKED.finditer(marked)):
         start = mark.start() - number * len("[[f ]]")
-        spans.append((start, start + len(mark[2]), MARKS[mark[1]]))
+        spans.append((start, start + len(mark[2]), {**MARKS, "m": DEFENSIBLE}[mark[1]]))
     # What follows a frame stays in, so that the second stage learns what frames do.
     sentences = split_sentences(text) if "[[q " in line else own_sentences(turn_of(text))
     fold = zlib.crc32(line.encode()) % FOLDS
-    return Message(text, sentences, _labels(sentences, spans), source, True, bool(speaker), fold)
+    return Message(text, sentences, _labels(sentences, spans), source, True, bool(speaker), fold, spans=spans)
 
 
 def turn_of(text: str) -> Turn:
@@ -90,8 +92,9 @@ def turn_of(text: str) -> Turn:
 
 
 def _labels(sentences: Sequence[Sentence], spans: Sequence[tuple[int, int, str]]) -> list[str]:
+    sure_first = sorted(spans, key=lambda span: span[2] == DEFENSIBLE)
     return [
-        next((label for start, end, label in spans if start < each.end and each.start < end), "none")
+        next((label for start, end, label in sure_first if start < each.end and each.start < end), "none")
         for each in sentences
     ]
 
@@ -106,7 +109,7 @@ def labelled_prompts(path: Path, part: str) -> Iterator[tuple[str, str, list[tup
             raise SystemExit(f"{path} lacks message {message_id} of {repository}")
         if its_part == part:
             spans = [(int(a), int(b), MARKS.get(mark, DEFENSIBLE)) for mark, a, b in _SPAN.findall(marks)]
-            yield prompt["text"], prompt["before"], sorted(spans, key=lambda span: span[2] == DEFENSIBLE)
+            yield prompt["text"], prompt["before"], spans
 
 
 def prompt_messages(path: Path) -> list[Message]:
@@ -117,7 +120,14 @@ def prompt_messages(path: Path) -> list[Message]:
         fold = number // _NEIGHBOURS % FOLDS
         # The client's notices fill a quarter of the prompts, and differ only in their ends.
         messages[text[:40]] = Message(
-            text, sentences, _labels(sentences, spans), "prompts", whole=True, fold=fold, before=before
+            text,
+            sentences,
+            _labels(sentences, spans),
+            "prompts",
+            whole=True,
+            fold=fold,
+            before=before,
+            spans=spans,
         )
     return list(messages.values())
 
