@@ -5,6 +5,7 @@ from pathlib import Path
 from memline.backends.local.extractor import LocalExtractor
 from memline.backends.local.judge import LocalJudge, reader, surface
 from memline.backends.local.summariser import LocalSummariser
+from memline.backends.local.tagger import Tagger
 from memline.backends.protocols import Backend
 from memline.models.embedder import Embedder
 
@@ -12,7 +13,7 @@ from memline.models.embedder import Embedder
 def build_backend(embedder: Embedder, cache: Path, threads: int) -> Backend:
     return Backend(
         name="local",
-        extractor=LocalExtractor(embedder),
+        extractor=LocalExtractor(embedder, Tagger(cache)),
         judge=LocalJudge(embedder, cache, threads),
         summariser=LocalSummariser(embedder),
     )

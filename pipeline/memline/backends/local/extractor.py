@@ -10,6 +10,7 @@ from memline.backends.local.messages import SplitMessage, new_messages
 from memline.backends.local.scores import Reading, Setting, confidences, read, texts_to_read
 from memline.backends.local.sentences import Sentence
 from memline.backends.local.standalone import stands_alone
+from memline.backends.local.tagger import Tagger
 from memline.backends.local.tags import tags_for
 from memline.domain.extraction import Candidate, Extraction, Passage, Turn
 from memline.domain.memory import MAX_MEMORY_WORDS, MemoryType
@@ -42,12 +43,13 @@ _REASON = re.compile(
 class LocalExtractor:
     """`embedder` must be the model that the weights were trained on: the multilingual MiniLM."""
 
-    def __init__(self, embedder: Embedder) -> None:
+    def __init__(self, embedder: Embedder, tagger: Tagger) -> None:
         self._embedder = embedder
+        self._tagger = tagger
 
     def extract(self, passages: Sequence[Passage]) -> list[Extraction]:
         weights = load_weights()
-        messages = [new_messages(passage) for passage in passages]
+        messages = [new_messages(passage, self._tagger) for passage in passages]
         features = self._features((text for each in messages for one in each for text in one.texts), weights)
         return [
             Extraction(tuple(found for one in each for found in self._candidates(one, features, weights)))
@@ -96,11 +98,13 @@ def _groups(message: SplitMessage, features: Mapping[str, Features], weights: We
     def grouped(readings: Sequence[Reading]) -> list[Group]:
         return group(readings, confidences(readings, setting, weights), chat=message.chat)
 
-    readings = [read(sentence, features, weights) for sentence in message.sentences]
+    tagged = zip(message.sentences, message.tags, strict=True)
+    readings = [read(sentence, features, weights, tags) for sentence, tags in tagged]
     groups = grouped(readings)
     doubtful = not groups or (len(groups) == 1 and groups[0].confidence <= _RECALLED)
     if message.remark and doubtful and all(each.frame < _FRAMES for each in readings):
-        groups += grouped([read(message.remark, features, weights)])
+        surest = max(filter(None, message.tags), key=lambda each: each.worth, default=None)
+        groups += grouped([read(message.remark, features, weights, surest)])
         return sorted(groups, key=lambda each: each.confidence)[-1:]
     return groups
 
@@ -143,9 +147,7 @@ def _candidate(
     claim: Claim, main: Reading, confidence: float, message: SplitMessage, weights: Weights
 ) -> Candidate:
     turn, said = message.turn, claim.text
-    kind = MemoryType(
-        "temporary" if main.temporary > main.lasting else max(main.kinds, key=main.kinds.__getitem__)
-    )
+    kind = MemoryType("temporary" if main.passes else max(main.kinds, key=main.kinds.__getitem__))
     reason = _REASON.search(said) if kind is MemoryType.DECISION else None
     personal = weights.heads["scope"](main.features)["person"] > _SURELY_PERSONAL
     decided_together = kind is MemoryType.DECISION and _TOGETHER.search(said)

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memline.backends.local.scores import Reading
-from memline.backends.local.sentences import MAX_SENTENCE_WORDS, SHORT_REMARK_WORDS
+from memline.backends.local.sentences import MAX_SENTENCE_WORDS, SHORT_REMARK_WORDS, Sentence
 from memline.backends.local.standalone import opens_with_pronoun, stands_alone
 from memline.text.words import tokens, word_count
 
 LEAST_CONFIDENCE = 0.5
+_IDLE = 0.15
 
 _REFERRING = frozenset(
     {"it", "its", "that", "they", "them", "their", "those", "he", "him", "his", "she", "her", "there"}
@@ -47,23 +48,24 @@ def group(readings: Sequence[Reading], confidences: Sequence[float], *, chat: bo
         if runs and _fits([readings[each] for each in (*runs[-1], at)]):
             last = runs[-1][-1]
             both_kept = kept[at] and any(kept[each] for each in runs[-1])
-            adjacent = last == at - 1 and readings[last].sentence.line == reading.sentence.line
+            adjacent = last == at - 1 and _follows(readings[last].sentence, reading.sentence)
             if chat or (adjacent and _continues(readings[last], reading, short, both_kept)):
                 runs[-1].append(at)
                 continue
         runs.append([at])
     groups: list[Group] = []
     for run in runs:
-        main = max(
-            run, key=lambda at: (kept[at], readings[at].lasting > readings[at].temporary, confidences[at])
-        )
-        if kept[main] and (whole := _made_whole(run, readings, groups, chat=chat)):
+        main = max(run, key=lambda at: (kept[at], not readings[at].passes, confidences[at]))
+        if not kept[main]:
+            continue
+        # `I'm vegan. Go with option 2.` still says the first thing.
+        if whole := _made_whole(run, readings, groups, chat) or _made_whole([main], readings, groups, chat):
             groups.append(Group(whole, readings[main], confidences[main]))
     return groups
 
 
 def _made_whole(
-    run: Sequence[int], readings: Sequence[Reading], earlier: Sequence[Group], *, chat: bool
+    run: Sequence[int], readings: Sequence[Reading], earlier: Sequence[Group], chat: bool
 ) -> tuple[Reading, ...]:
     """The run, with the sentence that its pronoun needs; nothing if it would make no sense alone."""
     found = tuple(readings[at] for at in run)
@@ -87,11 +89,16 @@ def _fits(readings: Sequence[Reading]) -> bool:
     return sum(word_count(each.sentence.text) for each in readings) <= MAX_SENTENCE_WORDS
 
 
+def _follows(before: Sentence, after: Sentence) -> bool:
+    """Words from the middle of a question do not go on from the sentence before it."""
+    return before.line == after.line and not after.within_question
+
+
 def _continues(before: Reading, after: Reading, short: bool, both_kept: bool) -> bool:
     if refers_back(after.sentence.text):
         return True
     if not short:
         return False
     if not both_kept:
-        return True
+        return after.tagged is None or after.tagged.worth >= _IDLE
     return min(word_count(each.sentence.text) for each in (before, after)) <= 2

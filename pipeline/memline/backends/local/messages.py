@@ -1,9 +1,11 @@
 """A passage's new messages, cut down to what their authors say in their own voice."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 
 from memline.backends.local.scores import texts_to_read
-from memline.backends.local.sentences import Sentence, as_one_remark, split_sentences
+from memline.backends.local.sentences import Sentence, as_one_remark, split_sentences, without_question
+from memline.backends.local.tagger import Tagged, Tagger
 from memline.domain.extraction import Passage, Turn
 from memline.text.redaction import REDACTED
 from memline.text.replies import recalls
@@ -12,6 +14,8 @@ from memline.text.words import blank, word_count
 _EARLIER_TURNS = 3
 _SHORT_REPLY_WORDS = 10
 _WORDS_BESIDE_A_SECRET = 12
+_FEWEST_GRANTED_WORDS = 5
+_OWN = re.compile(r"\b(?:I|my|we|our)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +30,8 @@ class SplitMessage:
     """The closing question of `before`, or else its last sentence."""
     chat: bool
     """People are talking to each other."""
+    tags: list[Tagged | None]
+    """For each sentence."""
 
     @property
     def short_reply_to(self) -> Sentence | None:
@@ -49,7 +55,7 @@ class SplitMessage:
         return texts_to_read(self.sentences) + whole + reply
 
 
-def new_messages(passage: Passage) -> list[SplitMessage]:
+def new_messages(passage: Passage, tagger: Tagger) -> list[SplitMessage]:
     chat = len({turn.name for turn in passage.turns if turn.role == "user" and turn.name}) > 1
     messages, sources = [], passage.sources
     for at, turn in enumerate(passage.turns):
@@ -59,8 +65,22 @@ def new_messages(passage: Passage) -> list[SplitMessage]:
             before = recent[-1].text if replies else ""
             earlier = "\n".join(each.text for each in recent)
             sentences = own_sentences(turn) if turn in sources else []
-            messages.append(SplitMessage(turn, sentences, before, earlier, lead_in_of(before), chat))
+            # Friends' talk is kept by the turn, and the tagger has not learned it.
+            tags: list[Tagged | None] = [None] * len(sentences) if chat else tagger.read(sentences)
+            stated = [_granted(each, tagged) or each for each, tagged in zip(sentences, tags, strict=True)]
+            messages.append(SplitMessage(turn, stated, before, earlier, lead_in_of(before), chat, tags))
     return messages
+
+
+def _granted(question: Sentence, tagged: Tagged | None) -> Sentence | None:
+    """What a question takes for granted, where only the tagger finds it: `my flat in Ghent`."""
+    if not (tagged and tagged.stated and question.asks) or without_question(question):
+        return None
+    start, end = tagged.stated
+    said = question.text[start - question.start : end - question.start].rstrip("?,;: ")
+    inside = start > question.start and word_count(said) >= _FEWEST_GRANTED_WORDS and _OWN.search(said)
+    granted = replace(question, text=said, start=start, within_question=True)
+    return granted if inside and not granted.asks else None
 
 
 def own_sentences(turn: Turn) -> list[Sentence]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from memline.backends.local.heads import Features, Weights, classes_in
 from memline.backends.local.sentences import Sentence, without_question
+from memline.backends.local.tagger import Tagged
 from memline.models.graph import Floats
 from memline.text.words import word_count
 
@@ -32,6 +33,10 @@ _LIKELY = 0.5
 _UNSETTLED = 0.45
 _CODE_EVIDENCE = 1.5
 _MOST_CONTEXT_EVIDENCE = 3.0
+_TAGGERS_SHARE = 0.5
+_LENIENCE = 0.4
+# The heads doubt every sentence of a long message, which must not outweigh what the tagger reads in one.
+_DEEPEST_DOUBT = 0.12
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +52,12 @@ class Reading:
     technical: float
     kinds: Mapping[str, float]
     """If it lasts: how likely it is a fact, a preference or a decision."""
+    tagged: Tagged | None = None
+
+    @property
+    def passes(self) -> bool:
+        """If it is worth keeping, it is so only for days."""
+        return sum(each.temporary - each.lasting for each in (self, self.tagged) if each) > 0
 
     @property
     def worth(self) -> float:
@@ -72,17 +83,15 @@ def texts_to_read(sentences: Sequence[Sentence]) -> list[str]:
     return [each.text for sentence in sentences for each in (sentence, without_question(sentence)) if each]
 
 
-def read(sentence: Sentence, features: Mapping[str, Features], weights: Weights) -> Reading:
+def read(
+    sentence: Sentence, features: Mapping[str, Features], weights: Weights, tagged: Tagged | None = None
+) -> Reading:
     """Read a sentence. Of a question, only a statement within it can be worth keeping."""
     stated = without_question(sentence) or sentence
-    return _read(stated, features[stated.text], weights)
-
-
-def _read(sentence: Sentence, features: Features, weights: Weights) -> Reading:
-    kind = weights.heads["keep"](features)
-    technical = weights.heads["domain"](features)["coding"]
-    kinds = weights.heads["type"](features)
-    return Reading(sentence, features, kind["lasting"], kind["temporary"], kind["frame"], technical, kinds)
+    own = features[stated.text]
+    kind, kinds = weights.heads["keep"](own), weights.heads["type"](own)
+    technical = weights.heads["domain"](own)["coding"]
+    return Reading(stated, own, kind["lasting"], kind["temporary"], kind["frame"], technical, kinds, tagged)
 
 
 def at_work(readings: Sequence[Reading], setting: Setting, weights: Weights) -> float:
@@ -136,7 +145,7 @@ def signals(readings: Sequence[Reading], setting: Setting, weights: Weights) -> 
                 (1 - technical) * idle_others,
                 (1 - technical) * setting.chat,
                 *(technical * (name in present) for name in classes),
-                framed,  # `weigh` looks for it in the last place.
+                framed,  # `_unframed` looks for it in the last place.
             ]
         )
         framed = max(framed, 2 * (each.frame - _HINT_OF_A_FRAME))
@@ -144,33 +153,45 @@ def signals(readings: Sequence[Reading], setting: Setting, weights: Weights) -> 
 
 
 def confidences(readings: Sequence[Reading], setting: Setting, weights: Weights) -> list[float]:
-    weighed = weigh(signals(readings, setting, weights), weights.context)
+    """A question is never a fact."""
+    rows = signals(readings, setting, weights)
     coding = at_work(readings, setting, weights) > 0.5
     return [
-        min(value, _ceiling(each, coding, setting.chat))
-        for each, value in zip(readings, weighed, strict=True)
+        0.0 if each.sentence.asks else min(_confidence(each, value, coding, setting.chat), top)
+        for each, value, top in zip(readings, weigh(rows, weights.context), _unframed(rows), strict=True)
     ]
 
 
-def _ceiling(reading: Reading, coding: bool, chat: bool) -> float:
-    """A question is never a fact. Thinking aloud about code settles nothing, however much it mentions."""
-    sentence = reading.sentence
-    if sentence.asks:
-        return 0.0
-    if reading.worth < _LIKELY and not chat:
-        # Where only its setting spoke for a sentence, it was wrong more often than right.
-        return _UNSETTLED
-    muses = _MUSES.search(sentence.text) or word_count(sentence.text) > _RAMBLING_WORDS
-    return _UNSETTLED if coding and muses else 1.0
+def _confidence(reading: Reading, weighed: float, coding: bool, chat: bool) -> float:
+    """The heads and the tagger make different mistakes, so their odds are averaged."""
+    # Where only its setting spoke for a sentence, the heads were wrong more often than right.
+    alone = weighed if reading.worth >= _LIKELY or chat else min(weighed, _UNSETTLED)
+    if reading.tagged is None:
+        return min(alone, _UNSETTLED) if coding and _muses(reading.sentence.text) else alone
+    tagged, heads = _logit(reading.tagged.worth), _logit(max(weighed, _DEEPEST_DOUBT))
+    both = _probability(_TAGGERS_SHARE * tagged + (1 - _TAGGERS_SHARE) * heads + _LENIENCE)
+    if reading.sentence.within_question:  # The heads see only the fragment.
+        return min(both, reading.tagged.worth)
+    # What people say of their own lives is mostly worth keeping, so there the tagger cannot veto.
+    return both if coding else max(both, alone)
+
+
+def _muses(text: str) -> bool:
+    """Thinking aloud about code settles nothing, however much it mentions."""
+    return _MUSES.search(text) is not None or word_count(text) > _RAMBLING_WORDS
 
 
 def weigh(rows: Floats, context: Floats) -> list[float]:
-    """Confidences from signals. However lasting a sentence sounds, a clear frame overrules it."""
-    ceilings = 1 - rows[:, -1] / 2
+    """The heads' confidences, from signals."""
     return [
-        min(_probability(float(logit)), float(top))
-        for logit, top in zip(rows @ context, ceilings, strict=True)
+        min(_probability(float(logit)), top)
+        for logit, top in zip(rows @ context, _unframed(rows), strict=True)
     ]
+
+
+def _unframed(rows: Floats) -> list[float]:
+    """However lasting a sentence sounds, a clear frame before it is a ceiling."""
+    return [1 - float(framed) / 2 for framed in rows[:, -1]]
 
 
 def _logit(probability: float) -> float:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memline.backends.local.questions import CLAUSE_BREAK, asks, statement_in
 from memline.text.pastes import OMITTED, looks_typed
@@ -33,6 +33,8 @@ class Sentence:
     """It stands in an item of a list."""
     cut: bool = False
     """It is a later piece of a sentence that was too long."""
+    within_question: bool = False
+    """It was taken from a question that begins with other words."""
 
     @property
     def end(self) -> int:
@@ -62,9 +64,9 @@ def without_question(sentence: Sentence) -> Sentence | None:
     span = statement_in(sentence.text) if sentence.asks else None
     if span is None:
         return None
-    return Sentence(
-        sentence.text[span[0] : span[1]], sentence.start + span[0], sentence.line, sentence.listed
-    )
+    start, end = span
+    said = sentence.text[start:end]
+    return replace(sentence, text=said, start=sentence.start + start, cut=False, within_question=start > 0)
 
 
 def as_one_remark(text: str, sentences: Sequence[Sentence]) -> Sentence | None:

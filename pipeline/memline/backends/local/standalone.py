@@ -3,7 +3,9 @@
 import re
 
 _CHOICE = re.compile(
-    r"\b(?:option|approach|alternative|variant|choice|proposal|suggestion|point|item|step|phase|plan)s? #?"
+    r"\b(?:option|approach|alternative|variant|choice|proposal|suggestion|point|item|step|phase"
+    # `Plan three dinners` counts things, and `Plan 3 sounds good` does not.
+    r"|plan(?! (?:\d+|two|three) (?!(?:is|was|has|does|sounds|looks|seems|works|makes)\b)\w+s\b))s? #?"
     r"(?:\d{1,2}|(?-i:[A-E])|[b-e]|one|two|three)\b(?!['’-])"
     r"|\b(?:with|prefer|like|pick|choose|do|take) (?:#?\d|(?-i:[A-E]))\W*(?:$|please|pls|then|as well|better)"
     r"|\bthe (?:first|second|third|last|other|former|latter)(?: (?:one|option|approach|version|idea)\b|\W*$)"

@@ -32,7 +32,7 @@ def main(arguments: list[str]) -> None:
                     return say(printed)
             except UnavailableError as error:
                 silence = error
-            except Exception:  # noqa: BLE001, S110 - the hook's own work meets it again, and logs it
+            except Exception:  # noqa: BLE001 - the hook's own work meets it again, and logs it
                 pass
         from memline.integrations.hooks.own_work import run
 

@@ -4,6 +4,8 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from memline.backends.local.extractor import LocalExtractor
+from memline.backends.local.tagger import Tagger
+from memline.config.settings import load_settings
 from memline.domain.extraction import Passage, Turn
 from memline.domain.memory import MAX_MEMORY_WORDS
 from memline.text.pastes import OMITTED
@@ -22,8 +24,12 @@ def assistant(text, position=0):
 
 
 @pytest.fixture(scope="module")
-def extract(loaded_embedder):
-    extractor = LocalExtractor(loaded_embedder)
+def extractor(loaded_embedder):
+    return LocalExtractor(loaded_embedder, Tagger(load_settings().model_cache))
+
+
+@pytest.fixture(scope="module")
+def extract(extractor):
     return lambda *turns, title=None: extractor.extract([Passage(turns, title)])[0]
 
 
@@ -73,6 +79,42 @@ def test_a_statement_is_kept_with_its_type(extract, text, kind):
 )
 def test_what_is_not_the_users_own_lasting_statement_is_left_out(extract, text):
     assert extract(user(text)).candidates == ()
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        (
+            "hm, no. receipts only ever get sent from the worker, the api has no smtp. Can you redo it?",
+            "receipts only ever get sent from the worker",
+        ),
+        ("that won't work, this box has no internet access. try the local mirror", "no internet access"),
+        ("yeah ok, let's go with protobuf for the wire format. then fix the lint errors", "protobuf"),
+        ("I'm vegetarian. Plan three dinners for me.", "I'm vegetarian"),
+        ("I'm allergic to shellfish. Go with option 2.", "shellfish"),
+        ("We plan two releases a year.", "two releases"),
+    ],
+)
+def test_what_is_settled_in_the_middle_of_a_task_is_kept(extract, text, kept):
+    recalled = [each.content for each in extract(user(text)).candidates if each.confidence > 0.6]
+    assert [kept in each for each in recalled] == [True]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "don't call save() in the loop, only once at the end",
+        "we don't need the second paragraph in that comment",
+        "I merged the PR and deleted the branch. The build is green now.",
+    ],
+)
+def test_a_step_that_sounds_like_a_rule_is_not_kept(extract, text):
+    assert [each for each in extract(user(text)).candidates if each.confidence > 0.6] == []
+
+
+def test_words_from_within_a_question_do_not_trail_a_memory(extract):
+    said = "I'm moving to Ghent in the spring. Can you list nurseries in my district and their opening hours?"
+    assert [each.content for each in extract(user(said)).candidates if "opening" in each.content] == []
 
 
 def test_a_fact_is_split_out_of_a_question(extract):
@@ -191,8 +233,7 @@ def test_agreeing_is_a_decision_only_after_a_lasting_proposal(extract, proposal,
     ] * decided
 
 
-def test_a_passage_gives_the_same_result_alone_and_in_a_batch(loaded_embedder):
-    extractor = LocalExtractor(loaded_embedder)
+def test_a_passage_gives_the_same_result_alone_and_in_a_batch(extractor):
     passages = [Passage((user(text),)) for text in ("I keep bees.", "ok", "We use Redis for sessions.")]
     assert extractor.extract(passages) == [extractor.extract([each])[0] for each in passages]
     assert extractor.extract([]) == []
