@@ -9,7 +9,7 @@ from memline.backends.local.heads import Features, Weights, load_weights
 from memline.backends.local.messages import SplitMessage, new_messages
 from memline.backends.local.scores import Reading, Setting, confidences, read, texts_to_read
 from memline.backends.local.sentences import Sentence
-from memline.backends.local.standalone import stands_alone
+from memline.backends.local.standalone import stands_alone, without_preamble
 from memline.backends.local.tagger import Tagger
 from memline.backends.local.tags import tags_for
 from memline.domain.extraction import Candidate, Extraction, Passage, Turn
@@ -156,7 +156,7 @@ def _candidate(
     leans = lead_in is not None and opens_turn and (lead_in.asks or refers_back(said))
     return Candidate(
         type=kind,
-        content=_content(said, turn),
+        content=_content(said if message.chat else without_preamble(said), turn),
         confidence=round(confidence, 3),
         position=turn.position,
         quote=turn.text[claim.start : claim.end],

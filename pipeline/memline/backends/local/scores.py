@@ -35,6 +35,7 @@ _CODE_EVIDENCE = 1.5
 _MOST_CONTEXT_EVIDENCE = 3.0
 _TAGGERS_SHARE = 0.5
 _LENIENCE = 0.4
+_SMALL_TALK = 0.05
 # The heads doubt every sentence of a long message, which must not outweigh what the tagger reads in one.
 _DEEPEST_DOUBT = 0.12
 
@@ -172,7 +173,9 @@ def _confidence(reading: Reading, weighed: float, coding: bool, chat: bool) -> f
     both = _probability(_TAGGERS_SHARE * tagged + (1 - _TAGGERS_SHARE) * heads + _LENIENCE)
     if reading.sentence.within_question:  # The heads see only the fragment.
         return min(both, reading.tagged.worth)
-    # What people say of their own lives is mostly worth keeping, so there the tagger cannot veto.
+    if reading.tagged.worth < _SMALL_TALK:
+        return min(both, _UNSETTLED)
+    # What people say of their own lives is mostly worth keeping, so there either can speak for it.
     return both if coding else max(both, alone)
 
 

@@ -28,7 +28,21 @@ _ANCHORED = re.compile(
     r"\b(?:i|my|me|we|our|us)\b|我|\bthis is an? .*\b(?:repo|monorepo|project|app|library)\b", re.IGNORECASE
 )
 _OPENS_WITH_SUBJECT = re.compile(r"(?:(?:and|but|so) )?(?:i|we|my|our)\b|我", re.IGNORECASE)
+_PLAIN_WORD = re.compile(r"(?:my|our|we|the|an?|there|this)\b")
 _EMOTICON_OR_ITEM = re.compile(r"[:;=]-?[()]|(?<![^\s])\w\)(?= )")
+_PREAMBLE = re.compile(
+    r"(?:(?:yes(?: please)?|yeah|sure|well|so|also|anyway|by the way), +|(?:ok(?:ay)?|btw|and|but),? +"
+    r"|so (?=(?:i|we|my|our|the)\b))+(?=(?:\S+ ){2})",
+    re.IGNORECASE,
+)
+
+
+def without_preamble(statement: str) -> str:
+    """`ok, but` answers a turn that the reader of a memory does not see."""
+    if not (preamble := _PREAMBLE.match(statement)):
+        return statement
+    rest = statement[preamble.end() :]
+    return rest[0].upper() + rest[1:] if statement[0].isupper() and _PLAIN_WORD.match(rest) else rest
 
 
 def stands_alone(statement: str, *, cut: bool = False) -> bool:

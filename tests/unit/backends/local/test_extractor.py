@@ -112,6 +112,24 @@ def test_a_step_that_sounds_like_a_rule_is_not_kept(extract, text):
     assert [each for each in extract(user(text)).candidates if each.confidence > 0.6] == []
 
 
+@pytest.mark.parametrize(
+    ("text", "memory"),
+    [
+        ("By the way, my daughter is called Noor.", "My daughter is called Noor."),
+        ("ok, but we always deploy from the release branch", "we always deploy from the release branch"),
+        ("Also, pnpm is our package manager.", "pnpm is our package manager."),
+        ("So far I have run four marathons.", "So far I have run four marathons."),
+        ("Well water supplies our house.", "Well water supplies our house."),
+    ],
+)
+def test_a_memory_leaves_out_how_the_turn_began(extract, text, memory):
+    assert [(each.content, each.quote) for each in extract(user(text)).candidates] == [(memory, text)]
+
+
+def test_small_talk_about_oneself_is_not_kept(extract):
+    assert extract(user("I'm looking for some ideas for what to do this evening.")).candidates == ()
+
+
 def test_words_from_within_a_question_do_not_trail_a_memory(extract):
     said = "I'm moving to Ghent in the spring. Can you list nurseries in my district and their opening hours?"
     assert [each.content for each in extract(user(said)).candidates if "opening" in each.content] == []
