@@ -1,5 +1,6 @@
 """Which sentences of a message make one memory together."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,9 @@ _IDLE = 0.15
 _REFERRING = frozenset(
     {"it", "its", "that", "they", "them", "their", "those", "he", "him", "his", "she", "her", "there"}
     | {"now", "instead", "so", "because", "but", "too", "anymore"}
+)
+_LIMITS = re.compile(
+    r"(?:except|unless|until|(?:al)?though|not|only (?:at|on|in|when|if|for|during))\b", re.IGNORECASE
 )
 _REFERRING_CJK = ("它", "他", "她", "那", "这", "现在", "所以", "因为", "但", "不过", "改", "换", "以后")
 
@@ -31,6 +35,11 @@ def refers_back(text: str) -> bool:
     """Whether it opens in a way that needs what was said before."""
     opening = tokens(text)[:4]
     return not _REFERRING.isdisjoint(opening) or any(word.startswith(_REFERRING_CJK) for word in opening[:1])
+
+
+def _qualifies(text: str) -> bool:
+    """Whether it may limit or reverse what was said before."""
+    return refers_back(text) or _LIMITS.match(text) is not None
 
 
 def group(readings: Sequence[Reading], confidences: Sequence[float], *, chat: bool) -> list[Group]:
@@ -58,8 +67,11 @@ def group(readings: Sequence[Reading], confidences: Sequence[float], *, chat: bo
         main = max(run, key=lambda at: (kept[at], not readings[at].passes, confidences[at]))
         if not kept[main]:
             continue
+        whole = _made_whole(run, readings, groups, chat)
         # `I'm vegan. Go with option 2.` still says the first thing.
-        if whole := _made_whole(run, readings, groups, chat) or _made_whole([main], readings, groups, chat):
+        if not whole and not any(_qualifies(readings[at].sentence.text) for at in run if at > main):
+            whole = _made_whole([main], readings, groups, chat)
+        if whole:
             groups.append(Group(whole, readings[main], confidences[main]))
     return groups
 
@@ -95,7 +107,7 @@ def _follows(before: Sentence, after: Sentence) -> bool:
 
 
 def _continues(before: Reading, after: Reading, short: bool, both_kept: bool) -> bool:
-    if refers_back(after.sentence.text):
+    if _qualifies(after.sentence.text):
         return True
     if not short:
         return False

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
+from memline.backends.local.questions import takes_for_granted
 from memline.backends.local.scores import texts_to_read
 from memline.backends.local.sentences import Sentence, as_one_remark, split_sentences, without_question
 from memline.backends.local.tagger import Tagged, Tagger
@@ -39,7 +40,8 @@ class SplitMessage:
         if recalls(self.before):
             return None
         short = self.sentences and word_count(self.turn.text) <= _SHORT_REPLY_WORDS
-        return self.lead_in if short and not any(each.asks for each in self.sentences) else None
+        asks = any(each.asks or each.within_question for each in self.sentences)
+        return self.lead_in if short and not asks else None
 
     @property
     def remark(self) -> Sentence | None:
@@ -80,7 +82,8 @@ def _granted(question: Sentence, tagged: Tagged | None) -> Sentence | None:
     said = question.text[start - question.start : end - question.start].rstrip("?,;: ")
     inside = start > question.start and word_count(said) >= _FEWEST_GRANTED_WORDS and _OWN.search(said)
     granted = replace(question, text=said, start=start, within_question=True)
-    return granted if inside and not granted.asks else None
+    assumed = inside and takes_for_granted(question.text, start - question.start)
+    return granted if assumed and not granted.asks else None
 
 
 def own_sentences(turn: Turn) -> list[Sentence]:

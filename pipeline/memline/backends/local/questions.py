@@ -58,6 +58,11 @@ _TAG = re.compile(
     r"|oder|nicht wahr|¿?(?:verdad|no)|non|n['’]est-ce pas|né|[对是][吧吗]|对不对|是不是)\W*$",
     re.IGNORECASE,
 )
+_DOUBTS = re.compile(
+    r"\b(?:if|when|whether|unless|suppos\w+|imagine|think|thought|sa(?:y|id)|t(?:ell|old) you|mention"
+    r"|true|not)\b|n['’]t\b",
+    re.IGNORECASE,
+)
 
 
 def asks(sentence: str) -> bool:
@@ -80,6 +85,13 @@ def statement_in(question: str) -> Span | None:
     said = question[start:end].rstrip()
     whole = word_count(said) >= 2 and not asks(said) and not _SUPPOSES.match(said)
     return (start, start + len(said)) if whole else None
+
+
+def takes_for_granted(question: str, start: int) -> bool:
+    """Whether the words from `start` are assumed, and not supposed or themselves asked about."""
+    if any(_TAG.match(question, each.end()) for each in CLAUSE_BREAK.finditer(question)):
+        return False
+    return not _DOUBTS.search(question, 0, start) and not _SUPPOSES.match(question, start)
 
 
 def _end_of_lead(question: str) -> int:

@@ -71,7 +71,9 @@ def without_question(sentence: Sentence) -> Sentence | None:
 
 def as_one_remark(text: str, sentences: Sequence[Sentence]) -> Sentence | None:
     """A message of two or three brief statements as one, since `It changed. Use 9090.` needs both."""
-    if not 2 <= len(sentences) <= 3 or any(each.asks or each.line != sentences[0].line for each in sentences):
+    if not 2 <= len(sentences) <= 3 or any(each.asks or each.within_question for each in sentences):
+        return None
+    if any(each.line != sentences[0].line for each in sentences):
         return None
     remark = text.strip()
     whole = (

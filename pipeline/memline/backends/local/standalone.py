@@ -28,11 +28,11 @@ _ANCHORED = re.compile(
     r"\b(?:i|my|me|we|our|us)\b|我|\bthis is an? .*\b(?:repo|monorepo|project|app|library)\b", re.IGNORECASE
 )
 _OPENS_WITH_SUBJECT = re.compile(r"(?:(?:and|but|so) )?(?:i|we|my|our)\b|我", re.IGNORECASE)
-_PLAIN_WORD = re.compile(r"(?:my|our|we|the|an?|there|this)\b")
 _EMOTICON_OR_ITEM = re.compile(r"[:;=]-?[()]|(?<![^\s])\w\)(?= )")
+# Only before a plain opening, since `OK buttons` and `Well water` are subjects. The judge needs `also`.
 _PREAMBLE = re.compile(
-    r"(?:(?:yes(?: please)?|yeah|sure|well|so|also|anyway|by the way), +|(?:ok(?:ay)?|btw|and|but),? +"
-    r"|so (?=(?:i|we|my|our|the)\b))+(?=(?:\S+ ){2})",
+    r"(?:(?:yes(?: please)?|yeah|sure|well|so|anyway|by the way|ok(?:ay)?|btw|and|but),? +)+"
+    r"(?=(?:i|we|my|our|you|the|there|all|always|never)\b\S* \S+ )",
     re.IGNORECASE,
 )
 
@@ -42,7 +42,7 @@ def without_preamble(statement: str) -> str:
     if not (preamble := _PREAMBLE.match(statement)):
         return statement
     rest = statement[preamble.end() :]
-    return rest[0].upper() + rest[1:] if statement[0].isupper() and _PLAIN_WORD.match(rest) else rest
+    return rest[0].upper() + rest[1:] if statement[0].isupper() else rest
 
 
 def stands_alone(statement: str, *, cut: bool = False) -> bool:

@@ -1,10 +1,11 @@
+import re
 from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given, settings, strategies as st
 
 from memline.backends.local.extractor import LocalExtractor
-from memline.backends.local.tagger import Tagger
+from memline.backends.local.tagger import Tagged, Tagger
 from memline.config.settings import load_settings
 from memline.domain.extraction import Passage, Turn
 from memline.domain.memory import MAX_MEMORY_WORDS
@@ -117,13 +118,58 @@ def test_a_step_that_sounds_like_a_rule_is_not_kept(extract, text):
     [
         ("By the way, my daughter is called Noor.", "My daughter is called Noor."),
         ("ok, but we always deploy from the release branch", "we always deploy from the release branch"),
-        ("Also, pnpm is our package manager.", "pnpm is our package manager."),
+        ("Also, I work at Globex.", "Also, I work at Globex."),
+        ("OK and Cancel always go at the bottom.", "OK and Cancel always go at the bottom."),
+        ("OK Computer is my favourite album.", "OK Computer is my favourite album."),
         ("So far I have run four marathons.", "So far I have run four marathons."),
         ("Well water supplies our house.", "Well water supplies our house."),
     ],
 )
 def test_a_memory_leaves_out_how_the_turn_began(extract, text, memory):
     assert [(each.content, each.quote) for each in extract(user(text)).candidates] == [(memory, text)]
+
+
+class Credulous:
+    """A tagger that takes everything from the first `we`, `I` or `my` of a question as stated."""
+
+    def __init__(self, worth):
+        self.worth = worth
+
+    def read(self, sentences):
+        found = [re.search(r"(?<=. )(?:we|I|my) (?!plant)", each.text) for each in sentences]
+        return [
+            Tagged(self.worth, 0, (each.start + own.start(), each.end)) if own else Tagged(0.01, 0, None)
+            for each, own in zip(sentences, found, strict=True)
+        ]
+
+
+@pytest.mark.parametrize(
+    ("worth", "text"),
+    [
+        (0.99, "So we use Alembic for all our migrations, right?"),
+        (0.99, "What would change if we moved our database to Postgres?"),
+        (0.99, "Why do you think I am allergic to peanuts and shellfish?"),
+        (0.99, "Is it true that we never deploy on Fridays?"),
+        (0.99, "Did you hear me say I live in Berlin with my wife?"),
+        (0.3, "Good morning. So, what could I plant beside my little flat in Ghent? Thanks."),
+    ],
+)
+def test_a_question_gives_nothing_that_it_only_supposes_or_doubts(loaded_embedder, worth, text):
+    [found] = LocalExtractor(loaded_embedder, Credulous(worth)).extract([Passage((user(text),))])
+    assert found.candidates == ()
+
+
+@pytest.mark.parametrize(
+    ("text", "limit"),
+    [
+        ("We always squash commits. Except on release branches.", "Except"),
+        ("I eat meat. Only at Christmas.", "Only"),
+        ("We use Redis for sessions. But that ends today, go with option 2.", "ends"),
+        ("We deploy from the release branch. Not anymore though, we take the second one.", "Not"),
+    ],
+)
+def test_a_statement_is_not_kept_without_what_limits_it(extract, text, limit):
+    assert [each.content for each in extract(user(text)).candidates if limit not in each.content] == []
 
 
 def test_small_talk_about_oneself_is_not_kept(extract):
