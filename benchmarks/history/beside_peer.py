@@ -12,9 +12,11 @@ import json
 import os
 import shutil
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 from benchmarks.history.measures import Figures, in_a_process, report
+from benchmarks.performance.beside_peer import medians
 
 TRIALS = "benchmarks.history.trials"
 
@@ -35,24 +37,22 @@ def _measured(folder: Path, system: str, row: str, figures: Figures) -> None:
         print(json.dumps({"row": row, "case": system, **figures}), file=log)
 
 
-def _ours(folder: Path, transcripts: Path, questions: Path, most_reranked: int) -> None:
+def _ours(folder: Path, transcripts: Path, questions: Path, most_reranked: int) -> Figures:
     if not (home := folder / "history").exists():
         _measured(
             folder, "memline", "import", json.loads(in_a_process(TRIALS, "take_in", home, transcripts)[1])
         )
-    searching = in_a_process(TRIALS, "search", home, questions, most_reranked)[1]
-    _measured(folder, "memline", "search", json.loads(searching))
+    return json.loads(in_a_process(TRIALS, "search", home, questions, most_reranked)[1])
 
 
-def _peer(folder: Path, transcripts: Path, questions: Path, python: str) -> None:
+def _peer(folder: Path, transcripts: Path, questions: Path, python: str) -> Figures:
     palace = folder / "palace"
     own = {"MEMPALACE_CONFIG_DIR": str(folder / "settings"), "MEMPALACE_PALACE_PATH": str(palace)}
     own |= {"ANONYMIZED_TELEMETRY": "False", "MEMPALACE_HUB_FORWARD": "0", "python": python}
     if not palace.exists():
         seconds, _ = in_a_process("mempalace", "mine", transcripts, "--mode", "convos", **own)
         _measured(folder, "MemPalace", "import", {"import_seconds": seconds})
-    searching = in_a_process(TRIALS, "peer_search", palace, questions, **own)[1]
-    _measured(folder, "MemPalace", "search", json.loads(searching))
+    return json.loads(in_a_process(TRIALS, "peer_search", palace, questions, **own)[1])
 
 
 def main() -> None:
@@ -62,6 +62,7 @@ def main() -> None:
     parser.add_argument("--peer", help="the Python of an environment with mempalace")
     parser.add_argument("--every", type=int, default=1, help="take only every Nth transcript")
     parser.add_argument("--reranked", type=int, default=100, help="how many questions are also reranked")
+    parser.add_argument("--runs", type=int, default=5, help="of the searches; the median is given")
     parser.add_argument(
         "--folder", type=Path, help="keeps the stores and figures, so a second run only searches"
     )
@@ -76,9 +77,14 @@ def main() -> None:
         asked = write_questions(options.questions, questions, {file.stem for file in files})
         size = sum(file.stat().st_size for file in files) / 1e6
         report("given", {"transcripts": len(files), "mb": size, "questions": asked})
-        if options.peer:
-            _peer(folder, transcripts, questions, options.peer)
-        _ours(folder, transcripts, questions, options.reranked)
+        # They take turns, so that a machine whose speed drifts favours neither.
+        searches = defaultdict(list)
+        for _ in range(options.runs):
+            if options.peer:
+                searches["MemPalace"].append(_peer(folder, transcripts, questions, options.peer))
+            searches["memline"].append(_ours(folder, transcripts, questions, options.reranked))
+        for system, runs in searches.items():
+            _measured(folder, system, "search", medians(runs))
 
 
 if __name__ == "__main__":
