@@ -4,6 +4,8 @@ Each text runs by itself, so no token is masked and only one dimension ever vari
 know that, and half its steps work out masks and shapes.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from onnx import GraphProto, NodeProto, numpy_helper
 
@@ -26,10 +28,16 @@ def prune(graph: GraphProto, heads: int, width: int) -> None:
                 node.input[1] = "by_head"
             case "Reshape_4":
                 node.input[1] = "by_token"
+    keep_needed(graph, graph.node)
+
+
+def keep_needed(graph: GraphProto, nodes: Sequence[NodeProto]) -> set[str]:
+    """Leave the graph with those nodes that its output needs. Returns the names that they read."""
     needed, kept = {graph.output[0].name}, []
-    for node in reversed(graph.node):
+    for node in reversed(nodes):
         if not needed.isdisjoint(node.output):
             needed.update(node.input)
             kept.append(NodeProto.FromString(node.SerializeToString()))
     del graph.node[:]
     graph.node.extend(reversed(kept))
+    return needed

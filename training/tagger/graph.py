@@ -2,6 +2,7 @@
 
 import numpy as np
 from onnx import GraphProto, ModelProto, NodeProto, TensorProto, helper, numpy_helper
+from prune_graph import keep_needed
 from tagger.encoder import LAYERS, Encoder
 from torch import Tensor
 
@@ -32,7 +33,12 @@ def adapted(whole: bytes, encoder: Encoder) -> bytes:
     ]
     nodes = [each for node in graph.node for each in (node, *additions.get(node.output[0], ()))]
     graph.output[0].CopyFrom(helper.make_tensor_value_info("tags", TensorProto.FLOAT, None))
-    _keep_needed(graph, nodes)
+    needed = keep_needed(graph, nodes)  # onnxruntime would run the others too.
+    weights = [
+        TensorProto.FromString(each.SerializeToString()) for each in graph.initializer if each.name in needed
+    ]
+    del graph.initializer[:], graph.value_info[:]
+    graph.initializer.extend(weights)
     return model.SerializeToString()
 
 
@@ -44,18 +50,3 @@ def _product(graph: GraphProto, states: str, weights: Tensor, name: str) -> list
         helper.make_node("Cast", [f"{name}/half"], [f"{name}/weights"], to=TensorProto.FLOAT),
         helper.make_node("MatMul", [states, f"{name}/weights"], [name]),
     ]
-
-
-def _keep_needed(graph: GraphProto, nodes: list[NodeProto]) -> None:
-    """onnxruntime would run the other nodes too."""
-    needed, kept = {graph.output[0].name}, []
-    for node in reversed(nodes):
-        if not needed.isdisjoint(node.output):
-            needed.update(node.input)
-            kept.append(NodeProto.FromString(node.SerializeToString()))
-    weights = [
-        TensorProto.FromString(each.SerializeToString()) for each in graph.initializer if each.name in needed
-    ]
-    del graph.node[:], graph.initializer[:], graph.value_info[:]
-    graph.node.extend(reversed(kept))
-    graph.initializer.extend(weights)
