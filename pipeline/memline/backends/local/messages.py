@@ -40,8 +40,7 @@ class SplitMessage:
         if recalls(self.before):
             return None
         short = self.sentences and word_count(self.turn.text) <= _SHORT_REPLY_WORDS
-        asks = any(each.asks or each.within_question for each in self.sentences)
-        return self.lead_in if short and not asks else None
+        return self.lead_in if short and not any(each.of_a_question for each in self.sentences) else None
 
     @property
     def remark(self) -> Sentence | None:

@@ -44,6 +44,11 @@ class Sentence:
     def asks(self) -> bool:
         return asks(self.text)
 
+    @property
+    def of_a_question(self) -> bool:
+        """It is one, or was taken from within one."""
+        return self.asks or self.within_question
+
 
 def split_sentences(text: str) -> list[Sentence]:
     """The prose of a text whose pasted parts have been blanked."""
@@ -71,7 +76,7 @@ def without_question(sentence: Sentence) -> Sentence | None:
 
 def as_one_remark(text: str, sentences: Sequence[Sentence]) -> Sentence | None:
     """A message of two or three brief statements as one, since `It changed. Use 9090.` needs both."""
-    if not 2 <= len(sentences) <= 3 or any(each.asks or each.within_question for each in sentences):
+    if not 2 <= len(sentences) <= 3 or any(each.of_a_question for each in sentences):
         return None
     if any(each.line != sentences[0].line for each in sentences):
         return None

@@ -37,9 +37,8 @@ class Tagged:
 class Tagger:
     """Loaded at first use."""
 
-    def __init__(self, cache: Path, graph: Path = GRAPH) -> None:
+    def __init__(self, cache: Path) -> None:
         self._cache = cache
-        self._file = graph
         self._graph: Graph | None = None
         self._loading = threading.Lock()
 
@@ -55,7 +54,7 @@ class Tagger:
     def _run(self, window: Sequence[Word]) -> Floats:
         with self._loading:
             if self._graph is None:
-                self._graph = Graph(ensure_exported(self._cache, "classifier", NLI_MODEL), 1, self._file)
+                self._graph = Graph(ensure_exported(self._cache, "classifier", NLI_MODEL), 1, GRAPH)
         return self._graph.run_words([each.text for each in window])
 
 
