@@ -27,6 +27,8 @@ MAX_EVENT_BYTES = 32 * 1024 * 1024
 MAX_MESSAGES = 10_000
 MAX_NESTING = 64
 MAX_ID_LENGTH = 256
+INSTRUCTIONS_ID = "chatgpt-custom-instructions"
+"""A conversation's id. It is the same in every export, so that a new wording replaces the old."""
 
 Role = Literal["user", "assistant", "system", "tool"]
 

@@ -30,11 +30,13 @@ class Turn:
     """The parts of an answer that repeat what memline showed the assistant."""
     pretending: int = 0
     """How many turns, from this one on, a role-play or supposition of an earlier turn covers."""
+    standing: bool = False
+    """The person wrote all of it to hold in every conversation, its headings and roles included."""
 
     @cached_property
     def pasted(self) -> list[Span]:
         """No memory may come from these parts."""
-        return pasted_spans(self.text) if self.role == "user" else []
+        return pasted_spans(self.text) if self.role == "user" and not self.standing else []
 
     @cached_property
     def typed(self) -> str:
@@ -44,7 +46,7 @@ class Turn:
     @cached_property
     def imagined(self) -> list[Span]:
         """The parts that seem to be make-believe."""
-        return fiction.follow(self.typed, self.pretending)[0]
+        return [] if self.standing else fiction.follow(self.typed, self.pretending)[0]
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 
 from memline.domain.clean_text import CleanConversation
-from memline.domain.events import Conversation
+from memline.domain.events import INSTRUCTIONS_ID, Conversation
 from memline.domain.extraction import Passage, Turn
 from memline.text import fiction, injected, replies
 from memline.text.paste_marks import pasted_spans
@@ -160,6 +160,7 @@ class Passages:
             name=redact(message.name) if message.name and message.name != self._own_account else None,
             new=new,
             pretending=self._pretending.get(position, 0),
+            standing=self.conversation.conversation_id == INSTRUCTIONS_ID,
         )
 
 

@@ -27,6 +27,7 @@ class Importance(IntEnum):
     CHOSEN = 100
 
 
+INSTRUCTIONS_TAG = "custom-instructions"
 _MOST_WORDS = 40
 
 # A statement is first put into the third person, so that "I'm vegan" reads like "The user is vegan".
@@ -180,6 +181,7 @@ def importance(content: str, type: MemoryType, tags: Sequence[str], person: str 
     # `remember` calls everything a fact unless it is told otherwise.
     instructs = type is MemoryType.PREFERENCE or (type is MemoryType.FACT and says(_OPENS_AS_A_WISH))
     standing = instructs and says(_STANDING)
+    addressed = instructs and topic == "replies" and says(_TO_THE_ASSISTANT)
     about_replies = instructs and says(_REPLY_WORDS) and not says(_NOT_REPLIES)
     elsewhere = says(_SELF_ELSEWHERE) and not says(_DENIED_ELSEWHERE) and speaks_of_health(content)
     found = {
@@ -188,7 +190,7 @@ def importance(content: str, type: MemoryType, tags: Sequence[str], person: str 
         Importance.NAME: own and says(_NAMES),
         Importance.HEALTH: bodily and ((own and ailing) or (says(_DANGERS) and says(rf"{_KIN}\b|{_KIN_ZH}"))),
         Importance.IDENTITY: says(_WHO) and not says(_OVER),
-        Importance.WORKING_RULE: standing or (instructs and topic == "replies" and says(_TO_THE_ASSISTANT)),
+        Importance.WORKING_RULE: standing or addressed or INSTRUCTIONS_TAG in tags,
         Importance.HOUSEHOLD: says(_HOUSEHOLD),
     }
     return max((rating for rating, applies in found.items() if applies), default=Importance.NONE)

@@ -14,9 +14,10 @@ from datetime import datetime
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, TYPE_CHECKING
 
-from memline.importers.formats.chatgpt import INSTRUCTIONS_ID
+from memline.domain.events import INSTRUCTIONS_ID
 from memline.importers.records import OWN_EXPORT, UNKNOWN_FORMAT, InputFile, unreadable
 from memline.importers.results import EMPTY_FILE, EMPTY_FOLDER, SIDE_FILE, Failed, Found, Result, Skipped
+from memline.text.clock import UNDATED
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -55,21 +56,26 @@ def read_paths(
     numbers of bytes that add up to `total_bytes(paths)`.
     """
     reader = _Reader(default_time, on_progress or (lambda _: None))
-    return _instructions_once(result for path in paths for result in reader.read(path))
+    return _current_instructions(result for path in paths for result in reader.read(path))
 
 
-def _instructions_once(results: Iterable[Result]) -> Iterator[Result]:
-    """Hold back ChatGPT's custom instructions, and give each wording once, from when it was first used."""
-    earliest: dict[str, Found] = {}
+def _current_instructions(results: Iterable[Result]) -> Iterator[Result]:
+    """Of each field of ChatGPT's custom instructions, give only the last wording, from its first use."""
+    first: dict[tuple[str | None, str], Found] = {}
+    last: dict[str | None, Found] = {}
+
+    def used_at(found: Found) -> datetime:
+        return found.conversation.messages[0].at or UNDATED
+
     for result in results:
-        if not isinstance(result, Found) or result.conversation.conversation_id != INSTRUCTIONS_ID:
+        if isinstance(result, Found) and result.conversation.conversation_id == INSTRUCTIONS_ID:
+            message = result.conversation.messages[0]
+            wording = message.id, message.content
+            first[wording] = min(first.get(wording, result), result, key=used_at)
+            last[message.id] = max(last.get(message.id, result), result, key=used_at)
+        else:
             yield result
-            continue
-        message = result.conversation.messages[0]
-        known = earliest.setdefault(message.content, result).conversation.messages[0]
-        if message.at and (known.at is None or message.at < known.at):
-            earliest[message.content] = result
-    yield from earliest.values()
+    yield from (first[field, found.conversation.messages[0].content] for field, found in last.items())
 
 
 def _walk(path: Path) -> Iterator[Path | Failed]:

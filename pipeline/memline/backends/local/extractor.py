@@ -21,6 +21,7 @@ from memline.text.speakers import is_account_id
 from memline.text.words import has_cjk, tokens, word_count
 
 _RECALLED = 0.6
+_STANDING = 0.9
 _FRAMES = 0.3
 _WHOLE_REPLY_WORDS = 4
 _A_CLAIM = 0.15
@@ -88,6 +89,8 @@ class LocalExtractor:
         features = self._features(texts_to_read(sentences), weights)
         readings = [read(each, features, weights) for each in sentences]
         kept = [pair for pair in zip(claims, readings, strict=True) if pair[1].worth >= _A_CLAIM]
+        if message.turn.standing and len(kept) < len(parts):
+            return whole
         return kept if kept and all(stands_alone(claim.text) for claim, _ in kept) else whole
 
 
@@ -100,6 +103,8 @@ def _groups(message: SplitMessage, features: Mapping[str, Features], weights: We
 
     tagged = zip(message.sentences, message.tags, strict=True)
     readings = [read(sentence, features, weights, tags) for sentence, tags in tagged]
+    if message.turn.standing:
+        return group(readings, [0.0 if each.sentence.asks else _STANDING for each in readings], chat=False)
     groups = grouped(readings)
     doubtful = not groups or (len(groups) == 1 and groups[0].confidence <= _RECALLED)
     if message.remark and doubtful and all(each.frame < _FRAMES for each in readings):
@@ -147,7 +152,8 @@ def _candidate(
     claim: Claim, main: Reading, confidence: float, message: SplitMessage, weights: Weights
 ) -> Candidate:
     turn, said = message.turn, claim.text
-    kind = MemoryType("temporary" if main.passes else max(main.kinds, key=main.kinds.__getitem__))
+    passes = main.passes and not turn.standing
+    kind = MemoryType("temporary" if passes else max(main.kinds, key=main.kinds.__getitem__))
     reason = _REASON.search(said) if kind is MemoryType.DECISION else None
     personal = weights.heads["scope"](main.features)["person"] > _SURELY_PERSONAL
     decided_together = kind is MemoryType.DECISION and _TOGETHER.search(said)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from memline.domain.events import INSTRUCTIONS_ID
 from memline.importers.chats import ImportedChat, Skip
 from memline.importers.formats.fields import (
     Json,
@@ -14,9 +15,6 @@ from memline.importers.formats.fields import (
     role_of,
 )
 from memline.importers.results import DO_NOT_REMEMBER
-
-# The same in every chat and every export, so that one wording of the instructions is one message.
-INSTRUCTIONS_ID = "chatgpt-custom-instructions"
 
 _CITATION = re.compile("\ue200[^\ue200\ue201]*\ue201|【\\d+(?::\\d+)?†[^【】]*】|\ue203|\ue204|\ue206")
 _INSTRUCTION_FIELDS = {"user_profile": "about_user_message", "user_instructions": "about_model_message"}

@@ -10,11 +10,13 @@ from memline.backends.protocols import Backend
 from memline.domain.extraction import Candidate, Extraction, Passage, Turn
 from memline.domain.handoff import Account
 from memline.domain.memory import MAX_MEMORY_WORDS
+from memline.domain.profile import INSTRUCTIONS_TAG
 from memline.domain.work import Draft, Stage, WorkItem
 from memline.ingest.stages.requests import take_requests
 from memline.text.words import blank, normalise_tags, storable, word_count
 
 MAX_MEMORIES_FROM_A_MESSAGE = 8
+MAX_STANDING_INSTRUCTIONS = 40
 
 _LOOKALIKES = str.maketrans("‘’“”，：；！？（）", "''\"\",:;!?()")
 
@@ -47,12 +49,15 @@ def _accept(
             job.outcome.dropped += 1
             continue
         turn, start, end = found
+        if turn.standing:
+            candidate = replace(candidate, tags=(*candidate.tags, INSTRUCTIONS_TAG), user_wide=True)
         candidate = replace(_tidy(candidate), position=turn.position, quote=turn.text[start:end])
         message, said_at = work.messages[turn.position], turn.at.astimezone(UTC)
         work.drafts.append(
             Draft(candidate=candidate, message=message, said_at=said_at, start=start, retracts=retracts)
         )
-    _stem_floods(job)
+    standing = any(turn.standing for turn in whole.turns)
+    _stem_floods(job, MAX_STANDING_INSTRUCTIONS if standing else MAX_MEMORIES_FROM_A_MESSAGE)
     if (told := extraction.handoff) and (unread := whole.unread):
         first, last = ((turn.at.astimezone(UTC), turn.position) for turn in (unread[0], unread[-1]))
         work.account = Account(
@@ -71,13 +76,13 @@ def _quotable_answers(job: WorkItem) -> list[Turn]:
     return [replace(turn, text=blank(turn.text, turn.echoes, "\0")) for turn in turns if turn.answer]
 
 
-def _stem_floods(job: WorkItem) -> None:
+def _stem_floods(job: WorkItem, most: int) -> None:
     """Of what one message yields, keep the surest few. History holds the rest."""
     drafts = job.work.drafts
     counts: Counter[int] = Counter()
     for draft in sorted(drafts, key=lambda each: -each.candidate.confidence):
         counts[draft.candidate.position] += 1
-        if counts[draft.candidate.position] > MAX_MEMORIES_FROM_A_MESSAGE:
+        if counts[draft.candidate.position] > most:
             drafts.remove(draft)
             job.outcome.dropped += 1
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from memline.domain.profile import INSTRUCTIONS_TAG
 from memline.domain.records import Record
 from memline.domain.verdicts import Relation, Verdict
 from memline.domain.work import Draft, Nomination
@@ -49,6 +50,8 @@ def pair_of(one: Side, other: Side, cosine: float) -> Nomination | None:
     else:
         # Numbers, names, negation and their order all agree when nothing but filler differs.
         same = cosine >= _REPEAT_COSINE and _essence(one.content) == _essence(other.content)
+        if not same and _are_listed_together(one, other):
+            return None
     verdict = Verdict(Relation.REPEATS, "the same words") if same else None
     return Nomination(earlier=earlier.digest, later=later.digest, verdict=verdict)
 
@@ -56,6 +59,11 @@ def pair_of(one: Side, other: Side, cosine: float) -> Nomination | None:
 def pair_of_records(one: Record, other: Record) -> Nomination | None:
     sides = side_of(one), side_of(other)
     return pair_of(*sides, cosine=0) if one is not other and all(side.digest for side in sides) else None
+
+
+def _are_listed_together(one: Side, other: Side) -> bool:
+    """Each of a person's custom instructions is meant, however like its neighbour a judge finds it."""
+    return one.order[0] == other.order[0] and all(INSTRUCTIONS_TAG in side.topics for side in (one, other))
 
 
 def _essence(text: str) -> list[str]:

@@ -12,6 +12,7 @@ from memline.store.tables.memories import memories, sources, wordings
 
 _GIVEN = (fingerprints.c.user_id == bindparam("user"), one_of(fingerprints.c.digest, "ids"))
 _OUTDATE = fingerprints.update().where(*_GIVEN).values(outdated=True)
+_REVIVE = fingerprints.update().where(*_GIVEN, fingerprints.c.outdated).values(outdated=None)
 _OUTDATED = select(fingerprints.c.digest).where(*_GIVEN, fingerprints.c.outdated)
 # Owners are checked afterwards, because a condition on one can make SQLite walk all their rows.
 _CITED = (
@@ -25,7 +26,11 @@ _WAITING = select(events.c.user_id, STORED_WORK).where(
 
 
 def replace_earlier(
-    connection: Connection, user: str, conversation_id: str, new: Iterable[MessageKey], sent: Collection[str]
+    connection: Connection,
+    user: str,
+    conversation_id: str,
+    new: Collection[MessageKey],
+    sent: Collection[str],
 ) -> dict[str, list[str]]:
     """Mark the earlier versions of new messages. Returns their fingerprints by message id.
 
@@ -37,6 +42,8 @@ def replace_earlier(
         if key.message_id in ids and key.fingerprint not in sent:
             earlier.setdefault(key.message_id, []).append(key.fingerprint)
     for_ids(connection, _OUTDATE, {each for digests in earlier.values() for each in digests}, user=user)
+    # A version that is read again on purpose is the current one, whatever replaced it since.
+    for_ids(connection, _REVIVE, {key.fingerprint for key in new if key.message_id}, user=user)
     return earlier
 
 
