@@ -36,7 +36,7 @@ class Turn:
     @cached_property
     def pasted(self) -> list[Span]:
         """No memory may come from these parts."""
-        return pasted_spans(self.text) if self.role == "user" and not self.standing else []
+        return pasted_spans(self.text, own_document=self.standing) if self.role == "user" else []
 
     @cached_property
     def typed(self) -> str:

@@ -123,11 +123,14 @@ class _Line:
         return bare and not (self.text[0].islower() or _ITEM.match(self.text) or _SINGULAR.search(self.text))
 
 
-def pasted_spans(text: str) -> list[Span]:
-    """The pasted parts of a cleaned message, in order and apart from each other."""
+def pasted_spans(text: str, *, own_document: bool = False) -> list[Span]:
+    """The pasted parts of a cleaned message, in order and apart from each other.
+
+    In a person's `own_document`, headings and lists are no sign of a paste.
+    """
     spans = list(_tagged(text))
     # Where the client marks pastes, what is left has no need of guessing at its introductions.
-    guess = not spans
+    guess = not spans and not own_document
     spans += _fenced(blank(text, spans))
     lines = _lines(blank(text, spans))
     if len(lines) > 1 or any(_DECORATED.match(each.text) for each in lines):

@@ -21,8 +21,27 @@ def instructed(text, day=0):
 def test_every_instruction_is_kept_apart_and_comes_with_any_request(keyless, tmp_path):
     keyless.backfill(write(tmp_path / "conversations.json", [instructed(LISTED)]), project="shop")
 
-    assert sorted(contents(keyless.memories())) == sorted(STYLE + CODE)
-    assert sorted(contents(keyless.profile(project="garden"))) == sorted(STYLE + CODE)
+    wanted = sorted([f"Style: {each}" for each in STYLE] + [f"Code: {each}" for each in CODE])
+    assert sorted(contents(keyless.memories())) == wanted
+    assert sorted(contents(keyless.profile(project="garden"))) == wanted
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("## Never do these:\n- Use emojis", ["Never do these: Use emojis"]),
+        ("Avoid:\n\n1. Bullet points\n\nCite your sources.", ["Avoid: Bullet points", "Cite your sources."]),
+        ("NEVER\n- Use emojis\n\n**Always**\n- Be brief", ["Always: Be brief", "NEVER: Use emojis"]),
+        ("Be brief.\n\nExample:\nUser: I am allergic to shellfish.\nAssistant: Noted.", ["Be brief."]),
+        ("Be brief.\n```\nI live in Leeds.\n```", ["Be brief."]),
+        ("Cite your sources. I have an exam tomorrow.", ["Cite your sources."]),
+        ("NO EMOJIS\nCite your sources.", ["Cite your sources.", "NO EMOJIS"]),
+    ],
+)
+def test_a_line_joins_the_profile_only_as_it_was_meant(keyless, tmp_path, text, wanted):
+    keyless.backfill(write(tmp_path / "conversations.json", [instructed(text)]))
+
+    assert sorted(contents(keyless.profile())) == wanted
 
 
 def test_the_same_list_in_a_chat_is_a_paste(keyless, history):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from memline.backends.local.claims import Claim, claims_in
 from memline.backends.local.groups import LEAST_CONFIDENCE, Group, group, refers_back
+from memline.backends.local.headings import heading_over, instructs
 from memline.backends.local.heads import Features, Weights, load_weights
 from memline.backends.local.messages import SplitMessage, new_messages
 from memline.backends.local.scores import Reading, Setting, confidences, read, texts_to_read
@@ -22,6 +23,7 @@ from memline.text.words import has_cjk, tokens, word_count
 
 _RECALLED = 0.6
 _STANDING = 0.9
+_PLAINLY_PASSING = 0.5
 _FRAMES = 0.3
 _WHOLE_REPLY_WORDS = 4
 _A_CLAIM = 0.15
@@ -104,7 +106,8 @@ def _groups(message: SplitMessage, features: Mapping[str, Features], weights: We
     tagged = zip(message.sentences, message.tags, strict=True)
     readings = [read(sentence, features, weights, tags) for sentence, tags in tagged]
     if message.turn.standing:
-        return group(readings, [0.0 if each.sentence.asks else _STANDING for each in readings], chat=False)
+        meant = [not each.sentence.asks and instructs(setting.text, each.sentence.start) for each in readings]
+        return group(readings, [_STANDING * each for each in meant], chat=False)
     groups = grouped(readings)
     doubtful = not groups or (len(groups) == 1 and groups[0].confidence <= _RECALLED)
     if message.remark and doubtful and all(each.frame < _FRAMES for each in readings):
@@ -152,7 +155,9 @@ def _candidate(
     claim: Claim, main: Reading, confidence: float, message: SplitMessage, weights: Weights
 ) -> Candidate:
     turn, said = message.turn, claim.text
-    passes = main.passes and not turn.standing
+    if turn.standing:
+        said = f"{heading_over(turn.text, claim.start)} {said}".lstrip()
+    passes = main.passes and (not turn.standing or main.temporary > _PLAINLY_PASSING)
     kind = MemoryType("temporary" if passes else max(main.kinds, key=main.kinds.__getitem__))
     reason = _REASON.search(said) if kind is MemoryType.DECISION else None
     personal = weights.heads["scope"](main.features)["person"] > _SURELY_PERSONAL

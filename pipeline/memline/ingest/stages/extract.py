@@ -16,7 +16,7 @@ from memline.ingest.stages.requests import take_requests
 from memline.text.words import blank, normalise_tags, storable, word_count
 
 MAX_MEMORIES_FROM_A_MESSAGE = 8
-MAX_STANDING_INSTRUCTIONS = 40
+MAX_STANDING_INSTRUCTIONS = 100
 
 _LOOKALIKES = str.maketrans("‘’“”，：；！？（）", "''\"\",:;!?()")
 
