@@ -28,10 +28,10 @@ def cases(prompts: Path | None) -> Iterator[Case]:
             yield path.stem, label == "keep", text.replace("\\n", "\n").split(" || ")
     real = labelled_prompts(prompts, "held-out") if prompts else ()
     # Prompts that open alike, as the client's notices do, count once.
-    for text, before, spans in {each[0][:40]: each for each in real}.values():
-        labels = {label for _, _, label in spans}
+    for prompt in {each.text[:40]: each for each in real}.values():
+        labels = {label for _, _, label in prompt.spans}
         if labels != {DEFENSIBLE}:
-            yield "real prompts", not labels.isdisjoint(MARKS.values()), (before, text)
+            yield "real prompts", not labels.isdisjoint(MARKS.values()), (prompt.before, prompt.text)
 
 
 def is_stored(extractor: LocalExtractor, turns: Sequence[str]) -> bool:

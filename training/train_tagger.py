@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 import torch
 from statements.examples import load_messages
+from tagger.corpus import tagger_messages
 from tagger.encoder import Encoder
 from tagger.fit import batches, fit
 from tagger.graph import adapted
-from tagger.lessons import epoch, tagger_messages
+from tagger.lessons import epoch
 
 from memline.backends.local.judge.reader import NLI_MODEL
 from memline.backends.local.tagger import GRAPH, LABELS

@@ -4,8 +4,8 @@ import json
 import random
 import re
 import zlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import product
 from pathlib import Path
@@ -29,6 +29,9 @@ Example = tuple[str, str, float]
 """A text, its label and its weight."""
 
 _MARKED = re.compile(r"\[\[(\w) (.+?)\]\]", re.DOTALL)
+_GRADE = re.compile(r"<(\d)>")
+_GRADE_AT = re.compile(r"(\d)@(\d+)")
+_UNGRADED = {"none": 0, "frame": 0, "foreign": 0, DEFENSIBLE: 6}
 _NEIGHBOURS = 20
 _SPAN = re.compile(r"(\w):(\d+)-(\d+)")
 _SPEAKER = re.compile(r"(\w+)> ")
@@ -54,6 +57,18 @@ class Message:
     """It was made from other examples, and only trains the `keep` and `domain` heads."""
     spans: Sequence[tuple[int, int, str]] = ()
     """Where the labelled words of a whole message start and end."""
+    grades: Mapping[int, int] = field(default_factory=dict)
+    """By where a sentence starts: how plainly it lasts, from 0 to 9."""
+
+    @property
+    def chances(self) -> list[float]:
+        """How likely each sentence is to be worth keeping. A lasting label is a second opinion of 9."""
+        found = []
+        for sentence, label in zip(self.sentences, self.labels, strict=True):
+            given = (grade for at, grade in self.grades.items() if sentence.start <= at < sentence.end)
+            grade = max(given, default=_UNGRADED.get(label, 9))
+            found.append(max(((grade + 9) / 2 if label in LASTING else grade) - 1, 0) / 8)
+        return found
 
     @property
     def weight(self) -> float:
@@ -76,15 +91,21 @@ def single(text: str, label: str, source: str, key: str) -> Message:
 
 def marked_message(line: str, source: str) -> Message:
     speaker = _SPEAKER.match(line)
-    marked = line[speaker.end() if speaker else 0 :].replace("\\n", "\n")
+    graded = line[speaker.end() if speaker else 0 :].replace("\\n", "\n")
+    grades = {
+        grade.start() - number * len("<9>"): int(grade[1])
+        for number, grade in enumerate(_GRADE.finditer(_MARKED.sub(r"\2", graded)))
+    }
+    marked = _GRADE.sub("", graded)
     text, spans = _MARKED.sub(r"\2", marked), []
     for number, mark in enumerate(_MARKED.finditer(marked)):
         start = mark.start() - number * len("[[f ]]")
         spans.append((start, start + len(mark[2]), {**MARKS, "m": DEFENSIBLE}[mark[1]]))
     # What follows a frame stays in, so that the second stage learns what frames do.
     sentences = split_sentences(text) if "[[q " in line else own_sentences(turn_of(text))
-    fold = zlib.crc32(line.encode()) % FOLDS
-    return Message(text, sentences, _labels(sentences, spans), source, True, bool(speaker), fold, spans=spans)
+    fold = zlib.crc32(_GRADE.sub("", line).encode()) % FOLDS
+    labels = _labels(sentences, spans)
+    return Message(text, sentences, labels, source, True, bool(speaker), fold, spans=spans, grades=grades)
 
 
 def turn_of(text: str) -> Turn:
@@ -99,8 +120,8 @@ def _labels(sentences: Sequence[Sentence], spans: Sequence[tuple[int, int, str]]
     ]
 
 
-def labelled_prompts(path: Path, part: str) -> Iterator[tuple[str, str, list[tuple[int, int, str]]]]:
-    """The real prompts of one part, each with the turn before it and its labelled spans."""
+def labelled_prompts(path: Path, part: str) -> Iterator[Message]:
+    """The real prompts of one part."""
     records = map(json.loads, filter(None, path.read_text("utf-8-sig").split("\n")))
     prompts = {(each["repo"], each["message"]): each for each in records}
     for line in (STATEMENTS / "prompts/labels.tsv").read_text("utf-8").splitlines():
@@ -109,26 +130,26 @@ def labelled_prompts(path: Path, part: str) -> Iterator[tuple[str, str, list[tup
             raise SystemExit(f"{path} lacks message {message_id} of {repository}")
         if its_part == part:
             spans = [(int(a), int(b), MARKS.get(mark, DEFENSIBLE)) for mark, a, b in _SPAN.findall(marks)]
-            yield prompt["text"], prompt["before"], spans
+            sentences = own_sentences(turn_of(prompt["text"]))
+            yield Message(
+                prompt["text"],
+                sentences,
+                _labels(sentences, spans),
+                "prompts",
+                whole=True,
+                before=prompt["before"],
+                spans=spans,
+                grades={int(at): int(grade) for grade, at in _GRADE_AT.findall(marks)},
+            )
 
 
 def prompt_messages(path: Path) -> list[Message]:
-    messages = {}
-    for number, (text, before, spans) in enumerate(labelled_prompts(path, "training")):
-        sentences = own_sentences(turn_of(text))
-        # Neighbours are often of one conversation, so they share a fold.
-        fold = number // _NEIGHBOURS % FOLDS
-        # The client's notices fill a quarter of the prompts, and differ only in their ends.
-        messages[text[:40]] = Message(
-            text,
-            sentences,
-            _labels(sentences, spans),
-            "prompts",
-            whole=True,
-            fold=fold,
-            before=before,
-            spans=spans,
-        )
+    # Neighbours are often of one conversation, so they share a fold.
+    # The client's notices fill a quarter of the prompts, and differ only in their ends.
+    messages = {
+        each.text[:40]: replace(each, fold=number // _NEIGHBOURS % FOLDS)
+        for number, each in enumerate(labelled_prompts(path, "training"))
+    }
     return list(messages.values())
 
 

@@ -3,36 +3,19 @@
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from statements.examples import (
-    DEFENSIBLE,
-    LASTING,
-    STATEMENTS,
-    Message,
-    marked_message,
-    restyled,
-    rows,
-    single,
-)
+from statements.examples import DEFENSIBLE, Message, restyled, single
 from tagger.encoder import LONGEST
 
 from memline.backends.local.sentences import split_sentences
-from memline.backends.local.windows import Word, is_latin, windows
+from memline.backends.local.windows import Word, windows
 
-MESSAGES = Path(__file__).parent / "messages"
-TARGETS = {
-    "none": (1, 0, 0, 0),
-    "frame": (1, 0, 0, 0),
-    DEFENSIBLE: (0.4, 0.6, 0, 0),
-    **dict.fromkeys(LASTING, (0, 1, 0, 0)),
-    "temporary": (0, 0, 1, 0),
-    "foreign": (0, 0, 0, 1),
-}
 UNKNOWN = -1.0
 SHARE_OF_AN_EPOCH = {"coding": 0.35, "everyday": 0.5, "pairs": 0.3, "frames": 0.5}
 """These were written to fit a label, so they are tidier than real messages. Others are read in full."""
 
+Target = tuple[float, ...]
+"""The chance of each of the tagger's labels."""
 Tokenise = Callable[[Sequence[str]], tuple[list[int], list[int]]]
 
 
@@ -45,24 +28,9 @@ class Lesson:
     """Each word's first token."""
     marked: list[float]
     """For each word, whether it states the thing worth keeping."""
-    sentences: list[tuple[list[int], tuple[float, ...]]]
+    sentences: list[tuple[list[int], Target]]
     """The first tokens of each one's words, and its target."""
     weight: float
-
-
-def tagger_messages(shared: Sequence[Message]) -> list[Message]:
-    """The extractor's English examples, the tagger's own, and other languages for it to stand back from."""
-    foreign = {text for path in STATEMENTS.glob("*-other-*.tsv") for _, text in rows(path)}
-    own = [
-        marked_message(line, path.stem.split("-")[0])
-        for path in sorted(MESSAGES.glob("*.txt"))
-        for line in path.read_text("utf-8-sig").splitlines()
-    ]
-    return [
-        single(each.text, "foreign", "foreign", "") if each.text in foreign else each
-        for each in (*shared, *own)
-        if each.sentences and is_latin(each.text) and not each.named
-    ]
 
 
 def epoch(messages: Sequence[Message], tokenise: Tokenise, chance: random.Random) -> list[Lesson]:
@@ -88,29 +56,28 @@ def _varied(message: Message, idle: Sequence[Message], chance: random.Random) ->
 
 
 def _lessons(message: Message, tokenise: Tokenise) -> Iterator[Lesson]:
-    labels = dict(zip(message.sentences, message.labels, strict=True))
+    targets = dict(zip(message.sentences, map(_target, message.labels, message.chances), strict=True))
     for window in windows(message.sentences):
         ids, firsts = tokenise([each.text for each in window])
         sentences = [
-            (
-                [first for first, word in zip(firsts, window, strict=True) if word.sentence == each],
-                TARGETS[label],
-            )
-            for each, label in labels.items()
+            ([first for first, word in zip(firsts, window, strict=True) if word.sentence == each], target)
+            for each, target in targets.items()
         ]
         if len(ids) <= LONGEST:
-            marked = [_marked(word, labels.get(word.sentence), message) for word in window]
+            marked = [_marked(word, targets.get(word.sentence), message) for word in window]
             weight = {"prompts": 1.5, "pairs": 0.7}.get(message.source, 1.0)
             yield Lesson(ids, firsts, marked, [each for each in sentences if each[0]], weight)
 
 
-def _marked(word: Word, label: str | None, message: Message) -> float:
+def _target(label: str, chance: float) -> Target:
+    return {"temporary": (0, 0, 1, 0), "foreign": (0, 0, 0, 1)}.get(label, (1 - chance, chance, 0, 0))
+
+
+def _marked(word: Word, target: Target | None, message: Message) -> float:
     """Unknown where a label covers a whole line or question, of which only a part may matter."""
-    if label in ("none", "frame"):
-        return 0.0
-    if label is None or not message.spans:
+    if target is None:
         return UNKNOWN
     for start, end, mark in message.spans:
         if start < word.end and word.start < end:
             return UNKNOWN if mark == DEFENSIBLE or message.text[end - 1] == "?" else 1.0
-    return 0.0
+    return 0.0 if message.spans or target[0] > 0.5 else UNKNOWN
