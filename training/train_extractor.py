@@ -28,6 +28,7 @@ from statements.examples import (
     scope_examples,
     type_examples,
 )
+from tagger.corpus import tagger_messages
 
 from memline.backends.local.heads import BUCKETS, WEIGHTS, Features, Head, Weights, pieces
 from memline.backends.local.messages import lead_in_of
@@ -112,6 +113,18 @@ def fit_reading_heads(
         "domain": fit_head(domain, features),
         "type": fit_head(type_examples(written), features),
     }
+
+
+def worth_examples(messages: Sequence[Message]) -> list[Example]:
+    """A graded sentence is an example of both labels, each in proportion."""
+    examples = []
+    for message in tagger_messages(messages):
+        if {"foreign", "frame"}.isdisjoint(message.labels):
+            weight = 3.0 if message.source == "prompts" else 1.0 if message.whole else 0.3
+            for sentence, chance in zip(message.sentences, message.chances, strict=True):
+                shares = (("worth", chance), ("none", 1 - chance))
+                examples += [(sentence.text, label, weight * share) for label, share in shares if share]
+    return examples
 
 
 def fit_context(messages: Sequence[Message], held_out: Sequence[np.ndarray]) -> np.ndarray:
@@ -210,6 +223,7 @@ def train(embedder: Embedder, prompts: Path | None) -> Weights:
     }
     others["lead_in"] += idle_questions(messages)
     others["scope"] = scope_examples(messages)
+    worth = worth_examples(messages)
     texts = [text for message in messages for text in texts_to_read(message.sentences)]
     counts = Counter(fold(piece) for text in texts for piece in pieces(text))
     common = frozenset(word for word, _ in counts.most_common(COMMON_WORDS))
@@ -219,12 +233,14 @@ def train(embedder: Embedder, prompts: Path | None) -> Weights:
     blank = Weights(common, classes, {}, np.zeros(0, np.float32), *topic_vectors(embedder))
     texts += [text for message in derived for text in texts_to_read(message.sentences)]
     texts += [lead_in.text for each in messages if (lead_in := lead_in_of(each.before))]
-    texts = list(dict.fromkeys(texts + [each[0] for examples in others.values() for each in examples]))
+    texts += [each[0] for examples in (*others.values(), worth) for each in examples]
+    texts = list(dict.fromkeys(texts))
     features = dict(zip(texts, blank.features(texts, embedder.embed(texts)), strict=True))
 
     held_out, lasting = held_out_signals(messages, derived, features, blank)
     heads = fit_reading_heads([*messages, *derived], features, networks=4)
     heads |= {name: fit_head(examples, features) for name, examples in others.items()}
+    heads["worth"] = fit_head(worth, features, units=64, networks=3)
     report(messages, held_out, lasting)
     return replace(blank, heads=heads, context=fit_context(messages, held_out))
 

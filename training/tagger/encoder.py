@@ -12,7 +12,6 @@ from transformers import AutoModel
 
 LAYERS = 10
 """The last two are bent towards entailment."""
-FIRST_ADAPTED = 2
 RANK = 16
 DROPOUT = 0.1
 LONGEST = 128
@@ -25,7 +24,7 @@ ADAPTED = (
     "output.dense",
 )
 _HEADS, _HEAD_WIDTH = 6, 64
-_HIDDEN_WORDS = 0.05
+_HIDDEN_WORDS = 0.1
 _UNKNOWN = 3
 """The last of the special tokens."""
 
@@ -38,13 +37,12 @@ class Adapter(nn.Module):
 
 
 class Layer(nn.Module):
-    def __init__(self, frozen: nn.Module, positions: Tensor, *, adapted: bool) -> None:
+    def __init__(self, frozen: nn.Module, positions: Tensor) -> None:
         super().__init__()
         self.frozen = frozen
         self.dropout = nn.Dropout(DROPOUT)
-        names = ADAPTED if adapted else ()
         self.adapters = nn.ModuleDict(
-            {name.replace(".", "/"): Adapter(frozen.get_submodule(name)) for name in names}
+            {name.replace(".", "/"): Adapter(frozen.get_submodule(name)) for name in ADAPTED}
         )
         attention = frozen.get_submodule("attention.self")
         self.position_queries = _by_head(attention.query_proj(positions)[None])
@@ -95,10 +93,7 @@ class Encoder(nn.Module):
         )
         positions = frozen.encoder.get_rel_embedding()
         self.embeddings = frozen.embeddings
-        self.layers = nn.ModuleList(
-            Layer(layer, positions, adapted=number >= FIRST_ADAPTED)
-            for number, layer in enumerate(frozen.encoder.layer[:LAYERS])
-        )
+        self.layers = nn.ModuleList(Layer(layer, positions) for layer in frozen.encoder.layer[:LAYERS])
         self.output = nn.Linear(frozen.config.hidden_size, outputs)
 
     def forward(self, ids: Tensor) -> Tensor:

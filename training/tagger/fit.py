@@ -8,7 +8,7 @@ from tagger.encoder import Encoder
 from tagger.lessons import UNKNOWN, Lesson
 from torch import Tensor, nn
 
-BATCH_TOKENS = 512
+BATCH_TOKENS = 1024
 LEARNING_RATE = 1.5e-3
 WARM_UP = 0.05
 _SORTED_TOGETHER = 600

@@ -33,8 +33,8 @@ _LIKELY = 0.5
 _UNSETTLED = 0.45
 _CODE_EVIDENCE = 1.5
 _MOST_CONTEXT_EVIDENCE = 3.0
-_TAGGERS_SHARE = 0.5
-_LENIENCE = 0.4
+_TAGGERS_SHARE, _WORTH_HEADS_SHARE, _CONTEXTS_SHARE = 0.4, 0.4, 0.2
+_LENIENCE = 0.6
 _SMALL_TALK = 0.05
 # The heads doubt every sentence of a long message, which must not outweigh what the tagger reads in one.
 _DEEPEST_DOUBT = 0.12
@@ -158,25 +158,29 @@ def confidences(readings: Sequence[Reading], setting: Setting, weights: Weights)
     rows = signals(readings, setting, weights)
     coding = at_work(readings, setting, weights) > 0.5
     return [
-        0.0 if each.sentence.asks else min(_confidence(each, value, coding, setting.chat), top)
+        0.0 if each.sentence.asks else min(_confidence(each, value, weights, coding, setting.chat), top)
         for each, value, top in zip(readings, weigh(rows, weights.context), _unframed(rows), strict=True)
     ]
 
 
-def _confidence(reading: Reading, weighed: float, coding: bool, chat: bool) -> float:
-    """The heads and the tagger make different mistakes, so their odds are averaged."""
+def _confidence(reading: Reading, weighed: float, weights: Weights, coding: bool, chat: bool) -> float:
+    """Three readers of English make different mistakes, so their odds are averaged."""
     # Where only its setting spoke for a sentence, the heads were wrong more often than right.
     alone = weighed if reading.worth >= _LIKELY or chat else min(weighed, _UNSETTLED)
     if reading.tagged is None:
         return min(alone, _UNSETTLED) if coding and _muses(reading.sentence.text) else alone
-    tagged, heads = _logit(reading.tagged.worth), _logit(max(weighed, _DEEPEST_DOUBT))
-    both = _probability(_TAGGERS_SHARE * tagged + (1 - _TAGGERS_SHARE) * heads + _LENIENCE)
+    together = _probability(
+        _TAGGERS_SHARE * _logit(reading.tagged.worth)
+        + _WORTH_HEADS_SHARE * _logit(weights.heads["worth"](reading.features)["worth"])
+        + _CONTEXTS_SHARE * _logit(max(weighed, _DEEPEST_DOUBT))
+        + _LENIENCE
+    )
     if reading.sentence.within_question:  # The heads see only the fragment.
-        return min(both, reading.tagged.worth)
+        return min(together, reading.tagged.worth)
     if reading.tagged.worth < _SMALL_TALK:
-        return min(both, _UNSETTLED)
+        return min(together, _UNSETTLED)
     # What people say of their own lives is mostly worth keeping, so there either can speak for it.
-    return both if coding else max(both, alone)
+    return together if coding else max(together, alone)
 
 
 def _muses(text: str) -> bool:
