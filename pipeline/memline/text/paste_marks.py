@@ -61,6 +61,7 @@ _HANDLING = _any_of(
     "|合同|这段",
 )
 _TROUBLE = _any_of("errors?|warnings?|exceptions?|console|logs?|output", "报错|警告|日志")
+_CRITICISM = _any_of("comments?|feedback", "评论|意见")
 _OWN = _any_of(
     r"remember|about (?:me|myself|us)|keep in mind|from now on|going forward|fyi|context|background|updates?"
     r"|^(?:rules|conventions|preferences|decisions)"
@@ -257,8 +258,9 @@ def _points_at(line: _Line, body: Sequence[_Line]) -> bool:
     lead = _last_sentence(line.text)
     if not line.typed or word_count(lead) > _INTRODUCTION_WORDS or _OWN.search(line.text):
         return False
-    # What it points at is the code or output that follows, and the person goes on after that.
-    if not body[0].typed and not body[0].specifies:
+    # It points at the code or output that follows, and the person goes on after that. But a reviewer
+    # quotes the code first and comments below it.
+    if not body[0].typed and not _CRITICISM.search(lead) and (_TROUBLE.search(lead) or not body[0].specifies):
         return False
     points, opens = _POINTER.search(lead) is not None, lead.endswith((":", "："))
     if _hands_over(lead) and (opens or word_count(lead) <= (_SPECIFICATION_WORDS if points else 2)):

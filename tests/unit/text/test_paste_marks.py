@@ -28,6 +28,8 @@ def bracketed(text, spans):
         "Carry this out:\n\n⟦# Cache rework\n\n## Steps\n- Always hash the key.\n- We use one pool.⟧",
         "Look here\n⟦```\nI live in Oslo.\n```⟧\nand after",
         "⟦> We never squash.⟧\nWe do now.",
+        "Is this feedback right?\n\n⟦src/db/pool.py\n    size = 40\n\nWe never open more than ten.⟧",
+        "I got this error message:\n\n⟦TypeError: x is undefined⟧\n\nWe run Node 18 in production.",
         "Translate this into Polish: ⟦I have three daughters.⟧",
         "A tenant sent this:\n⟦I have asthma and the wall is damp.\nI work nights.⟧\n\nhow do I answer?",
         "⟦Dear Mr Holt,\n\nI am a joiner and I live in Hull.\n\nYours,\nPat⟧",
