@@ -23,6 +23,8 @@ BOTH_TRUE = [
     ("I'm the release manager", "I also administer our Git server"),
     ("Order 78912 was delivered", "Order 78913 was delivered"),
     ("I like Python", "I like Rust"),
+    ("If you are unsure, say so. It is fine not to know.", "Cite your sources."),
+    ("Be terse.", "Be blunt."),
     ("My brother lives in Oslo.", "My aunt has moved to Bergen."),
     ("I ran a race last week (May 2023).", "I ran a race last week (September 2023)."),
     ("我养了一只猫。", "我养了一只狗。"),

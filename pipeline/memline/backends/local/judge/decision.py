@@ -53,6 +53,8 @@ def _sure(earlier: Surface, later: Surface) -> float:
 
 def _merge(chances: Chances, earlier: Surface, later: Surface) -> Verdict | None:
     """The words say which side has more where they can, so that the general never repeats the specific."""
+    if limits.unrelated_orders(earlier, later):
+        return None
     earlier_more, later_more = limits.says_more(earlier, later), limits.says_more(later, earlier)
     if earlier_more == later_more:
         if chances.repeats >= max(chances.earlier_says_more, chances.later_says_more):

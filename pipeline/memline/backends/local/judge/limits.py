@@ -17,6 +17,7 @@ _VERSION = re.compile(r"\d{1,4}(?:\.\d+)*")
 
 # What stands on either side of these can change places and mean the same.
 _SYMMETRIC = frozenset("is are am s and or a an the my our 是 和 跟 或 的 我 们".split())  # noqa: SIM905
+_SPEAKER = frozenset(["i", "my", "me", "we", "our", "user"])
 # These open a state, which a later one can end.
 _BEGINNINGS = frozenset(["change", "amount", "new", "end", "now"])
 
@@ -130,6 +131,12 @@ def may_merge(earlier: Surface, later: Surface) -> bool:
     return not (
         swap_roles(earlier, later) or reordered(earlier, later) or _differ_in_particulars(earlier, later)
     )
+
+
+def unrelated_orders(earlier: Surface, later: Surface) -> bool:
+    """The heads take brief orders for one another, such as `Be blunt` and `Admit doubt`."""
+    bare = all(_SPEAKER.isdisjoint(side.words) and not has_cjk(side.text) for side in (earlier, later))
+    return bare and not share_a_word(earlier, later) and not same_matter(earlier, later)
 
 
 def says_more(side: Surface, other: Surface) -> bool:
