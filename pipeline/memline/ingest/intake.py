@@ -253,6 +253,8 @@ class Intake:
         earlier = versions.replace_earlier(
             connection, self._identity.user.id, self._conversation_id, new, self._positions
         )
+        if self._again_through is not None:
+            versions.revive(connection, self._identity.user.id, new)
         parts = [
             Work(
                 passage=passage,

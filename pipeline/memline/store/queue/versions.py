@@ -26,11 +26,7 @@ _WAITING = select(events.c.user_id, STORED_WORK).where(
 
 
 def replace_earlier(
-    connection: Connection,
-    user: str,
-    conversation_id: str,
-    new: Collection[MessageKey],
-    sent: Collection[str],
+    connection: Connection, user: str, conversation_id: str, new: Iterable[MessageKey], sent: Collection[str]
 ) -> dict[str, list[str]]:
     """Mark the earlier versions of new messages. Returns their fingerprints by message id.
 
@@ -42,9 +38,12 @@ def replace_earlier(
         if key.message_id in ids and key.fingerprint not in sent:
             earlier.setdefault(key.message_id, []).append(key.fingerprint)
     for_ids(connection, _OUTDATE, {each for digests in earlier.values() for each in digests}, user=user)
-    # A version that is read again on purpose is the current one, whatever replaced it since.
-    for_ids(connection, _REVIVE, {key.fingerprint for key in new if key.message_id}, user=user)
     return earlier
+
+
+def revive(connection: Connection, user: str, again: Iterable[MessageKey]) -> None:
+    """A version that is read again on purpose is the current one, whatever replaced it since."""
+    for_ids(connection, _REVIVE, {key.fingerprint for key in again if key.message_id}, user=user)
 
 
 def outdated(connection: Connection, user: str, digests: Iterable[str]) -> set[str]:
