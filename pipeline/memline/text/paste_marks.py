@@ -27,7 +27,7 @@ _TAG = deferred(r"<(/?)pasted_content\b[^<>]{0,100}>")
 _LINE = deferred(r"[^\r\n]+")
 _FENCES = ("```", "~~~", '"""')
 _HEADING = deferred(r"#{1,6} \S|\*\*[^*]{2,80}\*\*:?$|【[^】]{2,30}】$|[A-Z][A-Z &/-]{7,60}(?: \(.*\))?:?$")
-_ITEM = deferred(r"[-*•+] |\d{1,2}[.)、]")
+LIST_ITEM = deferred(r"[-*•+] |\d{1,2}[.)、]")
 _DECORATED = deferred(r"[>|│┃├└┌⎿✔✓✖✗➜❯⚠⏺●⠀-⣿]|[“\"「].{40,}[”\"」]$")
 _SPEAKER = deferred(r"(?:\[[^\]]{4,25}\] ?)?([^\W\d][\w .]{0,20})[:：] ?\S")
 _STOP = deferred(r"[.!?](?=\s|$)|[。！？]")
@@ -121,7 +121,9 @@ class _Line:
     def specifies(self) -> bool:
         """It is a title or an entry in a table of properties, not a sentence."""
         bare = self.text[-1] not in ".!?。！？" and word_count(self.text) <= _SPECIFICATION_WORDS
-        return bare and not (self.text[0].islower() or _ITEM.match(self.text) or _SINGULAR.search(self.text))
+        return bare and not (
+            self.text[0].islower() or LIST_ITEM.match(self.text) or _SINGULAR.search(self.text)
+        )
 
 
 def pasted_spans(text: str, *, own_document: bool = False) -> list[Span]:
@@ -228,7 +230,7 @@ def _document(lines: Sequence[_Line]) -> int | None:
 
 def _is_titled_list(lines: Sequence[_Line]) -> bool:
     """People introduce a list of their own with a colon, or speak of themselves in it."""
-    items = [each.text for each in lines[1:] if _ITEM.match(each.text)]
+    items = [each.text for each in lines[1:] if LIST_ITEM.match(each.text)]
     if len(items) < _LISTED_STEPS or not lines[0].specifies or lines[0].text.endswith((":", "：")):
         return False
     own = _OWN.search(lines[0].text) or any(map(_SINGULAR.search, items))
@@ -304,7 +306,11 @@ def _without_closing_remark(body: Sequence[_Line]) -> Sequence[_Line]:
     """A paste is often followed by a few words about it."""
     for at in range(len(body) - 1, max(len(body) - 4, 0), -1):
         line = body[at]
-        if line.addresses and not _ITEM.match(line.text) and (line.opens_paragraph or at == len(body) - 1):
+        if (
+            line.addresses
+            and not LIST_ITEM.match(line.text)
+            and (line.opens_paragraph or at == len(body) - 1)
+        ):
             return body[:at]
         if line.opens_paragraph:
             break

@@ -2,7 +2,8 @@
 
 import re
 
-_ITEM = re.compile(r"[-*•+] |\d{1,2}[.)、]")
+from memline.text.paste_marks import LIST_ITEM
+
 _SAMPLE = re.compile(r"\b(?:examples?|samples?|e\.g)\b|示例|例如|例子", re.IGNORECASE)
 
 
@@ -37,5 +38,5 @@ def _lines(text: str) -> list[tuple[str, str]]:
 
 
 def _leads_in(line: str, following: str) -> bool:
-    bare = line and line[-1] not in ".!?。！？" and not _ITEM.match(line)
-    return line.rstrip("*").endswith((":", "：")) or bool(bare and _ITEM.match(following))
+    bare = line and line[-1] not in ".!?。！？" and not LIST_ITEM.match(line)
+    return line.rstrip("*").endswith((":", "：")) or bool(bare and LIST_ITEM.match(following))
